@@ -1,0 +1,1 @@
+//! Calling, capturing and checking one function at a time.

@@ -1,0 +1,1 @@
+//! One version's symbols, found in another.

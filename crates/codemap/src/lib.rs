@@ -1,0 +1,1 @@
+//! Recovery of code and routines from a game's bytes.

@@ -1,0 +1,1 @@
+//! An original and a port in lockstep, and the reports.

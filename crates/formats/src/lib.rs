@@ -1,0 +1,1 @@
+//! Readers of games, discs, symbols, movies and traces.

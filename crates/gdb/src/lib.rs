@@ -1,0 +1,1 @@
+//! A GDB server on the oracle.

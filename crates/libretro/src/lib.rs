@@ -1,0 +1,1 @@
+//! A libretro core in a child process.

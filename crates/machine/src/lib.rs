@@ -1,0 +1,1 @@
+//! What every emulated console offers sameframe's tools.

@@ -1,0 +1,1 @@
+//! The consoles' exact arithmetic, for ports to ship.

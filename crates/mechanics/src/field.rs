@@ -1,0 +1,1 @@
+//! Screen noise, camera shake, lessons and item boxes.

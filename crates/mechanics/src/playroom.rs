@@ -1,0 +1,1 @@
+//! Movement, objects and doors.

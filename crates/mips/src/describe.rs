@@ -1,0 +1,1 @@
+//! Disassembly, and what each instruction reads and writes.

@@ -1,0 +1,1 @@
+//! Hooks, watches, calls, history and replay on any machine.

@@ -1,0 +1,1 @@
+//! The PlayStation's GPU, SPU, MDEC and CD-ROM drive.

@@ -1,0 +1,1 @@
+//! A MIPS to x86-64 recompiler.

@@ -1,0 +1,1 @@
+//! Runs an old console game beside its port and finds the first difference.

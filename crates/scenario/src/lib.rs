@@ -1,0 +1,1 @@
+//! Scenario files, and runs of an original by them.

@@ -1,0 +1,1 @@
+//! Tests that are skipped when their outside data is missing.

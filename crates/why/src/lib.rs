@@ -1,0 +1,1 @@
+//! Who wrote a value, and from what.

@@ -1,0 +1,1 @@
+//! The Zilog Z80.

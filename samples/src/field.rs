@@ -1,0 +1,1 @@
+//! The PS2 sample, in two volumes.

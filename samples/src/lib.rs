@@ -1,0 +1,5 @@
+//! The small originals written for sameframe's demos and tests.
+
+pub mod field;
+pub mod playroom;
+pub mod tube;
