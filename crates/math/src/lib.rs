@@ -1,1 +1,3 @@
 //! The consoles' exact arithmetic, for ports to ship.
+
+pub mod ee;
