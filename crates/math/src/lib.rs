@@ -1,3 +1,6 @@
 //! The consoles' exact arithmetic, for ports to ship.
 
+#![no_std]
+
 pub mod ee;
+pub mod gte;

@@ -1,0 +1,178 @@
+//! The PlayStation's Geometry Transformation Engine (coprocessor 2): 64 registers and 22 commands.
+//!
+//! Source: psx-spx, "Geometry Transformation Engine". A command's results are ready at once here;
+//! an emulator stalls its CPU for [`cycles`]. What the 42 unassigned command numbers do on a console
+//! is not documented, and they change nothing here.
+//!
+//! ```
+//! use sameframe_math::gte::{Gte, command, data};
+//!
+//! let mut gte = Gte::new();
+//! gte.write_data(data::IR1, 300);
+//! gte.execute(command::SQR);
+//! assert_eq!(gte.read_data(data::MAC1), 90_000);
+//! assert_eq!(gte.read_data(data::IR1), 0x7FFF);
+//! ```
+
+mod colour;
+mod divide;
+mod geometry;
+mod names;
+mod pipeline;
+
+pub use divide::divide;
+pub use names::{command, control, data, flag};
+
+use pipeline::Pipeline;
+
+/// The GTE's whole state.
+///
+/// Register numbers are taken modulo 32, as the five bits of an instruction give them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Gte {
+    /// Each as MFC2 reads it. SXYP, IRGB, ORGB and LZCR are views of others, and their slots stay 0.
+    data: [u32; 32],
+    /// Each as CFC2 reads it.
+    control: [u32; 32],
+}
+
+impl Gte {
+    /// A GTE with every register zero.
+    pub const fn new() -> Self {
+        Self { data: [0; 32], control: [0; 32] }
+    }
+
+    /// Reads a [`data`] register, as MFC2 and SWC2 do.
+    #[inline]
+    pub fn read_data(&self, register: usize) -> u32 {
+        match register % 32 {
+            data::SXYP => self.data[data::SXY2],
+            data::IRGB | data::ORGB => {
+                let channel = |i: usize| (self.data[data::IR1 + i] as i32 >> 7).clamp(0, 31) as u32;
+                channel(0) | channel(1) << 5 | channel(2) << 10
+            }
+            data::LZCR => {
+                let source = self.data[data::LZCS];
+                source.leading_zeros().max(source.leading_ones())
+            }
+            register => self.data[register],
+        }
+    }
+
+    /// Writes a [`data`] register, as MTC2 and LWC2 do.
+    #[inline]
+    pub fn write_data(&mut self, register: usize, value: u32) {
+        match register % 32 {
+            register @ (data::VZ0 | data::VZ1 | data::VZ2 | data::IR0..=data::IR3) => {
+                self.data[register] = value as i16 as u32;
+            }
+            register @ (data::OTZ | data::SZ0..=data::SZ3) => self.data[register] = value & 0xFFFF,
+            data::SXYP => self.push::<3>(data::SXY0, value),
+            data::IRGB => {
+                for i in 0..3 {
+                    self.data[data::IR1 + i] = (value >> (5 * i) & 31) << 7;
+                }
+            }
+            data::ORGB | data::LZCR => {}
+            register => self.data[register] = value,
+        }
+    }
+
+    /// Reads a [`control`] register, as CFC2 does.
+    #[inline]
+    pub fn read_control(&self, register: usize) -> u32 {
+        self.control[register % 32]
+    }
+
+    /// Writes a [`control`] register, as CTC2 does.
+    #[inline]
+    pub fn write_control(&mut self, register: usize, value: u32) {
+        use control::{DQA, FLAG, H, L33, LB3, RT33, ZSF3, ZSF4};
+        let register = register % 32;
+        self.control[register] = match register {
+            // H is unsigned in use, but reads back sign-extended like the others.
+            RT33 | L33 | LB3 | H | DQA | ZSF3 | ZSF4 => value as i16 as u32,
+            FLAG => flag::summarised(value),
+            _ => value,
+        };
+    }
+
+    /// Runs a [`command`]. Bits 20 and up are ignored, so a whole COP2 instruction word will do.
+    pub fn execute(&mut self, command: u32) {
+        let mut pipeline = Pipeline::new(self, command);
+        match command & command::NUMBER {
+            command::RTPS => pipeline.project::<1>(),
+            command::RTPT => pipeline.project::<3>(),
+            command::NCLIP => pipeline.winding(),
+            command::OP => pipeline.cross_product(),
+            command::MVMVA => pipeline.multiply_and_add(command),
+            command::SQR => pipeline.square(),
+            command::AVSZ3 => pipeline.average_depth(data::SZ1, control::ZSF3),
+            command::AVSZ4 => pipeline.average_depth(data::SZ0, control::ZSF4),
+            command::NCS => pipeline.light(1, Pipeline::push_colour),
+            command::NCT => pipeline.light(3, Pipeline::push_colour),
+            command::NCCS => pipeline.light(1, Pipeline::tint),
+            command::NCCT => pipeline.light(3, Pipeline::tint),
+            command::NCDS => pipeline.light(1, Pipeline::tint_and_fog),
+            command::NCDT => pipeline.light(3, Pipeline::tint_and_fog),
+            command::CC => pipeline.colour_lights(Pipeline::tint),
+            command::CDP => pipeline.colour_lights(Pipeline::tint_and_fog),
+            command::DCPL => pipeline.tint_and_fog(),
+            command::DPCS => pipeline.fog_colour(data::RGBC),
+            command::DPCT => (0..3).for_each(|_| pipeline.fog_colour(data::RGB0)),
+            command::INTPL => pipeline.fog_vector(),
+            command::GPF => pipeline.interpolate([0; 3]),
+            command::GPL => pipeline.interpolate_from_accumulators(),
+            _ => return,
+        }
+        self.control[control::FLAG] = flag::summarised(pipeline.flags);
+    }
+
+    /// The 32 data registers and then the 32 control registers, each as the CPU reads it.
+    pub fn to_words(&self) -> [u32; 64] {
+        core::array::from_fn(|i| if i < 32 { self.read_data(i) } else { self.read_control(i) })
+    }
+
+    /// The inverse of [`to_words`](Self::to_words). Bits that a register cannot hold are dropped,
+    /// and so are the four registers that only show others (SXYP, IRGB, ORGB and LZCR).
+    pub fn from_words(words: &[u32; 64]) -> Self {
+        let mut gte = Self::new();
+        for register in 0..32 {
+            if !matches!(register, data::SXYP | data::IRGB) {
+                gte.write_data(register, words[register]);
+            }
+            gte.write_control(register, words[32 + register]);
+        }
+        gte
+    }
+
+    #[inline(always)]
+    fn push<const STAGES: usize>(&mut self, oldest: usize, value: u32) {
+        for stage in oldest..oldest + STAGES - 1 {
+            self.data[stage] = self.data[stage + 1];
+        }
+        self.data[oldest + STAGES - 1] = value;
+    }
+}
+
+/// How many CPU cycles a command keeps the GTE busy; 0 for a number that is no command.
+#[inline]
+pub const fn cycles(command: u32) -> u32 {
+    use command::*;
+    match command & NUMBER {
+        SQR | AVSZ3 | GPF | GPL => 5,
+        OP | AVSZ4 => 6,
+        NCLIP | DPCS | INTPL | MVMVA | DCPL => 8,
+        CC => 11,
+        CDP => 13,
+        NCS => 14,
+        RTPS => 15,
+        NCCS | DPCT => 17,
+        NCDS => 19,
+        RTPT => 23,
+        NCT => 30,
+        NCCT => 39,
+        NCDT => 44,
+        _ => 0,
+    }
+}
