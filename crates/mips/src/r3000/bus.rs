@@ -1,0 +1,57 @@
+//! All that the processor knows of the machine around it.
+
+use super::Exception;
+
+/// A change in the flow of control.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Transfer {
+    /// The branch or jump, or the instruction that an exception stopped.
+    pub from: u32,
+    /// The next instruction to run.
+    pub to: u32,
+    /// The stack pointer on arrival.
+    pub sp: u32,
+}
+
+/// Memory, the clock, and whoever follows the flow of control.
+///
+/// Addresses are virtual. An access is 1 to 4 bytes within one aligned word: LWL, LWR, SWL and SWR
+/// touch exactly the bytes that they use. Branches are announced after their delay slot has run.
+pub trait Bus {
+    /// The instruction at an aligned address, or `None` for a bus error. It must have no side effects.
+    fn fetch(&mut self, address: u32) -> Option<u32>;
+
+    /// Reads `size` bytes, zero-extended, or `None` for a bus error.
+    fn load(&mut self, address: u32, size: u32) -> Option<u32>;
+
+    /// Writes the low `size` bytes of `value`, or returns `None` for a bus error.
+    /// The other bytes of the register come along, as some ports latch them.
+    fn store(&mut self, address: u32, size: u32, value: u32) -> Option<()>;
+
+    /// Counts one instruction and its cost. Called before the instruction runs.
+    fn spend(&mut self, _cycles: u32) {}
+
+    /// Offers the machine an instruction with a reserved primary opcode.
+    /// If it accepts, the instruction does nothing instead of raising an exception.
+    fn claim_reserved(&mut self, _word: u32) -> bool {
+        false
+    }
+
+    /// SR or CAUSE was written, so an interrupt may have become due or the cache isolated.
+    fn status_changed(&mut self) {}
+
+    /// A branch or jump was taken that is neither a call nor a return.
+    fn jumped(&mut self, _transfer: Transfer) {}
+
+    /// A function was called. It returns to `from + 8`.
+    fn called(&mut self, _transfer: Transfer) {}
+
+    /// `jr ra` ran.
+    fn returned(&mut self, _transfer: Transfer) {}
+
+    /// An exception or interrupt was taken.
+    fn entered_exception(&mut self, _exception: Exception, _transfer: Transfer) {}
+
+    /// RFE ran.
+    fn left_exception(&mut self) {}
+}
