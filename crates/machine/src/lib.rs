@@ -1,1 +1,38 @@
-//! What every emulated console offers sameframe's tools.
+//! What every emulated console offers sameframe's tools, and the parts that consoles share.
+//!
+//! One promise decides the rest: the same start and the same inputs give the same state, whatever
+//! is hooked, drawn, cached or compiled. [`contract::check`] holds a [`Machine`] to it.
+
+mod access;
+mod call_stack;
+pub mod contract;
+pub mod isa;
+mod machine;
+mod notice;
+mod pads;
+mod picture;
+mod ram;
+mod ram_image;
+mod snapshot;
+mod traps;
+
+pub use access::{Access, AccessKind, Source, Watch};
+pub use call_stack::{CallStack, Frame, FrameKind};
+pub use machine::{
+    Console, Fault, Machine, MachineInfo, Region, RegionKind, ReturnPoint, Save, Step, Stop,
+    Unmapped,
+};
+pub use notice::{Notice, NoticeKind, Notices};
+pub use pads::{Button, Buttons, Pad, Pads};
+pub use picture::Picture;
+pub use ram::{PAGE_BITS, PAGE_SIZE, Ram, RawRam, flag};
+pub use ram_image::{RamDelta, RamImage};
+pub use snapshot::{Snapshot, StateError};
+pub use traps::TrapSet;
+
+/// An address as the main CPU sees it.
+pub type Address = u32;
+
+/// Clock cycles since power-on. Every step takes at least one, so a moment names one boundary
+/// between steps.
+pub type Moment = u64;
