@@ -1,0 +1,67 @@
+//! Sony's trigonometry, square roots and random numbers.
+
+use crate::Angle;
+use crate::tables::{ROOT, SONY_ARCTANGENT};
+
+/// `rsin`: 4096 times the sine. It is the same in libraries with either matrix table.
+pub const fn rsin(angle: Angle) -> i32 {
+    angle.sin()
+}
+
+/// `rcos`: 4096 times the cosine.
+pub const fn rcos(angle: Angle) -> i32 {
+    angle.cos()
+}
+
+/// `ratan2`: the direction of `(x, y)`, from -2048 to 2048.
+///
+/// No figures were recorded for `i32::MIN`, which counts here at its true size.
+pub fn ratan2(y: i32, x: i32) -> Angle {
+    Angle::by_octant(y, x, |smaller, larger| {
+        let fits = smaller < 1 << 21;
+        let ratio = if fits { (smaller << 10) / larger } else { smaller / (larger >> 10) };
+        SONY_ARCTANGENT[ratio as usize]
+    })
+}
+
+/// `SquareRoot0`: the square root of an integer, from its top seven or eight bits. It can be 0.8% low.
+///
+/// No figures were recorded for negative numbers, which give 0 here.
+#[doc(alias = "SquareRoot0")]
+pub fn square_root0(n: i32) -> i32 {
+    root(n) >> 12
+}
+
+/// `SquareRoot12`: as [`square_root0`], with 12 fraction bits in and out.
+#[doc(alias = "SquareRoot12")]
+pub fn square_root12(n: i32) -> i32 {
+    root(n) >> 6
+}
+
+fn root(n: i32) -> i32 {
+    table_position(n).map_or(0, |(index, exponent)| i32::from(ROOT[index]) << exponent)
+}
+
+/// Writes a positive number as `(1 + index / 64) * 4^exponent`, rounding down.
+#[inline]
+pub(super) fn table_position(n: i32) -> Option<(usize, u32)> {
+    let exponent = n.checked_ilog2()? / 2;
+    Some((((i64::from(n) << 6) >> (2 * exponent)) as usize - 64, exponent))
+}
+
+/// `rand` and `srand`, of Sony's C library.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "srand")]
+pub struct Rand {
+    /// The generator's whole state, as it lies in the game's memory.
+    pub seed: u32,
+}
+
+impl Rand {
+    /// `rand`: the next number, from 0 to 32767.
+    #[doc(alias = "rand")]
+    pub const fn draw(&mut self) -> i32 {
+        self.seed = self.seed.wrapping_mul(0x41C6_4E6D).wrapping_add(12345);
+        (self.seed >> 16 & 0x7FFF) as i32
+    }
+}
