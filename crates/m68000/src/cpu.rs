@@ -10,6 +10,11 @@ pub(crate) const A0: usize = 8;
 /// Index of the active stack pointer in [`Cpu::registers`].
 pub(crate) const SP: usize = 15;
 
+/// The names of [`Cpu::registers`].
+pub const REGISTER_NAMES: [&str; 16] = [
+    "d0", "d1", "d2", "d3", "d4", "d5", "d6", "d7", "a0", "a1", "a2", "a3", "a4", "a5", "a6", "a7",
+];
+
 /// Whether the CPU is executing instructions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Status {

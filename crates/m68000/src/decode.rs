@@ -93,7 +93,8 @@ pub(crate) enum Shift {
 }
 
 impl Shift {
-    pub const ALL: [Self; 8] = [Self::Asr, Self::Asl, Self::Lsr, Self::Lsl, Self::Roxr, Self::Roxl, Self::Ror, Self::Rol];
+    pub const ALL: [Self; 8] =
+        [Self::Asr, Self::Asl, Self::Lsr, Self::Lsl, Self::Roxr, Self::Roxl, Self::Ror, Self::Rol];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -261,20 +262,27 @@ pub(crate) fn decode(opcode: u16) -> Decoded {
         0x8 => logic(opcode, Binary::Or, Extended::Sbcd, [Operation::Divu, Operation::Divs]),
         0x9 => arithmetic(opcode, Binary::Sub, Extended::Subx),
         0xB => compares(opcode),
-        0xC => exchanges(opcode)
-            .or_else(|| logic(opcode, Binary::And, Extended::Abcd, [Operation::Mulu, Operation::Muls])),
+        0xC => exchanges(opcode).or_else(|| {
+            logic(opcode, Binary::And, Extended::Abcd, [Operation::Mulu, Operation::Muls])
+        }),
         0xD => arithmetic(opcode, Binary::Add, Extended::Addx),
         0xE => shifts(opcode),
         _ => None,
     };
-    decoded.unwrap_or(Decoded { operation: Operation::Illegal, size: Word, source: Absent, target: Absent })
+    decoded.unwrap_or(Decoded {
+        operation: Operation::Illegal,
+        size: Word,
+        source: Absent,
+        target: Absent,
+    })
 }
 
 fn immediates_and_bits(opcode: u16) -> Option<Decoded> {
     if opcode & 0x138 == 0x108 {
         let size = if opcode & 0x40 == 0 { Word } else { Long };
         let (register, memory) = (Data(high_register(opcode)), Displaced(low_register(opcode)));
-        let (source, target) = if opcode & 0x80 == 0 { (memory, register) } else { (register, memory) };
+        let (source, target) =
+            if opcode & 0x80 == 0 { (memory, register) } else { (register, memory) };
         return two(Operation::Movep, size, source, target);
     }
     if opcode & 0x100 != 0 || opcode >> 8 == 8 {
@@ -286,7 +294,12 @@ fn immediates_and_bits(opcode: u16) -> Option<Decoded> {
             _ => DATA_ALTERABLE,
         };
         let target = effective(opcode, allowed)?;
-        return two(Operation::Bit(bit), if matches!(target, Data(_)) { Long } else { Byte }, number, target);
+        return two(
+            Operation::Bit(bit),
+            if matches!(target, Data(_)) { Long } else { Byte },
+            number,
+            target,
+        );
     }
     let binary = match opcode >> 9 {
         0 => Binary::Or,
@@ -308,7 +321,12 @@ fn immediates_and_bits(opcode: u16) -> Option<Decoded> {
 
 fn moves(opcode: u16, size: Size) -> Option<Decoded> {
     let source = effective(opcode, for_size(size, ALL))?;
-    two(Operation::Move, size, source, effective(move_target_field(opcode), for_size(size, ALTERABLE))?)
+    two(
+        Operation::Move,
+        size,
+        source,
+        effective(move_target_field(opcode), for_size(size, ALTERABLE))?,
+    )
 }
 
 fn miscellaneous(opcode: u16) -> Option<Decoded> {
@@ -317,8 +335,12 @@ fn miscellaneous(opcode: u16) -> Option<Decoded> {
     let unary = |unary| one(Operation::Unary(unary), size_field(opcode)?, alterable()?);
     let word_or_long = if opcode & 0x40 == 0 { Word } else { Long };
     match opcode {
-        _ if opcode & 0x1C0 == 0x1C0 => two(Operation::Lea, Long, effective(opcode, CONTROL)?, Address(high)),
-        _ if opcode & 0x1C0 == 0x180 => two(Operation::Chk, Word, effective(opcode, DATA)?, Data(high)),
+        _ if opcode & 0x1C0 == 0x1C0 => {
+            two(Operation::Lea, Long, effective(opcode, CONTROL)?, Address(high))
+        }
+        _ if opcode & 0x1C0 == 0x180 => {
+            two(Operation::Chk, Word, effective(opcode, DATA)?, Data(high))
+        }
         0x4000..0x40C0 => unary(Unary::Negx),
         0x40C0..0x4100 => two(Operation::Move, Word, Sr, alterable()?),
         0x4200..0x42C0 => unary(Unary::Clr),
@@ -336,9 +358,12 @@ fn miscellaneous(opcode: u16) -> Option<Decoded> {
         }
         0x4A00..0x4AC0 => one(Operation::Tst, size_field(opcode)?, alterable()?),
         0x4AC0..0x4B00 => one(Operation::Tas, Byte, alterable()?),
-        0x4C80..0x4D00 => {
-            two(Operation::Movem, word_or_long, effective(opcode, CONTROL | POST_INCREMENT)?, RegisterList)
-        }
+        0x4C80..0x4D00 => two(
+            Operation::Movem,
+            word_or_long,
+            effective(opcode, CONTROL | POST_INCREMENT)?,
+            RegisterList,
+        ),
         0x4E40..0x4E50 => one(Operation::Trap, Word, Quick((opcode & 15) as i8)),
         0x4E50..0x4E58 => two(Operation::Link, Word, Address(low), Immediate),
         0x4E58..0x4E60 => one(Operation::Unlk, Long, Address(low)),
@@ -373,11 +398,21 @@ fn quick_and_conditional(opcode: u16) -> Option<Decoded> {
 }
 
 /// The forms that lines 8, 9, C and D share: into a data register, into memory, and extended.
-fn with_data_register(opcode: u16, binary: Binary, extended: Extended, sources: u16) -> Option<Decoded> {
+fn with_data_register(
+    opcode: u16,
+    binary: Binary,
+    extended: Extended,
+    sources: u16,
+) -> Option<Decoded> {
     let (size, low, high) = (size_field(opcode)?, low_register(opcode), high_register(opcode));
     let decimal = matches!(extended, Extended::Abcd | Extended::Sbcd);
     if opcode & 0x100 == 0 {
-        return two(Operation::Binary(binary), size, effective(opcode, for_size(size, sources))?, Data(high));
+        return two(
+            Operation::Binary(binary),
+            size,
+            effective(opcode, for_size(size, sources))?,
+            Data(high),
+        );
     }
     match opcode & 0o70 {
         0o00 | 0o10 if decimal && size != Byte => None,
@@ -392,11 +427,21 @@ fn with_address_register(opcode: u16, binary: Binary) -> Option<Decoded> {
     two(Operation::Binary(binary), size, effective(opcode, ALL)?, Address(high_register(opcode)))
 }
 
-fn logic(opcode: u16, binary: Binary, decimal: Extended, by_sign: [Operation; 2]) -> Option<Decoded> {
+fn logic(
+    opcode: u16,
+    binary: Binary,
+    decimal: Extended,
+    by_sign: [Operation; 2],
+) -> Option<Decoded> {
     if size_field(opcode).is_some() {
         return with_data_register(opcode, binary, decimal, DATA);
     }
-    two(by_sign[usize::from(opcode >> 8 & 1)], Word, effective(opcode, DATA)?, Data(high_register(opcode)))
+    two(
+        by_sign[usize::from(opcode >> 8 & 1)],
+        Word,
+        effective(opcode, DATA)?,
+        Data(high_register(opcode)),
+    )
 }
 
 fn arithmetic(opcode: u16, binary: Binary, extended: Extended) -> Option<Decoded> {
@@ -410,7 +455,12 @@ fn compares(opcode: u16) -> Option<Decoded> {
     let Some(size) = size_field(opcode) else { return with_address_register(opcode, Binary::Cmp) };
     let (low, high) = (low_register(opcode), high_register(opcode));
     if opcode & 0x100 == 0 {
-        two(Operation::Binary(Binary::Cmp), size, effective(opcode, for_size(size, ALL))?, Data(high))
+        two(
+            Operation::Binary(Binary::Cmp),
+            size,
+            effective(opcode, for_size(size, ALL))?,
+            Data(high),
+        )
     } else if opcode & 0o70 == 0o10 {
         two(Operation::Binary(Binary::Cmp), size, PostIncrement(low), PostIncrement(high))
     } else {
@@ -437,8 +487,11 @@ fn shifts(opcode: u16) -> Option<Decoded> {
         None if opcode & 0x800 != 0 => None,
         None => one(shift(opcode >> 9), Word, effective(opcode, MEMORY_ALTERABLE)?),
         Some(size) => {
-            let count =
-                if opcode & 0x20 == 0 { Quick(quick_count(opcode) as i8) } else { Data(high_register(opcode)) };
+            let count = if opcode & 0x20 == 0 {
+                Quick(quick_count(opcode) as i8)
+            } else {
+                Data(high_register(opcode))
+            };
             two(shift(opcode >> 3), size, count, Data(low_register(opcode)))
         }
     }

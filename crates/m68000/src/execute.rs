@@ -120,7 +120,11 @@ impl<B: Bus> Core<'_, B> {
     #[inline(always)]
     fn write<const S: u32>(&mut self, address: u32, value: u32, order: WordOrder) -> Outcome {
         if S != 1 {
-            let first = if S == 4 && order == WordOrder::LowFirst { address.wrapping_add(2) } else { address };
+            let first = if S == 4 && order == WordOrder::LowFirst {
+                address.wrapping_add(2)
+            } else {
+                address
+            };
             self.require_even(first, Purpose::Write)?;
         }
         let (clock, address) = (&mut self.cpu.clock, address & ADDRESS_MASK);

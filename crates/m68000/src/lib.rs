@@ -9,7 +9,8 @@ mod cpu;
 mod decode;
 mod execute;
 mod interpreter;
+pub mod vectors;
 
 pub use bus::{AddressError, BUS_CYCLE, Bus, Clock, Purpose, Transfer, WordOrder};
-pub use cpu::{Cpu, Status};
+pub use cpu::{Cpu, REGISTER_NAMES, Status};
 pub use interpreter::{Exit, Interpreter, Step};

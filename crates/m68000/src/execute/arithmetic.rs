@@ -11,11 +11,18 @@ use crate::decode::{Binary, Extended, Unary, quick_count};
 /// a read from memory, and a comparison saves half by storing nothing.
 #[inline(always)]
 fn upper_half_clocks(operation: Binary, source_class: u8) -> u32 {
-    if operation != Binary::Cmp && (source_class == REGISTER || source_class == IMMEDIATE) { 4 } else { 2 }
+    if operation != Binary::Cmp && (source_class == REGISTER || source_class == IMMEDIATE) {
+        4
+    } else {
+        2
+    }
 }
 
 /// `<ea>,Dn`.
-pub(super) fn into_data<B: Bus, const O: usize, const S: u32, const M: u8>(mut core: Core<B>, opcode: u16) -> Outcome {
+pub(super) fn into_data<B: Bus, const O: usize, const S: u32, const M: u8>(
+    mut core: Core<B>,
+    opcode: u16,
+) -> Outcome {
     let source = core.operand::<S, M>(opcode)?;
     let register = high_register(opcode);
     let result = core.cpu.flags.binary::<S>(Binary::ALL[O], core.cpu.registers[register], source);
@@ -52,9 +59,12 @@ fn into_operand<B: Bus, const O: usize, const S: u32, const M: u8>(
     opcode: u16,
     source: u32,
 ) -> Outcome {
-    let clocks = if S == 4 && M == REGISTER { upper_half_clocks(Binary::ALL[O], REGISTER) } else { 0 };
+    let clocks =
+        if S == 4 && M == REGISTER { upper_half_clocks(Binary::ALL[O], REGISTER) } else { 0 };
     if Binary::ALL[O] != Binary::Cmp {
-        return core.modify::<S, M>(opcode, clocks, |flags, target| flags.binary::<S>(Binary::ALL[O], target, source));
+        return core.modify::<S, M>(opcode, clocks, |flags, target| {
+            flags.binary::<S>(Binary::ALL[O], target, source)
+        });
     }
     let target = core.operand::<S, M>(opcode)?;
     core.cpu.flags.binary::<S>(Binary::Cmp, target, source);
@@ -64,7 +74,10 @@ fn into_operand<B: Bus, const O: usize, const S: u32, const M: u8>(
 }
 
 /// `Dn,<ea>`.
-pub(super) fn from_data<B: Bus, const O: usize, const S: u32, const M: u8>(core: Core<B>, opcode: u16) -> Outcome {
+pub(super) fn from_data<B: Bus, const O: usize, const S: u32, const M: u8>(
+    core: Core<B>,
+    opcode: u16,
+) -> Outcome {
     let source = core.cpu.registers[high_register(opcode)];
     into_operand::<B, O, S, M>(core, opcode, source)
 }
@@ -79,12 +92,16 @@ pub(super) fn from_immediate<B: Bus, const O: usize, const S: u32, const M: u8>(
 }
 
 /// `ADDQ` and `SUBQ`, but for address registers.
-pub(super) fn from_quick<B: Bus, const O: usize, const S: u32, const M: u8>(core: Core<B>, opcode: u16) -> Outcome {
+pub(super) fn from_quick<B: Bus, const O: usize, const S: u32, const M: u8>(
+    core: Core<B>,
+    opcode: u16,
+) -> Outcome {
     into_operand::<B, O, S, M>(core, opcode, quick_count(opcode))
 }
 
 pub(super) fn quick_into_address<B: Bus>(mut core: Core<B>, opcode: u16) -> Outcome {
-    let amount = if opcode & 0x100 == 0 { quick_count(opcode) } else { quick_count(opcode).wrapping_neg() };
+    let amount =
+        if opcode & 0x100 == 0 { quick_count(opcode) } else { quick_count(opcode).wrapping_neg() };
     let register = &mut core.cpu.registers[A0 + low_register(opcode)];
     *register = register.wrapping_add(amount);
     core.prefetch();
@@ -97,7 +114,10 @@ pub(super) fn cmpm<B: Bus, const S: u32>(mut core: Core<B>, opcode: u16) -> Outc
     into_operand::<B, { Binary::Cmp as usize }, S, POST_INCREMENT>(core, opcode >> 9, source)
 }
 
-pub(super) fn unary<B: Bus, const O: usize, const S: u32, const M: u8>(mut core: Core<B>, opcode: u16) -> Outcome {
+pub(super) fn unary<B: Bus, const O: usize, const S: u32, const M: u8>(
+    mut core: Core<B>,
+    opcode: u16,
+) -> Outcome {
     let clocks = if S == 4 || Unary::ALL[O] == Unary::Nbcd { 2 } else { 0 };
     core.modify::<S, M>(opcode, clocks, |flags, value| flags.unary::<S>(Unary::ALL[O], value))
 }
@@ -110,7 +130,10 @@ pub(super) fn tst<B: Bus, const S: u32, const M: u8>(mut core: Core<B>, opcode: 
 }
 
 /// `ADDX`, `SUBX`, `ABCD` and `SBCD`.
-pub(super) fn extended<B: Bus, const O: usize, const S: u32>(mut core: Core<B>, opcode: u16) -> Outcome {
+pub(super) fn extended<B: Bus, const O: usize, const S: u32>(
+    mut core: Core<B>,
+    opcode: u16,
+) -> Outcome {
     let operation = Extended::ALL[O];
     if opcode & 0o10 == 0 {
         let source = core.cpu.registers[low_register(opcode)];
@@ -137,7 +160,10 @@ pub(super) fn extended<B: Bus, const O: usize, const S: u32>(mut core: Core<B>, 
 }
 
 /// Reads `-(An)`, low word first, and gives its address and value.
-fn read_downwards<B: Bus, const S: u32>(core: &mut Core<B>, register: usize) -> Outcome<(u32, u32)> {
+fn read_downwards<B: Bus, const S: u32>(
+    core: &mut Core<B>,
+    register: usize,
+) -> Outcome<(u32, u32)> {
     if S == 4 {
         let low = core.read::<2>(core.cpu.registers[register].wrapping_sub(2))?;
         let address = core.pre_decrement(register, S);

@@ -9,9 +9,12 @@ pub(super) fn shift_register<B: Bus, const O: usize, const S: u32, const QUICK: 
     mut core: Core<B>,
     opcode: u16,
 ) -> Outcome {
-    let count = if QUICK { quick_count(opcode) } else { core.cpu.registers[high_register(opcode)] % 64 };
+    let count =
+        if QUICK { quick_count(opcode) } else { core.cpu.registers[high_register(opcode)] % 64 };
     let clocks = 2 * count + if S == 4 { 4 } else { 2 };
-    core.modify::<S, REGISTER>(opcode, clocks, |flags, value| flags.shift::<S>(Shift::ALL[O], value, count))
+    core.modify::<S, REGISTER>(opcode, clocks, |flags, value| {
+        flags.shift::<S>(Shift::ALL[O], value, count)
+    })
 }
 
 pub(super) fn shift_memory<B: Bus, const O: usize>(mut core: Core<B>, opcode: u16) -> Outcome {
@@ -20,7 +23,11 @@ pub(super) fn shift_memory<B: Bus, const O: usize>(mut core: Core<B>, opcode: u1
 
 pub(super) fn bit<B: Bus, const O: usize, const M: u8>(mut core: Core<B>, opcode: u16) -> Outcome {
     let operation = Bit::ALL[O];
-    let number = if opcode & 0x100 == 0 { core.immediate::<1>() } else { core.cpu.registers[high_register(opcode)] };
+    let number = if opcode & 0x100 == 0 {
+        core.immediate::<1>()
+    } else {
+        core.cpu.registers[high_register(opcode)]
+    };
     let mask = 1u32 << (number % if M == REGISTER { 32 } else { 8 });
     if operation == Bit::Btst {
         core.cpu.flags.zero = core.operand::<1, M>(opcode)? & mask == 0;

@@ -10,11 +10,18 @@ use crate::decode::Binary;
 /// Where a branch leads. The displacement is a byte of the opcode or, if `WIDE`, the next word.
 #[inline(always)]
 fn branch_target<B: Bus, const WIDE: bool>(core: &Core<B>, opcode: u16) -> u32 {
-    let displacement = if WIDE { sign_extend::<2>(core.cpu.next_word.into()) } else { sign_extend::<1>(opcode.into()) };
+    let displacement = if WIDE {
+        sign_extend::<2>(core.cpu.next_word.into())
+    } else {
+        sign_extend::<1>(opcode.into())
+    };
     core.cpu.pc.wrapping_add(2).wrapping_add(displacement)
 }
 
-pub(super) fn bcc<B: Bus, const CONDITION: u8, const WIDE: bool>(mut core: Core<B>, opcode: u16) -> Outcome {
+pub(super) fn bcc<B: Bus, const CONDITION: u8, const WIDE: bool>(
+    mut core: Core<B>,
+    opcode: u16,
+) -> Outcome {
     if core.cpu.flags.hold(CONDITION) {
         let (from, to) = (core.cpu.pc, branch_target::<B, WIDE>(&core, opcode));
         core.idle(2);

@@ -52,7 +52,13 @@ impl<B: Bus> Core<'_, B> {
         self.begin_jump(to)?;
         self.idle(2);
         self.refill();
-        self.announce(Transfer::Exception { vector, from, to, returns_to, sp: self.cpu.registers[SP] });
+        self.announce(Transfer::Exception {
+            vector,
+            from,
+            to,
+            returns_to,
+            sp: self.cpu.registers[SP],
+        });
         Ok(())
     }
 
@@ -125,7 +131,8 @@ pub(super) fn address_error<B: Bus>(mut core: Core<B>, address: u32, purpose: Pu
     core.bus.address_error(&mut core.cpu.clock, AddressError { pc: from, address, purpose });
     core.cpu.trace_pending = false;
     let opcode = core.cpu.running_opcode;
-    let function_code = u16::from(core.cpu.supervisor) << 2 | if purpose == Purpose::Fetch { 2 } else { 1 };
+    let function_code =
+        u16::from(core.cpu.supervisor) << 2 | if purpose == Purpose::Fetch { 2 } else { 1 };
     let access = opcode & 0xFFE0 | u16::from(purpose != Purpose::Write) << 4 | function_code;
     let returns_to = core.cpu.pc.wrapping_add(2);
     let sr = core.enter_supervisor();
@@ -149,7 +156,8 @@ pub(crate) fn reset<B: Bus>(cpu: &mut Cpu, bus: &mut B) {
     core.cpu.interrupt_mask = 7;
     core.cpu.trace_pending = false;
     core.idle(16);
-    let mut vector = |address: u32| u32::from(core.fetch(address)) << 16 | u32::from(core.fetch(address + 2));
+    let mut vector =
+        |address: u32| u32::from(core.fetch(address)) << 16 | u32::from(core.fetch(address + 2));
     let (sp, pc) = (vector(0), vector(4));
     core.cpu.registers[SP] = sp;
     if pc & 1 != 0 || core.jump(pc).is_err() {

@@ -9,7 +9,10 @@ use crate::cpu::{A0, SP};
 use crate::decode::move_target_field;
 
 /// `MOVE` from class `M` to class `T`.
-pub(super) fn move_data<B: Bus, const S: u32, const M: u8, const T: u8>(mut core: Core<B>, opcode: u16) -> Outcome {
+pub(super) fn move_data<B: Bus, const S: u32, const M: u8, const T: u8>(
+    mut core: Core<B>,
+    opcode: u16,
+) -> Outcome {
     let value = core.operand::<S, M>(opcode)?;
     core.cpu.flags.test::<S>(value);
     let field = move_target_field(opcode);
@@ -33,13 +36,15 @@ pub(super) fn move_data<B: Bus, const S: u32, const M: u8, const T: u8>(mut core
 }
 
 pub(super) fn movea<B: Bus, const S: u32, const M: u8>(mut core: Core<B>, opcode: u16) -> Outcome {
-    core.cpu.registers[A0 + high_register(opcode)] = sign_extend::<S>(core.operand::<S, M>(opcode)?);
+    core.cpu.registers[A0 + high_register(opcode)] =
+        sign_extend::<S>(core.operand::<S, M>(opcode)?);
     core.prefetch();
     Ok(())
 }
 
 pub(super) fn moveq<B: Bus>(mut core: Core<B>, opcode: u16) -> Outcome {
-    core.cpu.registers[high_register(opcode)] = core.cpu.flags.test::<4>(sign_extend::<1>(opcode.into()));
+    core.cpu.registers[high_register(opcode)] =
+        core.cpu.flags.test::<4>(sign_extend::<1>(opcode.into()));
     core.prefetch();
     Ok(())
 }
@@ -102,7 +107,11 @@ pub(super) fn movep<B: Bus, const S: u32>(mut core: Core<B>, opcode: u16) -> Out
         if opcode & 0x80 == 0 {
             loaded = loaded << 8 | core.read::<1>(address)?;
         } else {
-            core.write::<1>(address, core.cpu.registers[register] >> (8 * (S - 1 - byte)), HighFirst)?;
+            core.write::<1>(
+                address,
+                core.cpu.registers[register] >> (8 * (S - 1 - byte)),
+                HighFirst,
+            )?;
         }
     }
     if opcode & 0x80 == 0 {

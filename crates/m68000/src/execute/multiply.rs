@@ -6,12 +6,18 @@ use super::{Core, Outcome, high_register};
 use crate::alu::sign_extend;
 use crate::bus::Bus;
 
-pub(super) fn multiply<B: Bus, const SIGNED: bool, const M: u8>(mut core: Core<B>, opcode: u16) -> Outcome {
+pub(super) fn multiply<B: Bus, const SIGNED: bool, const M: u8>(
+    mut core: Core<B>,
+    opcode: u16,
+) -> Outcome {
     let source = core.operand::<2, M>(opcode)? & 0xFFFF;
     let register = &mut core.cpu.registers[high_register(opcode)];
     // Unsigned, each one bit costs an addition; signed (Booth's method), each change of bit does.
     let (product, additions) = if SIGNED {
-        (sign_extend::<2>(source).wrapping_mul(sign_extend::<2>(*register)), (source ^ source << 1) & 0xFFFF)
+        (
+            sign_extend::<2>(source).wrapping_mul(sign_extend::<2>(*register)),
+            (source ^ source << 1) & 0xFFFF,
+        )
     } else {
         (source * (*register & 0xFFFF), source)
     };
@@ -57,10 +63,18 @@ fn divide_signed(dividend: i32, divisor: i16) -> Division {
     };
     let clocks = start + 104 + signs + 2 * (!magnitude & 0xFFFE).count_ones();
     let (dividend, divisor) = (i64::from(dividend), i64::from(divisor));
-    (clocks, i16::try_from(dividend / divisor).ok().map(|quotient| ((dividend % divisor) as u16, quotient as u16)))
+    (
+        clocks,
+        i16::try_from(dividend / divisor)
+            .ok()
+            .map(|quotient| ((dividend % divisor) as u16, quotient as u16)),
+    )
 }
 
-pub(super) fn divide<B: Bus, const SIGNED: bool, const M: u8>(mut core: Core<B>, opcode: u16) -> Outcome {
+pub(super) fn divide<B: Bus, const SIGNED: bool, const M: u8>(
+    mut core: Core<B>,
+    opcode: u16,
+) -> Outcome {
     let divisor = core.operand::<2, M>(opcode)? as u16;
     let register = high_register(opcode);
     let dividend = core.cpu.registers[register];
@@ -70,11 +84,15 @@ pub(super) fn divide<B: Bus, const SIGNED: bool, const M: u8>(mut core: Core<B>,
         core.idle(8);
         return trap_after(core, ZERO_DIVIDE);
     }
-    let (clocks, result) =
-        if SIGNED { divide_signed(dividend as i32, divisor as i16) } else { divide_unsigned(dividend, divisor) };
+    let (clocks, result) = if SIGNED {
+        divide_signed(dividend as i32, divisor as i16)
+    } else {
+        divide_unsigned(dividend, divisor)
+    };
     match result {
         Some((remainder, quotient)) => {
-            core.cpu.registers[register] = u32::from(remainder) << 16 | core.cpu.flags.test::<2>(quotient.into());
+            core.cpu.registers[register] =
+                u32::from(remainder) << 16 | core.cpu.flags.test::<2>(quotient.into());
         }
         None => {
             core.cpu.flags.test::<2>(0x8000);

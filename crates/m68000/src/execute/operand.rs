@@ -68,7 +68,8 @@ impl<B: Bus> Core<'_, B> {
 
     #[inline(always)]
     pub(super) fn pre_decrement(&mut self, register: usize, size: u32) -> u32 {
-        self.cpu.registers[register] = self.cpu.registers[register].wrapping_sub(stride(register, size));
+        self.cpu.registers[register] =
+            self.cpu.registers[register].wrapping_sub(stride(register, size));
         self.cpu.registers[register]
     }
 
@@ -135,7 +136,11 @@ impl<B: Bus> Core<'_, B> {
 fn any_address<B: Bus>(mut core: Core<B>, field: u16, size: u32) -> u32 {
     let extension_address = core.cpu.pc.wrapping_add(2);
     if is_indexed(field) {
-        let base = if field & 0o10 == 0 { core.cpu.registers[A0 + low_register(field)] } else { extension_address };
+        let base = if field & 0o10 == 0 {
+            core.cpu.registers[A0 + low_register(field)]
+        } else {
+            extension_address
+        };
         core.idle(2);
         let word = core.extension();
         return core.indexed(base, word);

@@ -17,10 +17,10 @@ macro_rules! specialise {
         let value = $value as $type;
         $(if value == $case as $type {
             const $name: $type = $case as $type;
-            $body as Handler<B>
+            ($body) as Handler<B>
         } else)* {
             const $name: $type = $default as $type;
-            $body as Handler<B>
+            ($body) as Handler<B>
         }
     }};
 }
@@ -72,10 +72,14 @@ pub(crate) fn handler<B: Bus>(opcode: u16) -> Handler<B> {
     match operation {
         Operation::Move => move_handler(decoded),
         Operation::Binary(binary) => binary_handler(opcode, binary, decoded),
-        Operation::Movem if source == Mode::RegisterList => word_or_long!(size => movement::movem_store::<B, S>),
+        Operation::Movem if source == Mode::RegisterList => {
+            word_or_long!(size => movement::movem_store::<B, S>)
+        }
         Operation::Movem => word_or_long!(size => movement::movem_load::<B, S>),
         Operation::Movep => word_or_long!(size => movement::movep::<B, S>),
-        Operation::Lea => modes!(source, [DISPLACED, ABSOLUTE_WORD, ABSOLUTE_LONG] => movement::lea::<B, M>),
+        Operation::Lea => {
+            modes!(source, [DISPLACED, ABSOLUTE_WORD, ABSOLUTE_LONG] => movement::lea::<B, M>)
+        }
         Operation::Pea => movement::pea,
         Operation::Exg => movement::exg,
         Operation::Swap => movement::swap,
@@ -85,19 +89,29 @@ pub(crate) fn handler<B: Bus>(opcode: u16) -> Handler<B> {
         Operation::Unary(Unary::Nbcd) => {
             modes!(target, [REGISTER] => arithmetic::unary::<B, { Unary::Nbcd as usize }, 1, M>)
         }
-        Operation::Unary(unary) => specialise!(O: usize = unary, [Unary::Clr, Unary::Neg, Unary::Negx] else Unary::Not
-            => any_size!(size => modes!(target, [REGISTER] => arithmetic::unary::<B, O, S, M>))),
-        Operation::Extended(Extended::Abcd) => arithmetic::extended::<B, { Extended::Abcd as usize }, 1>,
-        Operation::Extended(Extended::Sbcd) => arithmetic::extended::<B, { Extended::Sbcd as usize }, 1>,
-        Operation::Extended(extended) => specialise!(O: usize = extended, [Extended::Addx] else Extended::Subx
-            => any_size!(size => arithmetic::extended::<B, O, S>)),
+        Operation::Unary(unary) => {
+            specialise!(O: usize = unary, [Unary::Clr, Unary::Neg, Unary::Negx] else Unary::Not
+            => any_size!(size => modes!(target, [REGISTER] => arithmetic::unary::<B, O, S, M>)))
+        }
+        Operation::Extended(Extended::Abcd) => {
+            arithmetic::extended::<B, { Extended::Abcd as usize }, 1>
+        }
+        Operation::Extended(Extended::Sbcd) => {
+            arithmetic::extended::<B, { Extended::Sbcd as usize }, 1>
+        }
+        Operation::Extended(extended) => {
+            specialise!(O: usize = extended, [Extended::Addx] else Extended::Subx
+            => any_size!(size => arithmetic::extended::<B, O, S>))
+        }
         Operation::Shift(shift) => shift_handler(shift, decoded),
         Operation::Bit(Bit::Btst) => modes!(target, [REGISTER, IMMEDIATE, DISPLACED, ABSOLUTE_WORD]
             => bits::bit::<B, { Bit::Btst as usize }, M>),
         Operation::Bit(bit) => specialise!(O: usize = bit, [Bit::Bchg, Bit::Bclr] else Bit::Bset
             => target_modes!(target => bits::bit::<B, O, M>)),
-        Operation::Tst => any_size!(size => modes!(target, [REGISTER, INDIRECT, DISPLACED, ABSOLUTE_WORD]
-            => arithmetic::tst::<B, S, M>)),
+        Operation::Tst => {
+            any_size!(size => modes!(target, [REGISTER, INDIRECT, DISPLACED, ABSOLUTE_WORD]
+            => arithmetic::tst::<B, S, M>))
+        }
         Operation::Tas => bits::tas,
         Operation::Mulu | Operation::Muls => {
             either!(operation == Operation::Muls => rare_modes!(source => multiply::multiply::<B, F, M>))
@@ -107,8 +121,10 @@ pub(crate) fn handler<B: Bus>(opcode: u16) -> Handler<B> {
         }
         Operation::Chk => rare_modes!(source => control::chk::<B, M>),
         Operation::Scc(_) => modes!(target, [REGISTER] => bits::scc::<B, M>),
-        Operation::Bcc(condition) => specialise!(C: u8 = condition, [0, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14] else 15
-            => either!(size == Size::Word => control::bcc::<B, C, F>)),
+        Operation::Bcc(condition) => {
+            specialise!(C: u8 = condition, [0, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14] else 15
+            => either!(size == Size::Word => control::bcc::<B, C, F>))
+        }
         Operation::Dbcc(condition) => either!(condition == 1 => control::dbcc::<B, F>),
         Operation::Bsr => either!(size == Size::Word => control::bsr::<B, F>),
         Operation::Jmp => control::jmp,
@@ -131,15 +147,25 @@ fn move_handler<B: Bus>(Decoded { size, source, target, .. }: Decoded) -> Handle
         (Mode::Usp, _) | (_, Mode::Usp) => control::move_usp,
         (Mode::Sr, _) => modes!(target, [REGISTER] => control::move_from_sr::<B, M>),
         (_, Mode::Sr | Mode::Ccr) => rare_modes!(source => control::move_to_status::<B, M>),
-        (_, Mode::Address(_)) => word_or_long!(size => source_modes!(source => movement::movea::<B, S, M>)),
-        (_, Mode::Data(_)) => any_size!(size => source_modes!(source => movement::move_data::<B, S, M, REGISTER>)),
-        _ => specialise!(T: u8 = class(target), [INDIRECT, POST_INCREMENT, PRE_DECREMENT, DISPLACED] else OTHER
+        (_, Mode::Address(_)) => {
+            word_or_long!(size => source_modes!(source => movement::movea::<B, S, M>))
+        }
+        (_, Mode::Data(_)) => {
+            any_size!(size => source_modes!(source => movement::move_data::<B, S, M, REGISTER>))
+        }
+        _ => {
+            specialise!(T: u8 = class(target), [INDIRECT, POST_INCREMENT, PRE_DECREMENT, DISPLACED] else OTHER
             => any_size!(size => modes!(source, [REGISTER, IMMEDIATE, POST_INCREMENT]
-            => movement::move_data::<B, S, M, T>))),
+            => movement::move_data::<B, S, M, T>)))
+        }
     }
 }
 
-fn binary_handler<B: Bus>(opcode: u16, binary: Binary, Decoded { size, source, target, .. }: Decoded) -> Handler<B> {
+fn binary_handler<B: Bus>(
+    opcode: u16,
+    binary: Binary,
+    Decoded { size, source, target, .. }: Decoded,
+) -> Handler<B> {
     use Binary::*;
     match (source, target) {
         (_, Mode::Sr | Mode::Ccr) => {
@@ -148,11 +174,15 @@ fn binary_handler<B: Bus>(opcode: u16, binary: Binary, Decoded { size, source, t
         (Mode::Quick(_), Mode::Address(_)) => arithmetic::quick_into_address,
         (Mode::Quick(_), _) => specialise!(O: usize = binary, [Add] else Sub
             => any_size!(size => target_modes!(target => arithmetic::from_quick::<B, O, S, M>))),
-        (Mode::PostIncrement(_), Mode::PostIncrement(_)) => any_size!(size => arithmetic::cmpm::<B, S>),
+        (Mode::PostIncrement(_), Mode::PostIncrement(_)) => {
+            any_size!(size => arithmetic::cmpm::<B, S>)
+        }
         (_, Mode::Address(_)) => specialise!(O: usize = binary, [Add, Sub] else Cmp
             => word_or_long!(size => rare_modes!(source => arithmetic::into_address::<B, O, S, M>))),
-        (Mode::Immediate, _) if opcode >> 12 == 0 => specialise!(O: usize = binary, [Add, Sub, Cmp, And, Or] else Eor
-            => any_size!(size => target_modes!(target => arithmetic::from_immediate::<B, O, S, M>))),
+        (Mode::Immediate, _) if opcode >> 12 == 0 => {
+            specialise!(O: usize = binary, [Add, Sub, Cmp, And, Or] else Eor
+            => any_size!(size => target_modes!(target => arithmetic::from_immediate::<B, O, S, M>)))
+        }
         (_, Mode::Data(_)) if binary == Eor => {
             any_size!(size => arithmetic::from_data::<B, { Eor as usize }, S, REGISTER>)
         }
