@@ -1,0 +1,46 @@
+//! How many CPU cycles the GPU spends on a command, from its geometry alone.
+//!
+//! The rates are those in the console's log for ps1-tests' gpu/bandwidth. Texture cache misses are
+//! not charged, so scattered texture reads are too quick (that log has 2.8 cycles a pixel for a
+//! large 15-bit quad). The setup times are guesses.
+
+use super::command::{GOURAUD, SEMI_TRANSPARENT, TEXTURED};
+
+/// Cycles for 256 pixels.
+#[derive(Clone, Copy)]
+pub(super) struct Rate(u32);
+
+pub(super) const FILL: Rate = Rate(22);
+pub(super) const COPY: Rate = Rate(343);
+/// Cycles for one word of an upload; the log has 1.7.
+pub(super) const UPLOAD_WORD: u32 = 2;
+pub(super) const LINE: Rate = Rate(256);
+
+/// The setup of anything but a triangle.
+pub(super) const SETUP: u32 = 12;
+
+impl Rate {
+    /// The rate of the polygon or rectangle whose command starts with `first`.
+    #[inline(always)]
+    pub fn of(first: u32, checks_mask: bool) -> Self {
+        let is_shaded_polygon = first >> 29 == 1 && first & GOURAUD != 0;
+        if first & TEXTURED != 0 || is_shaded_polygon {
+            Self(272)
+        } else if first & SEMI_TRANSPARENT != 0 || checks_mask {
+            Self(207)
+        } else {
+            Self(137)
+        }
+    }
+
+    #[inline(always)]
+    pub fn cycles(self, pixels: i32) -> u32 {
+        (pixels as u32 * self.0) >> 8
+    }
+}
+
+/// The setup of one triangle.
+#[inline(always)]
+pub(super) const fn triangle_setup(first: u32) -> u32 {
+    32 * (1 + (first & TEXTURED != 0) as u32 + (first & GOURAUD != 0) as u32)
+}
