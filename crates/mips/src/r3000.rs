@@ -10,6 +10,7 @@ mod coprocessors;
 mod execute;
 mod load_store;
 mod timing;
+pub mod vectors;
 
 pub use bus::{Bus, Transfer};
 pub use cop0::{Cop0, Exception};
@@ -161,7 +162,7 @@ impl Cpu {
         self.regs[0] = 0;
         if let Err(exception) = outcome {
             (self.pc, self.slot, self.branch_target) = (address, slot, target);
-            self.enter_exception(bus, exception, word.opcode() & 3);
+            self.fail(bus, exception, issued);
         } else if slot.is_taken() {
             let transfer =
                 Transfer { from: address.wrapping_sub(4), to: target, sp: self.regs[29] };
@@ -173,19 +174,19 @@ impl Cpu {
         }
     }
 
-    /// Takes an interrupt that [`Cop0::wants_interrupt`] has announced, and says whether it did.
+    /// Whether an interrupt may come before `next`, the instruction at `pc`.
     ///
-    /// It waits for one more instruction in a delay slot, so that no branch runs twice, and before a GTE
-    /// command, which the chip would finish and a handler would then have to skip. A program cannot
-    /// tell either from an interrupt that came a moment later.
-    pub fn take_interrupt<B: Bus>(&mut self, bus: &mut B) -> bool {
-        if self.slot != Slot::None
-            || bus.fetch(self.pc & !3).is_some_and(|word| Word(word).is_gte_command())
-        {
-            return false;
-        }
+    /// One waits for a delay slot, so that no branch runs twice, and for a GTE command, which the
+    /// chip would finish and a handler would then have to skip. A program cannot tell either from
+    /// an interrupt that came a moment later.
+    pub fn is_interruptible(&self, next: Option<u32>) -> bool {
+        self.slot == Slot::None && !next.is_some_and(|word| Word(word).is_gte_command())
+    }
+
+    /// Enters the handler of an interrupt that [`Cop0::wants_interrupt`] has announced.
+    pub fn take_interrupt<B: Bus>(&mut self, bus: &mut B) {
+        bus.spend(1);
         self.enter_exception(bus, Exception::Interrupt, 0);
-        true
     }
 
     /// Continues at `address` with an empty pipeline: the load in flight lands and a branch is forgotten.
@@ -218,13 +219,24 @@ impl Cpu {
 
     #[cold]
     fn fail_fetch<B: Bus>(&mut self, bus: &mut B) {
+        let aligned = self.pc & 3 == 0;
+        let exception = if aligned { Exception::FetchBusError } else { Exception::LoadAddress(self.pc) };
         bus.spend(1);
-        let exception = if self.pc & 3 == 0 {
-            Exception::FetchBusError
-        } else {
-            Exception::LoadAddress(self.pc)
-        };
-        self.enter_exception(bus, exception, 0);
+        if !bus.withhold_exception(exception, 1) {
+            self.enter_exception(bus, exception, 0);
+        }
+    }
+
+    #[cold]
+    fn fail<B: Bus>(&mut self, bus: &mut B, exception: Exception, issued: Issued) {
+        let Issued { word, s, t, landed } = issued;
+        if !bus.withhold_exception(exception, cycles(word.0)) {
+            self.enter_exception(bus, exception, word.opcode() & 3);
+        } else if landed != 0 && (landed == word.rs() || landed == word.rt()) {
+            // The instruction must meet the same operands if it is tried again.
+            (self.load_reg, self.load_value) = (landed as u32, self.regs[landed]);
+            self.regs[landed] = if landed == word.rs() { s } else { t };
+        }
     }
 
     #[cold]

@@ -18,7 +18,7 @@ pub struct Transfer {
 /// Addresses are virtual. An access is 1 to 4 bytes within one aligned word: LWL, LWR, SWL and SWR
 /// touch exactly the bytes that they use. Branches are announced after their delay slot has run.
 pub trait Bus {
-    /// The instruction at an aligned address, or `None` for a bus error. It must have no side effects.
+    /// The instruction at an aligned address, or `None` for a bus error. The guest cannot observe a fetch.
     fn fetch(&mut self, address: u32) -> Option<u32>;
 
     /// Reads `size` bytes, zero-extended, or `None` for a bus error.
@@ -34,6 +34,12 @@ pub trait Bus {
     /// Offers the machine an instruction with a reserved primary opcode.
     /// If it accepts, the instruction does nothing instead of raising an exception.
     fn claim_reserved(&mut self, _word: u32) -> bool {
+        false
+    }
+
+    /// Lets the machine stop at an instruction that raises an exception, instead of entering the
+    /// handler. If it does, that instruction is still the next, and it should take back `spent`.
+    fn withhold_exception(&mut self, _exception: Exception, _spent: u32) -> bool {
         false
     }
 
