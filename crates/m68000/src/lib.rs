@@ -7,10 +7,12 @@ mod alu;
 mod bus;
 mod cpu;
 mod decode;
+mod describe;
 mod execute;
 mod interpreter;
 pub mod vectors;
 
 pub use bus::{AddressError, BUS_CYCLE, Bus, Clock, Purpose, Transfer, WordOrder};
 pub use cpu::{Cpu, REGISTER_NAMES, Status};
+pub use describe::M68000;
 pub use interpreter::{Exit, Interpreter, Step};
