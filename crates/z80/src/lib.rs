@@ -1,1 +1,27 @@
-//! The Zilog Z80.
+//! The NMOS Zilog Z80, counted in T-states, with its undocumented instructions and flags.
+//!
+//! Written from Zilog's user manual and Sean Young's "The Undocumented Z80 Documented", and checked
+//! against the SingleStepTests cases. Time is counted per instruction, not per machine cycle. The
+//! non-maskable interrupt is left out: the Mega Drive does not wire it.
+
+mod alu;
+mod bits;
+mod execute;
+mod extended;
+mod registers;
+
+pub use registers::{Register, Z80};
+
+/// What the Z80 is wired to.
+pub trait Bus {
+    /// Reads an opcode or operand byte.
+    fn fetch(&mut self, address: u16) -> u8;
+    /// Reads data.
+    fn read(&mut self, address: u16) -> u8;
+    /// Writes data.
+    fn write(&mut self, address: u16, value: u8);
+    /// Reads an I/O port.
+    fn input(&mut self, port: u16) -> u8;
+    /// Writes an I/O port.
+    fn output(&mut self, port: u16, value: u8);
+}
