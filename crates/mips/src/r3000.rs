@@ -220,7 +220,8 @@ impl Cpu {
     #[cold]
     fn fail_fetch<B: Bus>(&mut self, bus: &mut B) {
         let aligned = self.pc & 3 == 0;
-        let exception = if aligned { Exception::FetchBusError } else { Exception::LoadAddress(self.pc) };
+        let exception =
+            if aligned { Exception::FetchBusError } else { Exception::LoadAddress(self.pc) };
         bus.spend(1);
         if !bus.withhold_exception(exception, 1) {
             self.enter_exception(bus, exception, 0);

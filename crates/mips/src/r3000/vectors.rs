@@ -10,7 +10,10 @@ impl Bus for FlatMemory {
     }
 
     fn load(&mut self, address: u32, size: u32) -> Option<u32> {
-        Some((0..size).fold(0, |value, byte| value | u32::from(self.get(address + byte)) << (8 * byte)))
+        Some(
+            (0..size)
+                .fold(0, |value, byte| value | u32::from(self.get(address + byte)) << (8 * byte)),
+        )
     }
 
     fn store(&mut self, address: u32, size: u32, value: u32) -> Option<()> {
@@ -36,7 +39,9 @@ fn load(state: &State) -> Cpu {
         _ => Slot::Jump,
     };
     Cpu {
-        regs: std::array::from_fn(|number| if number == 0 { 0 } else { get(&format!("r{number}")) }),
+        regs: std::array::from_fn(
+            |number| if number == 0 { 0 } else { get(&format!("r{number}")) },
+        ),
         hi: get("hi"),
         lo: get("lo"),
         pc: get("pc"),
@@ -44,7 +49,13 @@ fn load(state: &State) -> Cpu {
         load_reg: get("load_reg"),
         load_value: get("load_value"),
         slot,
-        cop0: Cop0 { sr: get("sr"), cause: get("cause"), epc: get("epc"), tar: get("tar"), ..Cop0::default() },
+        cop0: Cop0 {
+            sr: get("sr"),
+            cause: get("cause"),
+            epc: get("epc"),
+            tar: get("tar"),
+            ..Cop0::default()
+        },
         gte: Gte::from_words(&std::array::from_fn(|number| get(&format!("gte{number}")))),
     }
 }

@@ -1,0 +1,5 @@
+//! Tests of both processors that need nothing from outside.
+
+mod agreement;
+mod descriptions;
+mod vu0;
