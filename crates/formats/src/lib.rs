@@ -1,1 +1,23 @@
-//! Readers of games, discs, symbols, movies and traces.
+//! Readers of the files that porters bring: games, discs, symbols, input movies and traces.
+//!
+//! Formats are told apart by content. Every input has a [limit](limits), and every failure is an [`Error`]
+//! that names the file, the place and the cause.
+
+#![warn(missing_docs)]
+
+mod cursor;
+mod disc;
+mod error;
+mod file;
+mod game;
+pub mod limits;
+mod packed;
+pub mod text;
+
+pub use disc::{Boot, DATA_BYTES, Disc, DiscFile, SECTOR_BYTES, Track, TrackKind};
+pub use error::{Error, Result, nearest_name};
+pub use file::{AtomicFile, read_bytes, write_atomically};
+pub use game::{
+    Console, Content, Elf, Game, MegaDriveHeader, MegaDriveRom, Overlay, PsExe, RomLayout, SaveRam,
+    Segment,
+};

@@ -1,0 +1,111 @@
+//! The one error of this crate: which file, where in it, what is wrong and what to try.
+
+use std::fmt;
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// The result of reading or writing a file.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// A file that could not be read or written.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Error(Box<Details>);
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+struct Details {
+    file: Option<PathBuf>,
+    place: Option<String>,
+    cause: String,
+    hint: Option<String>,
+    not_found: bool,
+}
+
+impl Error {
+    /// An error that so far has only its cause.
+    pub fn new(cause: impl Into<String>) -> Self {
+        Self(Box::new(Details { cause: cause.into(), ..Details::default() }))
+    }
+
+    /// The operating system's refusal to read or write `path`.
+    pub fn io(path: &Path, error: &io::Error) -> Self {
+        let not_found = error.kind() == io::ErrorKind::NotFound;
+        let mut result = match error.kind() {
+            io::ErrorKind::NotFound => Self::new("no such file"),
+            io::ErrorKind::IsADirectory => Self::new("this is a folder, not a file"),
+            _ => Self::new(error.to_string()),
+        };
+        result.0.not_found = not_found;
+        result.in_file(path)
+    }
+
+    /// Names the file, unless one is named already: the innermost is the most exact.
+    #[must_use]
+    pub fn in_file(mut self, path: impl AsRef<Path>) -> Self {
+        self.0.file.get_or_insert_with(|| path.as_ref().to_owned());
+        self
+    }
+
+    /// Names the place in the file, such as `sector 16`.
+    #[must_use]
+    pub fn at(mut self, place: impl Into<String>) -> Self {
+        self.0.place = Some(place.into());
+        self
+    }
+
+    /// Names the line, counted from 1.
+    #[must_use]
+    pub fn at_line(self, line: usize) -> Self {
+        self.at(format!("line {line}"))
+    }
+
+    /// Says what to try.
+    #[must_use]
+    pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        self.0.hint = Some(hint.into());
+        self
+    }
+
+    /// Whether the file that was asked for does not exist. A cue sheet's missing track is not such a case.
+    pub fn is_not_found(&self) -> bool {
+        self.0.not_found
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.0.file, &self.0.place) {
+            (Some(file), Some(place)) => write!(f, "{}, {place}: ", file.display())?,
+            (Some(file), None) => write!(f, "{}: ", file.display())?,
+            (None, Some(place)) => write!(f, "{place}: ")?,
+            (None, None) => {}
+        }
+        f.write_str(&self.0.cause)?;
+        self.0.hint.iter().try_for_each(|hint| write!(f, "; {hint}"))
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// A piece of the user's text for a message: quoted, short and safe to print on a terminal.
+pub(crate) fn quoted(text: &str) -> String {
+    const LONGEST: usize = 60;
+    let shown: String =
+        text.chars().take(LONGEST).map(|c| if c.is_control() { '?' } else { c }).collect();
+    format!("`{shown}{}`", if text.chars().nth(LONGEST).is_some() { "…" } else { "" })
+}
+
+/// The candidate most like `wanted`, if one is near enough to be what was meant.
+pub fn nearest_name<'a>(
+    wanted: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let wanted: String = wanted.to_lowercase().chars().take(256).collect();
+    let allowed = (wanted.len() / 3).max(1);
+    candidates
+        .into_iter()
+        .filter(|name| name.len().abs_diff(wanted.len()) <= allowed)
+        .map(|name| (strsim::osa_distance(&wanted, &name.to_lowercase()), name))
+        .filter(|&(distance, _)| distance <= allowed)
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, name)| name)
+}

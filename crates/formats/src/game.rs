@@ -1,0 +1,212 @@
+//! Game files, told apart by content: their extensions mislead.
+
+mod archive;
+mod elf;
+mod mega_drive;
+mod metrowerks;
+mod ps_exe;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use sha1::{Digest, Sha1};
+
+pub use elf::{Elf, Segment};
+pub use mega_drive::{MegaDriveHeader, MegaDriveRom, RomLayout, SaveRam};
+pub use metrowerks::Overlay;
+pub use ps_exe::PsExe;
+
+use crate::{Disc, Error, Result, disc, limits, packed, read_bytes};
+
+/// The console that a file is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Console {
+    /// Mega Drive, or Genesis.
+    MegaDrive,
+    /// The first PlayStation.
+    Ps1,
+    /// PlayStation 2.
+    Ps2,
+}
+
+impl Console {
+    /// The name that people use.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::MegaDrive => "Mega Drive",
+            Self::Ps1 => "PlayStation",
+            Self::Ps2 => "PlayStation 2",
+        }
+    }
+}
+
+/// What a game file holds. Cloning is cheap.
+#[derive(Debug, Clone)]
+pub enum Content {
+    /// A cartridge.
+    MegaDrive(MegaDriveRom),
+    /// A PlayStation executable.
+    PsExe(PsExe),
+    /// A linked program for any of the consoles.
+    Elf(Elf),
+    /// A PS2 overlay from the Metrowerks linker.
+    Overlay(Overlay),
+    /// The PS2's main memory, out of a PCSX2 save state.
+    Ps2Memory(Arc<[u8]>),
+    /// A CD or DVD.
+    Disc(Disc),
+}
+
+/// A ROM, executable, memory image or disc.
+#[derive(Debug, Clone)]
+pub struct Game {
+    /// What it holds.
+    pub content: Content,
+    path: PathBuf,
+    sha1: Arc<OnceLock<Result<String>>>,
+}
+
+impl Game {
+    /// Opens a game. A disc is read on demand; anything else is read now.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let mut head = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(disc::HEAD_BYTES as u64).read_to_end(&mut head))
+            .map_err(|e| Error::io(path, &e))?;
+        if disc::is_disc(&head) {
+            return Ok(Self::new(path, Content::Disc(Disc::open(path)?), None));
+        }
+        if let Some(refusal) = known_but_unreadable(&head) {
+            return Err(refusal.in_file(path));
+        }
+        let is_packed = packed::is_zip(&head) || packed::is_gzip(&head);
+        let limit = if is_packed { limits::UNPACKED_GAME_BYTES } else { limits::PROGRAM_BYTES };
+        let bytes = if head.len() < disc::HEAD_BYTES { head } else { read_bytes(path, limit)? };
+        Self::from_bytes(path, bytes)
+    }
+
+    /// Reads a game that is already in memory. `name` is for messages.
+    pub fn from_bytes(name: impl AsRef<Path>, bytes: impl Into<Vec<u8>>) -> Result<Self> {
+        let name = name.as_ref();
+        packed::gunzip(bytes.into(), limits::UNPACKED_GAME_BYTES)
+            .and_then(|bytes| {
+                if packed::is_zip(&bytes) {
+                    archive::read(name, &bytes)
+                } else {
+                    Self::plain(name, bytes)
+                }
+            })
+            .map_err(|e| e.in_file(name))
+    }
+
+    fn plain(name: &Path, bytes: Vec<u8>) -> Result<Self> {
+        if disc::is_disc(&bytes) {
+            return Ok(Self::new(name, Content::Disc(Disc::from_bytes(name, bytes)?), None));
+        }
+        let content = if bytes.starts_with(ps_exe::MAGIC) || bytes.starts_with(ps_exe::CPE_MAGIC) {
+            Content::PsExe(PsExe::parse(&bytes)?)
+        } else if bytes.starts_with(elf::MAGIC) {
+            Content::Elf(Elf::parse(&bytes)?)
+        } else if bytes.starts_with(metrowerks::MAGIC) {
+            Content::Overlay(Overlay::parse(&bytes)?)
+        } else if let Some(refusal) = known_but_unreadable(&bytes) {
+            return Err(refusal);
+        } else {
+            let rom = MegaDriveRom::recognise(&bytes).ok_or_else(unknown)??;
+            let image = rom.bytes.clone();
+            return Ok(Self::new(name, Content::MegaDrive(rom), Some(&image)));
+        };
+        Ok(Self::new(name, content, Some(&bytes)))
+    }
+
+    fn new(path: &Path, content: Content, hashed: Option<&[u8]>) -> Self {
+        let sha1 = hashed
+            .map_or_else(OnceLock::new, |bytes| OnceLock::from(Ok(hex(&Sha1::digest(bytes)))));
+        Self { content, path: path.to_owned(), sha1: Arc::new(sha1) }
+    }
+
+    /// The path or name that it was opened by.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The kind of file, as `info --json` names it.
+    pub fn kind(&self) -> &'static str {
+        match self.content {
+            Content::MegaDrive(_) => "mega-drive-rom",
+            Content::PsExe(_) => "ps-x-exe",
+            Content::Elf(_) => "elf",
+            Content::Overlay(_) => "metrowerks-overlay",
+            Content::Ps2Memory(_) => "pcsx2-state",
+            Content::Disc(_) => "disc",
+        }
+    }
+
+    /// The console that it is for. A disc is the PS2's only if its `SYSTEM.CNF` says so.
+    pub fn console(&self) -> Console {
+        match &self.content {
+            Content::MegaDrive(_) => Console::MegaDrive,
+            Content::PsExe(_) => Console::Ps1,
+            Content::Elf(elf) => elf.console,
+            Content::Overlay(_) | Content::Ps2Memory(_) => Console::Ps2,
+            Content::Disc(disc) => disc.boot().map_or(Console::Ps1, |boot| boot.console),
+        }
+    }
+
+    /// The SHA-1 in lower-case hexadecimal, which does not depend on how the game is packed.
+    ///
+    /// For a cartridge it is that of the plain image. For a disc it is that of all its tracks, end to end;
+    /// the first call reads the whole disc.
+    pub fn sha1(&self) -> Result<String> {
+        let of_disc = || match &self.content {
+            Content::Disc(disc) => disc.sha1_of_tracks(disc.tracks()),
+            _ => unreachable!("other games are hashed when they are opened"),
+        };
+        self.sha1.get_or_init(of_disc).clone()
+    }
+
+    /// Whether `expected` is this game's SHA-1, or that of a disc's first track, which is what Redump lists.
+    pub fn matches_sha1(&self, expected: &str) -> Result<bool> {
+        let is_expected = |actual: String| actual.eq_ignore_ascii_case(expected.trim());
+        if let Content::Disc(disc) = &self.content
+            && disc.tracks().len() > 1
+            && is_expected(disc.sha1_of_tracks(&disc.tracks()[..1])?)
+        {
+            return Ok(true);
+        }
+        self.sha1().map(is_expected)
+    }
+}
+
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn unknown() -> Error {
+    Error::new("this is not a game that sameframe can read")
+        .with_hint("it reads Mega Drive ROMs, PS-X EXE, ELF, cue/bin, ISO, CHD, Metrowerks overlays and .p2s states")
+}
+
+fn known_but_unreadable(head: &[u8]) -> Option<Error> {
+    const UNPACK: &str = "unpack it first";
+    const OTHER_CONSOLE: &str = "run it in a libretro core, with --core";
+    const KNOWN: [(&[u8], &str, &str); 9] = [
+        (b"7z\xBC\xAF\x27\x1C", "a 7-Zip archive", UNPACK),
+        (b"Rar!\x1A\x07", "a RAR archive", UNPACK),
+        (b"ECM\0", "a disc packed with ECM", "unpack it with `unecm`"),
+        (b"\0PBP", "a PSP package", "convert it to cue/bin"),
+        (b"CISO", "a disc packed as CSO", "convert it to ISO or CHD"),
+        (b"MDFNSVST", "a Mednafen save state", "start from the game, with a dump of its RAM"),
+        (b"NES\x1A", "an NES cartridge", OTHER_CONSOLE),
+        (b"\x80\x37\x12\x40", "a Nintendo 64 cartridge", OTHER_CONSOLE),
+        (b"version https://git-lfs", "a Git LFS pointer", "get the real file with `git lfs pull`"),
+    ];
+    if head.is_empty() {
+        return Some(Error::new("the file is empty"));
+    }
+    let (_, what, hint) = KNOWN.iter().find(|(magic, ..)| head.starts_with(magic))?;
+    Some(Error::new(format!("this is {what}")).with_hint(*hint))
+}

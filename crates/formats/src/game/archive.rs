@@ -1,0 +1,64 @@
+//! Games inside zip files: a ROM or executable, a cue sheet with its tracks, or a PCSX2 save state.
+
+use std::path::Path;
+
+use super::{Content, Game};
+use crate::error::quoted;
+use crate::packed::Zip;
+use crate::{Disc, Error, Result, limits};
+
+const MOST_ENTRIES: usize = 1000;
+
+pub(super) fn read(name: &Path, bytes: &[u8]) -> Result<Game> {
+    let mut zip = Zip::new(bytes)?;
+    if let Some(entry) = zip.find("eeMemory.bin") {
+        let memory = zip.read(&entry, limits::PROGRAM_BYTES)?;
+        return Ok(Game::new(name, Content::Ps2Memory(memory.as_slice().into()), Some(&memory)));
+    }
+    let entries = zip.entries();
+    if entries.len() > MOST_ENTRIES {
+        return Err(Error::new(format!("the archive holds more than {MOST_ENTRIES} files"))
+            .with_hint("unpack the game"));
+    }
+    if entries.iter().fold(0, |sum: u64, entry| sum.saturating_add(entry.size))
+        > limits::UNPACKED_GAME_BYTES
+    {
+        return Err(limits::too_large(limits::UNPACKED_GAME_BYTES).with_hint("unpack the game"));
+    }
+    let mut files = Vec::new();
+    for entry in &entries {
+        files.push((entry.name.clone(), zip.read(entry, limits::UNPACKED_GAME_BYTES)?));
+    }
+    let sheets: Vec<usize> =
+        (0..files.len()).filter(|&i| crate::disc::is_cue(&files[i].1)).collect();
+    match sheets[..] {
+        [] => only_game(name, files),
+        [index] => {
+            let (_, sheet) = files.remove(index);
+            Ok(Game::new(name, Content::Disc(Disc::from_cue_and_files(name, sheet, files)?), None))
+        }
+        _ => Err(several(&files[sheets[0]].0, &files[sheets[1]].0)),
+    }
+}
+
+fn only_game(name: &Path, mut files: Vec<(String, Vec<u8>)>) -> Result<Game> {
+    if files.len() == 1 {
+        return Game::plain(name, files.remove(0).1);
+    }
+    let mut games =
+        files.into_iter().filter_map(|(file, bytes)| Some((file, Game::plain(name, bytes).ok()?)));
+    match (games.next(), games.next()) {
+        (Some((_, game)), None) => Ok(game),
+        (Some((first, _)), Some((second, _))) => Err(several(&first, &second)),
+        (None, _) => Err(Error::new("the archive holds no game that sameframe can read")),
+    }
+}
+
+fn several(first: &str, second: &str) -> Error {
+    Error::new(format!(
+        "the archive holds several games, such as {} and {}",
+        quoted(first),
+        quoted(second)
+    ))
+    .with_hint("unpack the one you want")
+}

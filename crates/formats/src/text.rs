@@ -1,0 +1,89 @@
+//! Text as people save it: gzipped or not, in UTF-8, UTF-16 or Windows-1252, with any line ending.
+
+use std::path::Path;
+
+use crate::{Error, Result, packed, read_bytes};
+
+/// Reads a text file of at most `limit` bytes. Lines end in `\n`, and no byte-order mark is left.
+pub fn read(path: &Path, limit: u64) -> Result<String> {
+    decode(read_bytes(path, limit)?, limit).map_err(|e| e.in_file(path))
+}
+
+/// As [`read`], for bytes that are already in memory.
+pub fn decode(bytes: Vec<u8>, limit: u64) -> Result<String> {
+    let bytes = packed::gunzip(bytes, limit)?;
+    let mut text = match bytes.as_slice() {
+        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => {
+            return Err(Error::new("this text is in UTF-32").with_hint("save it as UTF-8"));
+        }
+        [0xFF, 0xFE, ..] | [1..=0x7F, 0, 1..=0xFF, 0, ..] => utf16(&bytes, u16::from_le_bytes)?,
+        [0xFE, 0xFF, ..] | [0, 1..=0x7F, 0, 1..=0xFF, ..] => utf16(&bytes, u16::from_be_bytes)?,
+        _ => String::from_utf8(bytes)
+            .unwrap_or_else(|e| e.as_bytes().iter().map(|&b| windows_1252(b)).collect()),
+    };
+    // DOS tools end a file with Ctrl-Z, and disc images pad one with zeros.
+    text.truncate(text.trim_end_matches(['\x1A', '\0']).len());
+    if text.contains('\0') {
+        return Err(not_text());
+    }
+    // Marks are also found in the middle of files that were joined with `cat`.
+    if text.contains('\u{FEFF}') {
+        text = text.replace('\u{FEFF}', "");
+    }
+    if text.contains('\r') {
+        text = unix_line_endings(text);
+    }
+    Ok(text)
+}
+
+fn not_text() -> Error {
+    Error::new("this is binary data, not text").with_hint("check that it is the file you meant")
+}
+
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String> {
+    let units = bytes.as_chunks().0.iter().map(|&pair| unit(pair));
+    char::decode_utf16(units).collect::<std::result::Result<_, _>>().map_err(|_| not_text())
+}
+
+fn windows_1252(byte: u8) -> char {
+    const FROM_0X80: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8D}Ž\u{8F}\u{90}‘’“”•–—˜™š›œ\u{9D}žŸ";
+    match byte {
+        0x80..0xA0 => {
+            FROM_0X80.chars().nth(usize::from(byte - 0x80)).unwrap_or(char::REPLACEMENT_CHARACTER)
+        }
+        _ => char::from(byte),
+    }
+}
+
+/// Works in place, since a trace may be hundreds of megabytes.
+fn unix_line_endings(text: String) -> String {
+    let mut bytes = text.into_bytes();
+    let mut after_return = false;
+    bytes.retain_mut(|byte| {
+        let keep = !(after_return && *byte == b'\n');
+        after_return = *byte == b'\r';
+        if after_return {
+            *byte = b'\n';
+        }
+        keep
+    });
+    String::from_utf8(bytes).expect("only ASCII bytes were changed")
+}
+
+/// The lines of `text`, numbered from 1.
+pub(crate) fn numbered_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..).zip(text.lines())
+}
+
+/// A fixed-width field of a binary header, without its padding.
+pub(crate) fn from_padded(bytes: &[u8]) -> String {
+    let printable = |&b: &u8| if b.is_ascii_graphic() { char::from(b) } else { ' ' };
+    let text: String = bytes.iter().take_while(|&&b| b != 0).map(printable).collect();
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// `text` without `prefix`, in whatever letter case.
+pub(crate) fn strip_prefix_any_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
+    let (head, rest) = text.split_at_checked(prefix.len())?;
+    head.eq_ignore_ascii_case(prefix).then_some(rest)
+}
