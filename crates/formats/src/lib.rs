@@ -10,9 +10,12 @@ mod disc;
 mod error;
 mod file;
 mod game;
+mod input;
 pub mod limits;
 mod packed;
+mod symbols;
 pub mod text;
+mod trace;
 
 pub use disc::{Boot, DATA_BYTES, Disc, DiscFile, SECTOR_BYTES, Track, TrackKind};
 pub use error::{Error, Result, nearest_name};
@@ -21,3 +24,6 @@ pub use game::{
     Console, Content, Elf, Game, MegaDriveHeader, MegaDriveRom, Overlay, PsExe, RomLayout, SaveRam,
     Segment,
 };
+pub use input::{Movie, PadScript};
+pub use symbols::{Symbol, SymbolKind, Symbols};
+pub use trace::{Cell, Radix, Table, Trace, TraceWriter};

@@ -1,0 +1,99 @@
+//! One symbol a line: the output of `nm`, and the `.sym` files of no$psx and armips.
+
+use super::splat::is_blank_or_comment;
+use super::{Found, Symbol, SymbolKind, hex_address, mostly};
+use crate::{Result, text};
+
+pub(super) fn detect_nm(text: &str) -> bool {
+    mostly(text, |line| nm(line).is_some())
+}
+
+pub(super) fn read_nm(text: &str, found: &mut Found) -> Result<()> {
+    let is_undefined =
+        |line: &str| line.split_whitespace().take(2).any(|word| matches!(word, "U" | "w" | "v"));
+    read_lines(text, found, nm, is_undefined)
+}
+
+pub(super) fn detect_nocash(text: &str) -> bool {
+    mostly(text, |line| nocash(line).is_some())
+}
+
+pub(super) fn read_nocash(text: &str, found: &mut Found) -> Result<()> {
+    // armips starts with `00000000 0`, and marks data with rows such as `80010000 .byt:0010`.
+    let is_marker = |line: &str| {
+        line.split_whitespace().nth(1).is_some_and(|name| name == "0" || name.starts_with('.'))
+    };
+    read_lines(text, found, |line| nocash(line).filter(|_| !is_marker(line)), is_marker)
+}
+
+fn read_lines(
+    text: &str,
+    found: &mut Found,
+    parse: impl Fn(&str) -> Option<Symbol>,
+    is_expected: impl Fn(&str) -> bool,
+) -> Result<()> {
+    for (number, line) in text::numbered_lines(text) {
+        let line = line.trim();
+        match parse(line) {
+            Some(symbol) => found.push(symbol)?,
+            None if is_blank_or_comment(line) || is_expected(line) => {}
+            None => found.skip(number, line),
+        }
+    }
+    Ok(())
+}
+
+/// `main T 80010000 3b0`, or `80010000 000003b0 T main`; the size may be absent from either.
+fn nm(line: &str) -> Option<Symbol> {
+    let kind = |letter: &str| match letter {
+        "T" | "t" | "W" => Some(SymbolKind::Function),
+        "D" | "d" | "B" | "b" | "R" | "r" | "S" | "s" | "G" | "g" | "V" | "C" => {
+            Some(SymbolKind::Data)
+        }
+        "A" | "a" | "N" | "n" => Some(SymbolKind::Label),
+        _ => None,
+    };
+    let address = |word: &str| hex_address(word).filter(|_| word.len() >= 8);
+    let words: Vec<&str> = line.split_whitespace().take(64).collect();
+    // A demangled name has spaces in it, and `nm -l` puts a tab before the source file.
+    let name_from = |first: usize| {
+        let own: Vec<&str> = line
+            .split('\t')
+            .next()
+            .unwrap_or(line)
+            .split_whitespace()
+            .skip(first)
+            .take(64)
+            .collect();
+        if own.is_empty() {
+            words.get(first).map(|&name| name.to_owned())
+        } else {
+            Some(own.join(" "))
+        }
+    };
+    let (name, address, size, kind) = match (address(words.first()?), kind(words.get(1)?)) {
+        (Some(address), Some(kind)) => (name_from(2)?, address, None, kind),
+        (Some(address), None) => {
+            (name_from(3)?, address, Some(hex_address(words[1])?), kind(words.get(2)?)?)
+        }
+        (None, kind) => (
+            words[0].to_owned(),
+            hex_address(words.get(2)?)?,
+            words.get(3).and_then(|w| hex_address(w)),
+            kind?,
+        ),
+    };
+    Some(Symbol { size, ..Symbol::new(name, address, kind) })
+}
+
+/// `80010000 main`, or `80010000 main,000003B0`.
+fn nocash(line: &str) -> Option<Symbol> {
+    let mut words = line.split([' ', '\t', ',', ';']).filter(|word| !word.is_empty());
+    let address = words.next().filter(|word| word.len() >= 6).and_then(hex_address)?;
+    let name = words
+        .next()
+        .filter(|&name| name == "0" || !name.starts_with(|c: char| c.is_ascii_digit()))?;
+    let size = line.split_once(&format!("{name},")).and_then(|_| hex_address(words.next()?));
+    let kind = if size.is_some() { SymbolKind::Function } else { SymbolKind::Label };
+    Some(Symbol { size, ..Symbol::new(name, address, kind) })
+}

@@ -1,0 +1,176 @@
+//! Recorded traces: CSV as people and spreadsheets save it, or one JSON object a line.
+//!
+//! A trace is opened first and read second, so that only the columns that are compared have to be numbers.
+
+mod cell;
+mod header;
+mod json_lines;
+mod table;
+mod writer;
+
+use std::path::{Path, PathBuf};
+
+pub use cell::{Cell, Radix};
+use header::Header;
+pub use table::Table;
+pub use writer::TraceWriter;
+
+use crate::error::quoted;
+use crate::{Error, Result, limits, nearest_name, read_bytes, text};
+
+/// A trace whose columns are known and whose values have not been read yet.
+#[derive(Debug, Clone)]
+pub struct Trace {
+    path: PathBuf,
+    text: String,
+    columns: Vec<String>,
+    /// `None` for JSON lines.
+    header: Option<Header>,
+}
+
+impl Trace {
+    /// Opens a trace and finds its header.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::from_bytes(&path, read_bytes(path.as_ref(), limits::TRACE_BYTES)?)
+    }
+
+    /// Opens a trace that is already in memory. `name` is for messages.
+    pub fn from_bytes(name: impl AsRef<Path>, bytes: impl Into<Vec<u8>>) -> Result<Self> {
+        let open = || {
+            let text = text::decode(bytes.into(), limits::TRACE_BYTES)?;
+            if let Some((line, _)) =
+                text::numbered_lines(&text).find(|(_, line)| line.len() > limits::TRACE_LINE_BYTES)
+            {
+                return Err(Error::new(format!(
+                    "longer than the limit of {} bytes",
+                    limits::TRACE_LINE_BYTES
+                ))
+                .at_line(line));
+            }
+            let (columns, header) = if text.trim_start().starts_with('{') {
+                (json_lines::columns(&text)?, None)
+            } else {
+                header::find(&text).map(|(columns, header)| (columns, Some(header)))?
+            };
+            if columns.len() > limits::TRACE_COLUMNS {
+                return Err(Error::new(format!(
+                    "the trace has more than {} columns",
+                    limits::TRACE_COLUMNS
+                )));
+            }
+            Ok(Self { path: name.as_ref().to_owned(), text, columns, header })
+        };
+        open().map_err(|e| e.in_file(&name))
+    }
+
+    /// The path or name that it was opened by.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The names of its columns, in order. Columns with no name are left out.
+    pub fn columns(&self) -> Vec<&str> {
+        self.columns.iter().map(String::as_str).filter(|name| !name.is_empty()).collect()
+    }
+
+    /// Whether it has a column of this name, in whatever letter case.
+    pub fn has_column(&self, name: &str) -> bool {
+        !self.matching(name).is_empty()
+    }
+
+    fn matching(&self, name: &str) -> Vec<usize> {
+        let those = |same: &dyn Fn(&str) -> bool| {
+            (0..self.columns.len()).filter(|&i| same(&self.columns[i])).collect()
+        };
+        let exact: Vec<usize> = those(&|column| column == name);
+        let folded = |name: &str| name.to_lowercase().replace(' ', "_");
+        let name = folded(name);
+        if exact.is_empty() { those(&|column| folded(column) == name) } else { exact }
+    }
+
+    fn position(&self, name: &str) -> Result<usize> {
+        match self.matching(name)[..] {
+            [index] => Ok(index),
+            [] => {
+                let hint = match nearest_name(name, self.columns()) {
+                    Some(nearest) => format!("did you mean {}?", quoted(nearest)),
+                    None => format!("it has {}", quoted(&self.columns().join(", "))),
+                };
+                Err(Error::new(format!("the trace has no column {}", quoted(name))).with_hint(hint))
+            }
+            _ => Err(Error::new(format!("the trace has several columns called {}", quoted(name)))
+                .with_hint("rename all but one")),
+        }
+    }
+
+    /// Reads the named columns of every row, in the order asked for. Blank rows are skipped.
+    pub fn read(&self, names: &[impl AsRef<str>], radix: Radix) -> Result<Table> {
+        let read = || {
+            let wanted = names
+                .iter()
+                .map(|name| self.position(name.as_ref()))
+                .collect::<Result<Vec<_>>>()?;
+            let mut table = Table::new(
+                &self.path,
+                wanted.iter().map(|&index| self.columns[index].clone()).collect(),
+            );
+            match &self.header {
+                Some(header) => self.read_csv(header, &wanted, radix, &mut table)?,
+                None => json_lines::read(&self.text, radix, &mut table)?,
+            }
+            Ok(table)
+        };
+        read().map_err(|e: Error| e.in_file(&self.path))
+    }
+
+    fn read_csv(
+        &self,
+        header: &Header,
+        wanted: &[usize],
+        radix: Radix,
+        table: &mut Table,
+    ) -> Result<()> {
+        let body = &self.text[header.end..];
+        let mut reader = header::reader(body, header.delimiter);
+        let mut record = csv::StringRecord::new();
+        let decimal_comma = header.delimiter == b';';
+        let (mut line, mut counted) = (header.line + 1, 0);
+        while reader.read_record(&mut record).map_err(|e| Error::new(e.to_string()))? {
+            // The reader's own count of lines stops short of the blank ones before a record.
+            let start = record.position().map_or(counted, |position| position.byte() as usize);
+            let start =
+                start + body.as_bytes()[start..].iter().take_while(|&&b| b == b'\n').count();
+            line += body.as_bytes()[counted..start].iter().filter(|&&b| b == b'\n').count();
+            counted = start;
+
+            let cells = || record.iter().map(str::trim);
+            // Joined files repeat the header.
+            if cells().all(str::is_empty) || record[0].starts_with('#') || cells().eq(&self.columns)
+            {
+                continue;
+            }
+            let is_short = wanted.iter().any(|&index| index >= record.len());
+            if is_short
+                || record.len() > self.columns.len()
+                    && !cells().skip(self.columns.len()).all(str::is_empty)
+            {
+                let cause = format!(
+                    "the row has {} cells, but the header has {}",
+                    record.len(),
+                    self.columns.len()
+                );
+                let hint = if is_short {
+                    "the file may be cut short"
+                } else {
+                    "a number may have a comma in it"
+                };
+                return Err(Error::new(cause).at_line(line).with_hint(hint));
+            }
+            table.push_row(
+                line,
+                wanted.iter().map(|&index| cell::parse(record[index].trim(), radix, decimal_comma)),
+            )?;
+        }
+        Ok(())
+    }
+}

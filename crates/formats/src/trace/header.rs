@@ -1,0 +1,100 @@
+//! Finding a CSV file's header and delimiter, below any title that a person has put above it.
+
+use std::cmp::Reverse;
+
+use crate::{Error, Result};
+
+const DELIMITERS: [u8; 5] = [b',', b';', b'\t', b'|', b' '];
+const LINES_SEARCHED: usize = 50;
+
+#[derive(Debug, Clone)]
+pub(super) struct Header {
+    pub line: usize,
+    /// The offset of the next line.
+    pub end: usize,
+    pub delimiter: u8,
+}
+
+pub(super) fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
+    csv::ReaderBuilder::new()
+        .delimiter(delimiter)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text.as_bytes())
+}
+
+fn cells(line: &str, delimiter: u8) -> Vec<String> {
+    let record = reader(line, delimiter)
+        .into_records()
+        .next()
+        .and_then(|record| record.ok())
+        .unwrap_or_default();
+    record.iter().map(|cell| cell.trim().trim_matches('"').to_owned()).collect()
+}
+
+fn looks_numeric(cell: &str) -> bool {
+    let digits = cell.trim_start_matches(['-', '+', '$', '.']);
+    digits.starts_with(|c: char| c.is_ascii_digit())
+        && digits.chars().all(|c| c.is_ascii_hexdigit() || "xX.,+-".contains(c))
+}
+
+/// The header is a line with no numbers. Of several, it is the one with `tick`, else the widest above numbers.
+pub(super) fn find(text: &str) -> Result<(Vec<String>, Header)> {
+    let ends = text.split_inclusive('\n').scan(0, |end, line| {
+        *end += line.len();
+        Some((*end, line))
+    });
+    let says_something = |line: &str| {
+        !line.trim_matches(|c: char| c.is_whitespace() || ",;\"".contains(c)).is_empty()
+    };
+    let lines =
+        (1..).zip(ends).filter(|(_, (_, line))| says_something(line) && !line.starts_with('#'));
+    let lines: Vec<(usize, (usize, &str))> = lines.take(LINES_SEARCHED).collect();
+
+    let candidates = lines.iter().enumerate().flat_map(|(index, &(line, (end, content)))| {
+        let next = lines.get(index + 1).map_or("", |(_, (_, next))| next);
+        DELIMITERS.into_iter().enumerate().filter_map(move |(preference, delimiter)| {
+            let (names, values) = (cells(content, delimiter), cells(next, delimiter));
+            let is_whole = |name: &String| !name.contains([',', ';', '\t']);
+            let (width, fits) =
+                (names.iter().filter(|name| !name.is_empty()).count(), values.len() == names.len());
+            let starts_with_number = names
+                .first()
+                .is_some_and(|name| name.split([',', ';', '\t', ' ']).any(looks_numeric));
+            if names.iter().any(|name| looks_numeric(name))
+                || (names.len() == 1 && starts_with_number)
+                || (delimiter == b' ' && !fits)
+            {
+                return None;
+            }
+            let has_tick =
+                names.iter().any(|name| name.eq_ignore_ascii_case("tick")) && delimiter != b' ';
+            let above_numbers =
+                values.iter().any(|value| looks_numeric(value)) && (fits || width > 1);
+            let score = (
+                has_tick,
+                names.iter().all(is_whole),
+                above_numbers,
+                width,
+                Reverse((line, preference)),
+            );
+            Some((score, names, Header { line, end, delimiter }))
+        })
+    });
+    let first_is_data = lines.first().is_some_and(|(_, (_, line))| {
+        line.split([',', ';', '\t']).all(|cell| looks_numeric(cell.trim()))
+    });
+    match candidates.max_by_key(|(score, ..)| *score).filter(|_| !first_is_data) {
+        Some((_, mut names, header)) => {
+            // Undoes the writer's guard against formulas.
+            names
+                .iter_mut()
+                .filter(|name| name.starts_with('\''))
+                .for_each(|name| *name = name[1..].to_owned());
+            Ok((names, header))
+        }
+        None if lines.is_empty() => Err(Error::new("the trace is empty")),
+        None => Err(Error::new("the trace has no header")
+            .with_hint("its first line should name the columns, as in `tick,x,y`")),
+    }
+}

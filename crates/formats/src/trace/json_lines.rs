@@ -1,0 +1,49 @@
+//! Traces with one JSON object a line. The columns are all the keys that hold a plain value on any line.
+//!
+//! A JSON number is always decimal; the radix applies to strings.
+
+use std::collections::HashSet;
+
+use serde_json::{Map, Value};
+
+use super::{Cell, Radix, Table, cell};
+use crate::{Error, Result, limits, text};
+
+fn objects(text: &str) -> impl Iterator<Item = Result<(usize, Map<String, Value>)>> {
+    text::numbered_lines(text).filter(|(_, line)| !line.trim().is_empty()).map(|(number, line)| {
+        let not_json = |e: serde_json::Error| {
+            Error::new(format!("not a JSON object, at character {}", e.column())).at_line(number)
+        };
+        Ok((number, serde_json::from_str(line).map_err(not_json)?))
+    })
+}
+
+pub(super) fn columns(text: &str) -> Result<Vec<String>> {
+    let (mut columns, mut seen) = (Vec::new(), HashSet::new());
+    for object in objects(text) {
+        let plain =
+            object?.1.into_iter().filter(|(_, value)| !value.is_object() && !value.is_array());
+        columns.extend(plain.map(|(key, _)| key).filter(|key| seen.insert(key.clone())));
+        if columns.len() > limits::TRACE_COLUMNS {
+            break;
+        }
+    }
+    Ok(columns)
+}
+
+pub(super) fn read(text: &str, radix: Radix, table: &mut Table) -> Result<()> {
+    let names = table.names().to_vec();
+    for object in objects(text) {
+        let (line, object) = object?;
+        let cells = names.iter().map(|name| match object.get(name) {
+            None | Some(Value::Null) => Ok(Cell::Empty),
+            Some(Value::String(text)) => cell::parse(text.trim(), radix, false),
+            Some(Value::Number(number)) if number.is_f64() => {
+                Ok(number.as_f64().map_or(Cell::Empty, Cell::Float))
+            }
+            Some(other) => cell::parse(&other.to_string(), Radix::Decimal, false),
+        });
+        table.push_row(line, cells)?;
+    }
+    Ok(())
+}
