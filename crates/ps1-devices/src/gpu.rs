@@ -17,13 +17,13 @@ mod plain;
 mod transfer;
 mod vector;
 
+use sameframe_machine::Picture;
 use serde::{Deserialize, Serialize};
 
 pub use beam::{Beam, Blank, VideoClock};
 use canvas::SavedCanvas;
 use command::DrawState;
 use display::Display;
-pub use display::Frame;
 use gp0::Input;
 use log::{Batch, Log};
 use transfer::Download;
@@ -188,8 +188,8 @@ impl Gpu {
     }
 
     /// The displayed part of VRAM, with both fields when interlaced.
-    pub fn picture(&mut self) -> Frame {
-        self.registers.display.frame(self.log.flush().pixels())
+    pub fn picture(&mut self) -> Picture {
+        self.registers.display.picture(self.log.flush().pixels())
     }
 
     /// All of VRAM: 512 rows of 1,024 pixels.

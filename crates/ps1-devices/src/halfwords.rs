@@ -103,6 +103,12 @@ impl<const ROWS: usize> Halfwords<ROWS> {
         &mut self.cells[..ROWS * ROW + PADDING]
     }
 
+    #[inline]
+    pub(crate) fn set(&mut self, index: usize, value: u16) {
+        self.cells[..ROWS * ROW][index] = value;
+        self.dirty[index / ROW / TILE_HEIGHT] |= 1 << (index % ROW / TILE_WIDTH);
+    }
+
     pub(crate) fn snapshot(&mut self) -> Saved<ROWS> {
         if self.dirty.iter().any(|&tiles| tiles != 0) {
             let bands = self.saved.0.iter().zip(self.dirty).enumerate();

@@ -4,10 +4,17 @@
 //! passed in as CPU cycles since power-on and must not decrease. A chip catches up when it is
 //! asked to, and its state never depends on when or how often that happens.
 
+mod adpcm;
+mod cdrom;
 mod gpu;
 mod halfwords;
+mod mdec;
+mod spu;
 
-pub use gpu::{Beam, Blank, Frame, Gpu, GpuState, VideoClock};
+pub use cdrom::{Cdrom, CdromState};
+pub use gpu::{Beam, Blank, Gpu, GpuState, VideoClock};
+pub use mdec::{MDEC_CYCLES_PER_WORD, Mdec, MdecState};
+pub use spu::{Spu, SpuState};
 
 /// The time of an event that is not going to happen.
 pub const NEVER: u64 = u64::MAX;
@@ -25,4 +32,9 @@ fn hash_state(state: &impl serde::Serialize) -> u64 {
 #[inline(always)]
 const fn sign_extend(value: u32, bits: u32) -> i32 {
     ((value << (32 - bits)) as i32) >> (32 - bits)
+}
+
+#[inline(always)]
+fn saturate(sample: i32) -> i16 {
+    sample.clamp(i16::MIN.into(), i16::MAX.into()) as i16
 }

@@ -3,23 +3,12 @@
 //! From psx-spx, "GPU Display Control Commands". The picture is the displayed rectangle alone:
 //! borders, and its position on a television, are left out.
 
+use sameframe_machine::Picture;
 use serde::{Deserialize, Serialize};
-use wide::u32x4;
 
 use super::area::HEIGHT;
 use super::beam::Timing;
 use crate::halfwords::ROW;
-
-/// A picture as the console sends it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Frame {
-    /// Pixels in a row; never zero.
-    pub width: usize,
-    /// Rows; never zero.
-    pub height: usize,
-    /// Red, green and blue bytes, row by row.
-    pub rgb: Vec<u8>,
-}
 
 const TALL: u8 = 1 << 2;
 const PAL: u8 = 1 << 3;
@@ -88,46 +77,43 @@ impl Display {
         (width > 0 && height > 0).then_some((width, height))
     }
 
-    pub fn frame(&self, vram: &[u16]) -> Frame {
+    pub fn picture(&self, vram: &[u16]) -> Picture {
         let size = self.size();
         let (width, height) = size.unwrap_or((256, 240));
-        let mut rgb = vec![0; width * height * 3];
-        if self.disabled || size.is_none() {
-            return Frame { width, height, rgb };
-        }
+        let mut pixels = Vec::with_capacity(width * height);
         let true_colour = self.mode & TRUE_COLOUR != 0;
         let left = self.start as usize % ROW;
         let right = left + if true_colour { width * 3 / 2 } else { width };
         let mut wrapped = Vec::new();
-        for (y, out) in rgb.chunks_exact_mut(width * 3).enumerate() {
+        for y in 0..if self.disabled || size.is_none() { 0 } else { height } {
             let row = &vram[(self.top() + y) % HEIGHT as usize * ROW..][..ROW];
-            let pixels = row.get(left..right).unwrap_or_else(|| {
+            let shown = row.get(left..right).unwrap_or_else(|| {
                 wrapped.clear();
                 wrapped.extend((left..right).map(|x| row[x % ROW]));
                 &wrapped
             });
             if true_colour {
-                for (bytes, halfword) in out.as_chunks_mut().0.iter_mut().zip(pixels) {
-                    *bytes = halfword.to_le_bytes();
-                }
+                pixels.extend(shown.as_chunks().0.iter().flat_map(unpack));
             } else {
-                widen(pixels, out);
+                pixels.extend(shown.iter().map(|&pixel| widen(pixel)));
             }
         }
-        Frame { width, height, rgb }
+        pixels.resize(width * height, 0);
+        Picture { width: width as u32, height: height as u32, pixels }
     }
 }
 
-/// Turns 15-bit pixels into bytes, four at a time, repeating each channel's top bits below it.
-fn widen(pixels: &[u16], rgb: &mut [u8]) {
-    let bits = |value: u32x4, mask: u32| value & u32x4::splat(mask);
-    for (four, out) in pixels.as_chunks::<4>().0.iter().zip(rgb.as_chunks_mut::<12>().0) {
-        let four = u32x4::from_array(four.map(u32::from));
-        let high = bits(four << 3, 0xF8) | bits(four << 6, 0xF800) | bits(four << 9, 0xF8_0000);
-        let [a, b, c, d] = (high | bits(high >> 5, 0x07_0707)).to_array();
-        out[0..4].copy_from_slice(&a.to_le_bytes());
-        out[3..7].copy_from_slice(&b.to_le_bytes());
-        out[6..10].copy_from_slice(&c.to_le_bytes());
-        out[8..12].copy_from_slice(&(d << 8 | c >> 16).to_le_bytes());
-    }
+/// The two 24-bit pixels in three halfwords.
+fn unpack(halfwords: &[u16; 3]) -> [u32; 2] {
+    let [[r0, g0], [b0, r1], [g1, b1]] = halfwords.map(u16::to_le_bytes);
+    [u32::from_be_bytes([0, r0, g0, b0]), u32::from_be_bytes([0, r1, g1, b1])]
+}
+
+/// Turns a 15-bit pixel into `0xRRGGBB`, repeating each channel's top bits below it. The halves
+/// are worked out in 16 bits so that the compiler does eight pixels at a time.
+#[inline(always)]
+fn widen(pixel: u16) -> u32 {
+    let red = ((pixel & 0x1F) * 33) >> 2;
+    let green_blue = (pixel & 0x3E0) << 6 | (pixel & 0x380) << 1 | ((pixel >> 10 & 0x1F) * 33) >> 2;
+    u32::from(red) << 16 | u32::from(green_blue)
 }
