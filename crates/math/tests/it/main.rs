@@ -1,0 +1,5 @@
+//! The recorded libgte calls and the GTE's console vectors are replayed by the outside tests of
+//! `sameframe` and `sameframe-mips`. These need no outside data.
+
+mod gte;
+mod libgte;

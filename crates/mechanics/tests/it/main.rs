@@ -1,0 +1,4 @@
+//! The native ports' tests.
+
+#[cfg(feature = "level-files")]
+mod playroom;
