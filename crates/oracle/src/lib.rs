@@ -1,1 +1,30 @@
-//! Hooks, watches, calls, history and replay on any machine.
+//! Hooks, watches, calls, history and replay on any [`Machine`](sameframe_machine::Machine).
+//!
+//! The [`Oracle`] owns a machine. Callbacks run only after the machine has stopped, so they can
+//! borrow it, call a guest function or take a snapshot. What they change goes into a journal, and
+//! [`Past`] replays that journal without running them again.
+
+mod call;
+mod convention;
+mod error;
+mod hooks;
+mod memory;
+mod observer;
+mod oracle;
+mod past;
+mod run;
+mod state_file;
+mod timeline;
+mod tooling;
+
+pub use call::Call;
+pub use convention::{ArgumentSlot, Convention};
+pub use error::{Error, ErrorKind, Result, suggestion};
+pub use hooks::{HookId, Hooks};
+pub use memory::Scalar;
+pub use observer::{Observer, Plan};
+pub use oracle::{Oracle, Snapshot, StackFrame};
+pub use past::{Past, Write, Writer};
+pub use run::{Limit, Outcome};
+pub use timeline::{Change, Entry};
+pub use tooling::Tooling;

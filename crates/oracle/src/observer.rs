@@ -1,0 +1,125 @@
+//! Anything that wants to hear of stops: a user's hooks, a scenario, a recorder.
+
+use std::sync::{Arc, Weak};
+
+use sameframe_machine::{Access, Address, Machine, Watch};
+
+use crate::{Oracle, Result};
+
+/// The traps and watches that one observer needs. They stay planted while it lives.
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    pub traps: Vec<Address>,
+    pub watches: Vec<Watch>,
+}
+
+/// Hears of every stop, other observers' too, and picks out its own.
+pub trait Observer {
+    /// Gives each of its plans to `plant`. A changed plan must be a new allocation.
+    fn plans(&self, plant: &mut dyn FnMut(&Arc<Plan>));
+
+    /// The instruction at the canonical address `at` is about to run.
+    fn arrived(&mut self, _oracle: &mut Oracle, _at: Address) -> Result<()> {
+        Ok(())
+    }
+
+    /// Called after every observer's [`Observer::arrived`], to replace the function at `at`.
+    fn replace(&mut self, _oracle: &mut Oracle, _at: Address) -> Result<()> {
+        Ok(())
+    }
+
+    /// The function in which [`Tooling::await_return`](crate::Tooling::await_return) was given
+    /// `tag` has just returned.
+    fn returned(&mut self, _oracle: &mut Oracle, _tag: u64) -> Result<()> {
+        Ok(())
+    }
+
+    /// The last step touched watched memory.
+    fn accessed(&mut self, _oracle: &mut Oracle, _access: &Access) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Observer for () {
+    fn plans(&self, _plant: &mut dyn FnMut(&Arc<Plan>)) {}
+}
+
+impl<A: Observer + ?Sized, B: Observer + ?Sized> Observer for (&mut A, &mut B) {
+    fn plans(&self, plant: &mut dyn FnMut(&Arc<Plan>)) {
+        self.0.plans(plant);
+        self.1.plans(plant);
+    }
+
+    fn arrived(&mut self, oracle: &mut Oracle, at: Address) -> Result<()> {
+        self.0.arrived(oracle, at)?;
+        self.1.arrived(oracle, at)
+    }
+
+    fn replace(&mut self, oracle: &mut Oracle, at: Address) -> Result<()> {
+        self.0.replace(oracle, at)?;
+        if oracle.is_at(at) { self.1.replace(oracle, at) } else { Ok(()) }
+    }
+
+    fn returned(&mut self, oracle: &mut Oracle, tag: u64) -> Result<()> {
+        self.0.returned(oracle, tag)?;
+        self.1.returned(oracle, tag)
+    }
+
+    fn accessed(&mut self, oracle: &mut Oracle, access: &Access) -> Result<()> {
+        self.0.accessed(oracle, access)?;
+        self.1.accessed(oracle, access)
+    }
+}
+
+/// What is planted in the machine: the union of all living plans.
+///
+/// Moving a trap throws compiled code away, so a plan stays while its observer sits out a run.
+#[derive(Default)]
+pub(crate) struct Planted {
+    plans: Vec<Weak<Plan>>,
+    /// Canonical and sorted, like `return_sites`.
+    traps: Vec<Address>,
+    return_sites: Vec<Address>,
+}
+
+impl Planted {
+    #[inline]
+    pub fn update(&mut self, machine: &mut dyn Machine, observer: &(impl Observer + ?Sized)) {
+        let known = self.plans.len();
+        self.plans.retain(|plan| plan.strong_count() > 0);
+        let mut changed = self.plans.len() != known;
+        observer.plans(&mut |plan| {
+            if !self.plans.iter().any(|known| known.as_ptr() == Arc::as_ptr(plan)) {
+                self.plans.push(Arc::downgrade(plan));
+                changed = true;
+            }
+        });
+        if changed {
+            self.replant(machine);
+        }
+    }
+
+    pub fn add_return_site(&mut self, machine: &mut dyn Machine, at: Address) {
+        if let Err(index) = self.return_sites.binary_search(&at) {
+            self.return_sites.insert(index, at);
+            machine.add_trap(at);
+        }
+    }
+
+    #[cold]
+    fn replant(&mut self, machine: &mut dyn Machine) {
+        let plans: Vec<_> = self.plans.iter().filter_map(Weak::upgrade).collect();
+        let mut traps: Vec<_> =
+            plans.iter().flat_map(|plan| &plan.traps).map(|&at| machine.canonical(at)).collect();
+        traps.sort_unstable();
+        for old in &self.traps {
+            if traps.binary_search(old).is_err() && self.return_sites.binary_search(old).is_err() {
+                machine.remove_trap(*old);
+            }
+        }
+        traps.iter().for_each(|&at| machine.add_trap(at));
+        self.traps = traps;
+        let watches: Vec<_> = plans.iter().flat_map(|plan| &plan.watches).copied().collect();
+        machine.set_watches(&watches);
+    }
+}

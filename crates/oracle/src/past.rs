@@ -1,0 +1,244 @@
+//! Replaying a run on a scratch machine, to question it.
+
+use std::ops::Range;
+
+use sameframe_machine::{
+    Access, AccessKind, Address, Machine, Moment, Picture, Snapshot, Stop, Watch,
+};
+
+use crate::timeline::{Change, Entry, Timeline};
+
+/// Replay leaves keyframes of its own, this many to a gap, so that a second look there is quick.
+const SUBDIVISIONS: u64 = 8;
+const MAX_KEYFRAMES: usize = 256;
+
+struct Keyframe {
+    moment: Moment,
+    state: Snapshot,
+    next_entry: usize,
+}
+
+/// The last write to some bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Write {
+    /// When the writing step ended, or when the poke was made.
+    pub moment: Moment,
+    pub writer: Writer,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Writer {
+    Guest(Access),
+    /// A scenario's poke or a hook, writing this many bytes from this canonical address.
+    Poke(Address, u32),
+}
+
+/// A finished stretch of a run. The machine at a moment has had that moment's changes applied.
+pub struct Past {
+    machine: Box<dyn Machine>,
+    keyframes: Vec<Keyframe>,
+    entries: Vec<Entry>,
+    next_entry: usize,
+    end: Moment,
+    next_keyframe: Moment,
+    keyframe_stride: u64,
+}
+
+impl Past {
+    pub(crate) fn new(mut machine: Box<dyn Machine>, timeline: &Timeline) -> Self {
+        let (mut keyframes, mut entries) = (Vec::new(), Vec::new());
+        for span in timeline.spans() {
+            let state = span.start.clone();
+            keyframes.push(Keyframe { moment: span.moment, state, next_entry: entries.len() });
+            entries.extend_from_slice(&span.entries);
+        }
+        let (end, next_entry) = (machine.now(), entries.len());
+        keyframes.push(Keyframe { moment: end, state: machine.snapshot(), next_entry });
+        Self {
+            machine,
+            keyframes,
+            entries,
+            next_entry,
+            end,
+            next_keyframe: Moment::MAX,
+            keyframe_stride: 0,
+        }
+    }
+
+    /// From the history's beginning to the moment at which it was taken.
+    pub fn span(&self) -> Range<Moment> {
+        self.keyframes[0].moment..self.end
+    }
+
+    pub fn machine(&self) -> &dyn Machine {
+        self.machine.as_ref()
+    }
+
+    /// For traps and watches. A change of state would falsify the replay until the next seek.
+    pub fn machine_mut(&mut self) -> &mut dyn Machine {
+        self.machine.as_mut()
+    }
+
+    /// The changes made from outside at `moment`.
+    pub fn changes_at(&self, moment: Moment) -> &[Entry] {
+        let first = self.entries.partition_point(|entry| entry.moment < moment);
+        &self.entries[first..self.entries.partition_point(|entry| entry.moment <= moment)]
+    }
+
+    /// Goes to the first step boundary at or after `moment`.
+    pub fn seek(&mut self, moment: Moment) {
+        self.restart_before(moment);
+        self.run_through(moment, |_, _| {});
+    }
+
+    /// Runs as [`Machine::run`] does, applying the journal, and never past the end.
+    pub fn run(&mut self, until: Moment, pass_trap: bool) -> Stop {
+        let next_change =
+            self.entries.get(self.next_entry).map_or(Moment::MAX, |entry| entry.moment);
+        let stop = self
+            .machine
+            .run(until.min(self.end).min(next_change).min(self.next_keyframe), pass_trap);
+        let changed = self.apply_changes();
+        if self.machine.now() >= self.next_keyframe {
+            self.leave_keyframe();
+        }
+        // A change moves the machine on from where it stopped: a call has been ended, say.
+        if changed { Stop::Paused } else { stop }
+    }
+
+    /// Runs to `until`, passing traps, and shows `visit` each stop.
+    pub fn run_through(&mut self, until: Moment, mut visit: impl FnMut(&dyn Machine, &Stop)) {
+        let mut pass_trap = false;
+        while self.machine.now() < until.min(self.end) {
+            let stop = self.run(until, pass_trap);
+            visit(self.machine.as_ref(), &stop);
+            match stop {
+                Stop::Paused | Stop::Trap => pass_trap = stop == Stop::Trap,
+                Stop::Returned | Stop::Exited(_) | Stop::Fault(_) => break,
+            }
+        }
+    }
+
+    /// Replays `within` a stretch at a time, newest first, with whatever traps and watches are
+    /// set. Gives the last thing that `pick` found in the first stretch in which it found any.
+    /// `may_hold` can rule out the stretch between two states.
+    pub fn search_back<T>(
+        &mut self,
+        within: Range<Moment>,
+        may_hold: impl Fn(&dyn Machine, &Snapshot, &Snapshot) -> bool,
+        mut pick: impl FnMut(&dyn Machine, &Stop) -> Option<T>,
+    ) -> Option<T> {
+        let mut until = within.end.min(self.end);
+        while until > within.start {
+            let index = self.keyframes.partition_point(|key| key.moment < until).checked_sub(1)?;
+            let (from, next) = (&self.keyframes[index], &self.keyframes[index + 1]);
+            let start = from.moment;
+            if may_hold(self.machine.as_ref(), &from.state, &next.state) {
+                let mut found = None;
+                self.restart_at(index);
+                self.run_through(until, |machine, stop| {
+                    let hit = pick(machine, stop).filter(|_| machine.now() >= within.start);
+                    found = hit.or(found.take());
+                });
+                if found.is_some() {
+                    return found;
+                }
+            }
+            until = start;
+        }
+        None
+    }
+
+    /// The last write to any of `length` bytes at `at`, up to and including the end of `within`.
+    /// It never goes by value: a byte can be written again with the same one.
+    pub fn last_write(&mut self, at: Address, length: u32, within: Range<Moment>) -> Option<Write> {
+        let at = self.machine.canonical(at);
+        let poke = self.last_poke(at, length, &within);
+        let after_poke = poke.as_ref().map_or(within.start, |poke| poke.moment);
+        self.machine.set_watches(&[Watch { start: at, length, kind: AccessKind::Write }]);
+        let last = at.wrapping_add(length.saturating_sub(1));
+        let write = self.search_back(
+            after_poke..within.end,
+            |machine, older, newer| {
+                [at, last].iter().any(|&a| machine.may_have_written(older, newer, a))
+            },
+            |machine, _| {
+                let access = machine.accesses().iter().rev().find(|a| a.overlaps(at, length))?;
+                Some(Write { moment: machine.now(), writer: Writer::Guest(*access) })
+            },
+        );
+        self.machine.set_watches(&[]);
+        write.filter(|write| poke.is_none() || write.moment > after_poke).or(poke)
+    }
+
+    /// The last frame, drawn by replaying it, which keeps effects made half way down the screen.
+    pub fn picture(&mut self) -> Option<Picture> {
+        let info = self.machine.info();
+        let frame = info.cycles_per_second.checked_div(info.vsyncs_per_second.into())?;
+        self.seek(self.end.saturating_sub(4 * frame));
+        self.machine.set_drawing(true);
+        self.run_through(self.end, |_, _| {});
+        let picture = self.machine.picture();
+        self.machine.set_drawing(false);
+        picture
+    }
+
+    fn last_poke(&self, at: Address, length: u32, within: &Range<Moment>) -> Option<Write> {
+        let earlier =
+            &self.entries[..self.entries.partition_point(|entry| entry.moment <= within.end)];
+        earlier.iter().rev().take_while(|entry| entry.moment >= within.start).find_map(|entry| {
+            let Change::Poke(start, bytes) = &entry.change else { return None };
+            let (start, poked) = (self.machine.canonical(*start), bytes.len() as u32);
+            let overlaps = at.wrapping_sub(start) < poked || start.wrapping_sub(at) < length;
+            overlaps.then_some(Write { moment: entry.moment, writer: Writer::Poke(start, poked) })
+        })
+    }
+
+    fn restart_before(&mut self, moment: Moment) {
+        self.restart_at(
+            self.keyframes.partition_point(|key| key.moment <= moment).saturating_sub(1),
+        );
+    }
+
+    fn restart_at(&mut self, index: usize) {
+        let key = &self.keyframes[index];
+        self.machine.restore(&key.state).expect("a fork accepts its parent's snapshots");
+        self.next_entry = key.next_entry;
+        let gap = self.keyframes.get(index + 1).map_or(0, |next| next.moment - key.moment);
+        let shortest = self.machine.info().cycles_per_second / 60;
+        self.keyframe_stride = (gap / SUBDIVISIONS).max(shortest);
+        self.next_keyframe = key.moment + self.keyframe_stride;
+        self.apply_changes();
+    }
+
+    fn leave_keyframe(&mut self) {
+        let now = self.machine.now();
+        self.next_keyframe = now + self.keyframe_stride;
+        let index = self.keyframes.partition_point(|key| key.moment <= now);
+        let far_enough = |key: &Keyframe| key.moment.abs_diff(now) >= self.keyframe_stride / 2;
+        let neighbours = self.keyframes.get(index - 1..=index);
+        if self.keyframes.len() < MAX_KEYFRAMES
+            && neighbours.is_some_and(|n| n.iter().all(far_enough))
+        {
+            let key = Keyframe {
+                moment: now,
+                state: self.machine.snapshot(),
+                next_entry: self.next_entry,
+            };
+            self.keyframes.insert(index, key);
+        }
+    }
+
+    /// Returns whether any change was due.
+    fn apply_changes(&mut self) -> bool {
+        let first = self.next_entry;
+        while let Some(entry) = self.entries.get(self.next_entry)
+            && entry.moment <= self.machine.now()
+        {
+            // Only changes that worked were journalled.
+            _ = entry.change.apply(self.machine.as_mut());
+            self.next_entry += 1;
+        }
+        self.next_entry != first
+    }
+}

@@ -1,0 +1,118 @@
+//! A run's history: keyframes, thinned with age, and a journal of all that came from outside.
+//!
+//! Clones share their parts, so each snapshot carries its own history at little cost.
+
+use std::sync::Arc;
+
+use sameframe_machine::isa::RegisterId;
+use sameframe_machine::{Address, Machine, Moment, Pads, Snapshot, Unmapped};
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+/// Bounds the memory of a run of any length.
+const MAX_KEYFRAMES: usize = 64;
+
+/// Something done to the machine from outside.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Change {
+    Pads(Pads),
+    Poke(Address, SmallVec<[u8; 16]>),
+    Register(RegisterId, u128),
+    Jump(Address),
+    ReturnNow,
+    BeginCall(Address, SmallVec<[u8; 16]>),
+    EndCall,
+}
+
+impl Change {
+    #[inline]
+    pub(crate) fn apply(&self, machine: &mut dyn Machine) -> Result<(), Unmapped> {
+        match self {
+            Self::Pads(pads) => machine.set_pads(pads),
+            Self::Poke(at, bytes) => machine.poke(*at, bytes)?,
+            Self::Register(id, value) => machine.set_register(*id, *value),
+            Self::Jump(pc) => machine.set_pc(*pc),
+            Self::ReturnNow => machine.return_now(),
+            Self::BeginCall(function, stack) => machine.begin_call(*function, stack)?,
+            Self::EndCall => machine.end_call(),
+        }
+        Ok(())
+    }
+}
+
+/// A change, made before the step that starts at `moment`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Entry {
+    pub moment: Moment,
+    pub change: Change,
+}
+
+/// A keyframe, and the changes from it to the next.
+#[derive(Clone)]
+pub(crate) struct Span {
+    pub moment: Moment,
+    pub start: Snapshot,
+    pub entries: Arc<Vec<Entry>>,
+}
+
+impl Span {
+    fn starting_now(machine: &mut dyn Machine) -> Self {
+        Self { moment: machine.now(), start: machine.snapshot(), entries: Arc::default() }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Timeline {
+    closed: Arc<Vec<Span>>,
+    open: Span,
+}
+
+impl Timeline {
+    pub fn starting_now(machine: &mut dyn Machine) -> Self {
+        Self { closed: Arc::default(), open: Span::starting_now(machine) }
+    }
+
+    pub fn spans(&self) -> impl Iterator<Item = &Span> {
+        self.closed.iter().chain([&self.open])
+    }
+
+    pub fn last_keyframe(&self) -> Moment {
+        self.open.moment
+    }
+
+    pub fn record(&mut self, entry: Entry) {
+        Arc::make_mut(&mut self.open.entries).push(entry);
+    }
+
+    pub fn add_keyframe(&mut self, machine: &mut dyn Machine) {
+        let finished = std::mem::replace(&mut self.open, Span::starting_now(machine));
+        let spans = Arc::make_mut(&mut self.closed);
+        spans.push(finished);
+        if spans.len() > MAX_KEYFRAMES {
+            thin(spans, self.open.moment);
+        }
+    }
+
+    /// Forgets all that came after `moment`.
+    pub fn cut_at(&mut self, moment: Moment) {
+        while self.open.moment > moment
+            && let Some(span) = Arc::make_mut(&mut self.closed).pop()
+        {
+            self.open = span;
+        }
+        Arc::make_mut(&mut self.open.entries).retain(|entry| entry.moment <= moment);
+    }
+}
+
+/// Drops the keyframe whose loss leaves the smallest gap for its age, so that going back by any
+/// distance costs in proportion to that distance.
+fn thin(spans: &mut Vec<Span>, now: Moment) {
+    let gap_for_age = |&index: &usize| {
+        let (before, after) = (spans[index - 1].moment, spans[index + 1].moment);
+        (u128::from(after - before) << 32) / u128::from(now - after + 1)
+    };
+    if let Some(index) = (1..spans.len() - 1).min_by_key(gap_for_age) {
+        let dropped = spans.remove(index);
+        Arc::make_mut(&mut spans[index - 1].entries).extend_from_slice(&dropped.entries);
+    }
+}

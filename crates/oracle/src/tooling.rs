@@ -1,0 +1,238 @@
+//! What sameframe's own crates may do with an oracle, beyond what users are promised.
+
+use std::sync::Arc;
+
+use sameframe_formats::Game;
+use sameframe_machine::isa::{Instruction, MAX_LENGTH, RegisterId};
+use sameframe_machine::{Address, Machine, Moment};
+
+use crate::timeline::{Change, Timeline};
+use crate::{Call, Entry, Limit, Observer, Oracle, Outcome, Past, Result};
+
+/// Functions that never return must not grow the list for ever.
+const MAX_AWAITED_RETURNS: usize = 1024;
+
+/// A trait, so that the `sameframe` crate can offer [`Oracle`] without these methods.
+pub trait Tooling: Sized {
+    fn new(machine: Box<dyn Machine>, game: Arc<Game>) -> Self;
+
+    /// There is no `machine_mut`: a change that missed the journal would falsify the past.
+    fn machine(&self) -> &dyn Machine;
+
+    /// A second oracle with the same state and history.
+    fn fork(&mut self) -> Self;
+
+    fn set_drawing(&mut self, on: bool);
+
+    fn set_fast_paths(&mut self, on: bool);
+
+    fn observe<O: Observer + ?Sized>(&mut self, observer: &mut O, limit: Limit) -> Result<Outcome>;
+
+    /// Runs until either bound is met.
+    fn observe_within<O: Observer + ?Sized>(
+        &mut self,
+        observer: &mut O,
+        vsyncs: u64,
+        cycles: u64,
+    ) -> Result<Outcome>;
+
+    /// What [`Limit::VSyncs`] counts: VSyncs, or with no video, sixtieths of a second.
+    fn frames(&self) -> u64 {
+        let (machine, info) = (self.machine(), self.machine().info());
+        if info.vsyncs_per_second == 0 {
+            machine.now() / (info.cycles_per_second / 60)
+        } else {
+            machine.vsyncs()
+        }
+    }
+
+    /// Calls a function, and keeps its changes to memory.
+    fn commit_call<O: Observer + ?Sized>(&mut self, call: &Call, observer: &mut O) -> Result<()>;
+
+    /// Runs a call to its end or its fault, and leaves the machine there for the caller to read,
+    /// question and restore.
+    fn call_and_stay<O: Observer + ?Sized>(&mut self, call: &Call, observer: &mut O) -> Result<()>;
+
+    /// A tag for [`Tooling::await_return`] that no other observer has.
+    fn new_tag() -> u64 {
+        crate::hooks::unique_tag()
+    }
+
+    /// At a function's first instruction: asks for [`Observer::returned`] when it returns.
+    fn await_return(&mut self, tag: u64);
+
+    /// At a function's first instruction: returns without running it.
+    fn return_now(&mut self) -> Result<()>;
+
+    fn set_register_by_id(&mut self, id: RegisterId, value: u128) -> Result<()>;
+
+    /// Reads 1 to 8 bytes as an unsigned number.
+    fn read_unsigned(&self, at: Address, width: usize) -> Result<u64>;
+
+    fn write_unsigned(&mut self, at: Address, width: usize, bits: u64) -> Result<()>;
+
+    /// Whether memory at `at` holds just these bytes.
+    fn holds(&self, at: Address, bytes: &[u8]) -> bool;
+
+    /// The run so far, to replay and question.
+    fn past(&mut self) -> Past;
+
+    /// Goes back to the first step boundary at or after `moment`, forgetting what followed.
+    fn rewind(&mut self, moment: Moment) -> Result<()>;
+
+    /// Every change made from outside since the history began.
+    fn journal(&self) -> Vec<Entry>;
+
+    /// The state and the journal. Loading them into an oracle that stands where this one's
+    /// history began gives it the same past.
+    fn state_with_history(&mut self) -> Result<Vec<u8>>;
+
+    /// Loads what [`Tooling::state_with_history`] or [`Oracle::save_state`] made.
+    fn load_state_bytes(&mut self, bytes: &[u8]) -> Result<()>;
+
+    /// The instruction at `at`, as memory holds it now.
+    fn describe(&self, at: Address) -> Instruction {
+        let machine = self.machine();
+        machine.isa().describe(at, &Self::code_at(machine, at))
+    }
+
+    /// As many of an instruction's bytes as can be read.
+    fn code_at(machine: &dyn Machine, at: Address) -> Vec<u8> {
+        let mut bytes = vec![0; MAX_LENGTH];
+        while !bytes.is_empty() && machine.peek(at, &mut bytes).is_err() {
+            bytes.pop();
+        }
+        bytes
+    }
+}
+
+impl Tooling for Oracle {
+    fn new(mut machine: Box<dyn Machine>, game: Arc<Game>) -> Self {
+        Self {
+            timeline: Some(Timeline::starting_now(machine.as_mut())),
+            keyframe_cycles: machine.info().cycles_per_second,
+            machine,
+            game,
+            progress: Default::default(),
+            planted: Default::default(),
+            unchanged: None,
+            stop_requested: false,
+            access_buffer: Vec::new(),
+        }
+    }
+
+    #[inline]
+    fn machine(&self) -> &dyn Machine {
+        self.machine.as_ref()
+    }
+
+    fn fork(&mut self) -> Self {
+        let mut fork = Self::new(self.machine.fork(), self.game.clone());
+        fork.timeline = self.timeline.clone().or(fork.timeline);
+        fork.progress = self.progress.clone();
+        for (point, _) in &fork.progress.awaited_returns {
+            fork.planted.add_return_site(fork.machine.as_mut(), point.address);
+        }
+        fork
+    }
+
+    fn set_drawing(&mut self, on: bool) {
+        self.machine.set_drawing(on);
+    }
+
+    fn set_fast_paths(&mut self, on: bool) {
+        self.machine.set_fast_paths(on);
+    }
+
+    fn observe<O: Observer + ?Sized>(&mut self, observer: &mut O, limit: Limit) -> Result<Outcome> {
+        self.run_observed(observer, limit)
+    }
+
+    fn observe_within<O: Observer + ?Sized>(
+        &mut self,
+        observer: &mut O,
+        vsyncs: u64,
+        cycles: u64,
+    ) -> Result<Outcome> {
+        let (until, last_vsync) = self.bounds(Limit::VSyncs(vsyncs));
+        self.run_bounded(
+            observer,
+            (until.min(self.machine.now().saturating_add(cycles)), last_vsync),
+        )
+    }
+
+    fn commit_call<O: Observer + ?Sized>(&mut self, call: &Call, observer: &mut O) -> Result<()> {
+        self.call_observed(call, observer, |_| Ok(()))
+    }
+
+    fn call_and_stay<O: Observer + ?Sized>(&mut self, call: &Call, observer: &mut O) -> Result<()> {
+        self.enter_call(call)?;
+        self.finish_call(call, observer)
+    }
+
+    fn await_return(&mut self, tag: u64) {
+        let mut point = self.machine.return_point();
+        point.address = self.machine.canonical(point.address);
+        self.planted.add_return_site(self.machine.as_mut(), point.address);
+        let awaited = &mut self.progress.awaited_returns;
+        // A loop may lead back to the function's first instruction.
+        if !awaited.contains(&(point, tag)) {
+            awaited.drain(..awaited.len().saturating_sub(MAX_AWAITED_RETURNS));
+            awaited.push((point, tag));
+        }
+    }
+
+    fn return_now(&mut self) -> Result<()> {
+        self.change(Change::ReturnNow)
+    }
+
+    fn set_register_by_id(&mut self, id: RegisterId, value: u128) -> Result<()> {
+        self.change(Change::Register(id, value))
+    }
+
+    #[inline]
+    fn read_unsigned(&self, at: Address, width: usize) -> Result<u64> {
+        self.read_bits(at, width)
+    }
+
+    fn write_unsigned(&mut self, at: Address, width: usize, bits: u64) -> Result<()> {
+        self.write_bits(at, width, bits)
+    }
+
+    fn holds(&self, at: Address, bytes: &[u8]) -> bool {
+        let mut found = smallvec::SmallVec::<[u8; 64]>::from_elem(0, bytes.len());
+        self.machine.peek(at, &mut found).is_ok() && *found == *bytes
+    }
+
+    fn past(&mut self) -> Past {
+        let timeline = self.timeline.clone();
+        let timeline = timeline.unwrap_or_else(|| Timeline::starting_now(self.machine.as_mut()));
+        Past::new(self.machine.fork(), &timeline)
+    }
+
+    fn rewind(&mut self, moment: Moment) -> Result<()> {
+        let mut past = self.past();
+        past.seek(moment);
+        self.machine.restore(&past.machine_mut().snapshot())?;
+        self.unchanged = None;
+        self.progress = Default::default();
+        if let Some(timeline) = &mut self.timeline {
+            timeline.cut_at(self.machine.now());
+        }
+        Ok(())
+    }
+
+    fn journal(&self) -> Vec<Entry> {
+        let spans = self.timeline.iter().flat_map(Timeline::spans);
+        spans.flat_map(|span| span.entries.iter().cloned()).collect()
+    }
+
+    fn state_with_history(&mut self) -> Result<Vec<u8>> {
+        let journal = self.journal();
+        self.encode_state(Some(journal))
+    }
+
+    fn load_state_bytes(&mut self, bytes: &[u8]) -> Result<()> {
+        self.decode_state(bytes)
+    }
+}
