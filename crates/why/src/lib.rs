@@ -1,1 +1,16 @@
-//! Who wrote a value, and from what.
+//! Who wrote a value, from what, and why not.
+//!
+//! It replays an oracle's [`Past`](sameframe_oracle::Past) and sees code only through
+//! [`Isa`](sameframe_machine::isa::Isa), so it works alike on every console. It follows data;
+//! control is followed only by [`Inquiry::why_not`].
+
+mod explanation;
+mod inquiry;
+mod tape;
+mod text;
+mod trace;
+mod why_not;
+
+pub use explanation::{Caller, Explanation, Hex, Input, Origin, Site, WhyNot};
+pub use inquiry::{Inquiry, Names};
+pub use text::{stack_line, trace_lines};

@@ -1,0 +1,159 @@
+//! Explanations as lines of text.
+
+use crate::{Caller, Explanation, Input, Origin, WhyNot};
+
+const MOST_CALLERS: usize = 5;
+
+/// A call stack on one line, innermost first.
+pub fn stack_line(stack: &[Caller]) -> String {
+    let caller = |caller: &Caller| {
+        let place = caller.symbol.clone().unwrap_or_else(|| caller.pc.to_string());
+        if caller.interrupt { format!("interrupt at {place}") } else { place }
+    };
+    let mut callers: Vec<_> = stack.iter().take(MOST_CALLERS).map(caller).collect();
+    if stack.len() > MOST_CALLERS {
+        callers.push(format!("{} more", stack.len() - MOST_CALLERS));
+    }
+    callers.join(" < ")
+}
+
+/// The `most` weightiest values of a trace as a tree, one a line. Steps in `tick` do not repeat it.
+pub fn trace_lines(inputs: &[Input], tick: u64, most: usize) -> Vec<String> {
+    let mut rows = Vec::new();
+    collect_rows(inputs, "", tick, most, &mut rows);
+    let width = |text: &String| text.chars().count();
+    let values = rows.iter().map(|row| width(&row[0])).max().unwrap_or(0).min(48);
+    let steps = rows.iter().map(|row| width(&row[1])).max().unwrap_or(0).min(36);
+    let line =
+        |[value, step, place]: [String; 3]| format!("{value:values$}  {step:steps$}  {place}");
+    rows.into_iter().map(|row| line(row).trim_end().to_owned()).collect()
+}
+
+fn collect_rows(
+    inputs: &[Input],
+    indent: &str,
+    tick: u64,
+    most: usize,
+    rows: &mut Vec<[String; 3]>,
+) {
+    let shown: Vec<_> = inputs.iter().filter(|input| input.rank < most).collect();
+    for (index, input) in shown.iter().enumerate() {
+        let is_last = index + 1 == shown.len();
+        let value = format!("{indent}{}{}", if is_last { "└ " } else { "├ " }, input.assignment());
+        let (step, mut place) = match &input.writer {
+            Some(site) => (site.instruction.clone(), site.place()),
+            None => (input.origin.words().into(), String::new()),
+        };
+        match &input.writer {
+            Some(site) if site.tick != tick => place += &format!(", tick {}", site.tick),
+            _ => {}
+        }
+        if input.origin == Origin::Repeated {
+            place += " (traced elsewhere)";
+        }
+        rows.push([value, step, place]);
+        collect_rows(
+            &input.inputs,
+            &format!("{indent}{}", if is_last { "  " } else { "│ " }),
+            tick,
+            most,
+            rows,
+        );
+    }
+}
+
+impl Origin {
+    fn words(self) -> &'static str {
+        match self {
+            Self::Rom => "in ROM",
+            Self::Device => "from a device",
+            Self::Initial => "as the game was loaded",
+            Self::Old => "unchanged for a long while",
+            Self::Written | Self::Repeated | Self::NotFollowed => "…",
+        }
+    }
+}
+
+impl Input {
+    /// `d0.w = 0xfff0 (-16)`.
+    pub fn assignment(&self) -> String {
+        let via = if self.is_pointer { "via " } else { "" };
+        let Some(value) = self.value else { return format!("{via}{}", self.name) };
+        let unused = 64 - u32::from(self.bits.min(64));
+        let signed = (value << unused) as i64 >> unused;
+        match value {
+            0..10 => format!("{via}{} = {value}", self.name),
+            _ if self.is_pointer || signed.unsigned_abs() >= 0xF_0000 => {
+                format!("{via}{} = {value:#x}", self.name)
+            }
+            _ => format!("{via}{} = {value:#x} ({signed})", self.name),
+        }
+    }
+}
+
+impl WhyNot {
+    /// The branch and, in at most `most` more lines, what it tested.
+    pub fn lines(&self, most: usize) -> Vec<String> {
+        let (write, branch) = (&self.last_write, &self.branch);
+        let then: Vec<_> = self.inputs_then.iter().map(Input::assignment).collect();
+        let mut lines = vec![
+            format!(
+                "Why not: on tick {} it was written by {}: {}",
+                write.tick,
+                write.place(),
+                write.instruction
+            ),
+            format!("This time the path turned off at {}: {}", branch.place(), branch.instruction),
+            format!(
+                "  to {}; then it went to {}, with {}",
+                self.went_now,
+                self.went_then,
+                then.join(", ")
+            ),
+        ];
+        lines.extend(called_from(&self.stack));
+        lines.extend(
+            trace_lines(&self.inputs, branch.tick, most).iter().map(|line| format!("  {line}")),
+        );
+        lines
+    }
+}
+
+impl Explanation {
+    /// The whole explanation, with at most `most` lines for its traces.
+    pub fn lines(&self, most: usize) -> Vec<String> {
+        let Some(writer) = &self.writer else {
+            return vec![
+                "Nothing in the original has written it since the game was loaded.".into(),
+            ];
+        };
+        let when = if writer.tick == 0 {
+            "before tick 1".into()
+        } else {
+            format!("on tick {}", writer.tick)
+        };
+        let mut lines =
+            vec![format!("Written {when} by {}: {}", writer.place(), writer.instruction)];
+        let share = if self.why_not.is_some() { most / 3 } else { most };
+        lines.extend(self.detail_lines(share));
+        if let Some(why_not) = &self.why_not {
+            lines.push(String::new());
+            lines.extend(why_not.lines(most - share));
+        }
+        lines
+    }
+
+    /// The call stack and the trace, without the writer.
+    pub fn detail_lines(&self, most: usize) -> Vec<String> {
+        let trace =
+            trace_lines(&self.inputs, self.writer.as_ref().map_or(0, |site| site.tick), most);
+        called_from(&self.stack)
+            .into_iter()
+            .chain(trace.iter().map(|line| format!("  {line}")))
+            .collect()
+    }
+}
+
+fn called_from(stack: &[Caller]) -> Option<String> {
+    (!stack.is_empty()).then(|| format!("  called from {}", stack_line(stack)))
+}
