@@ -90,14 +90,25 @@ impl Z80 {
         let wide = u16::from(a).wrapping_sub(u16::from(b) + u16::from(borrow));
         let result = wide as u8;
         let overflow = ((a ^ b) & (a ^ result)) >> 5 & PARITY;
-        self.set_flags(sign_zero(result) | (a ^ b ^ result) & HALF | overflow | SUBTRACT | (wide >> 8) as u8 & CARRY);
+        self.set_flags(
+            sign_zero(result)
+                | (a ^ b ^ result) & HALF
+                | overflow
+                | SUBTRACT
+                | (wide >> 8) as u8 & CARRY,
+        );
         result
     }
 
     #[inline(always)]
     pub(crate) fn increment(&mut self, value: u8) -> u8 {
         let result = value.wrapping_add(1);
-        self.set_flags(sign_zero(result) | (value ^ result) & HALF | flag(PARITY, result == 0x80) | self.carry());
+        self.set_flags(
+            sign_zero(result)
+                | (value ^ result) & HALF
+                | flag(PARITY, result == 0x80)
+                | self.carry(),
+        );
         result
     }
 
@@ -105,7 +116,9 @@ impl Z80 {
     pub(crate) fn decrement(&mut self, value: u8) -> u8 {
         let result = value.wrapping_sub(1);
         let overflow = flag(PARITY, result == 0x7F);
-        self.set_flags(sign_zero(result) | (value ^ result) & HALF | overflow | SUBTRACT | self.carry());
+        self.set_flags(
+            sign_zero(result) | (value ^ result) & HALF | overflow | SUBTRACT | self.carry(),
+        );
         result
     }
 
@@ -126,7 +139,13 @@ impl Z80 {
     }
 
     #[inline(always)]
-    fn chain_pair(&mut self, at: usize, value: u16, carry: u8, operation: impl Fn(&mut Self, u8, u8, u8) -> u8) {
+    fn chain_pair(
+        &mut self,
+        at: usize,
+        value: u16,
+        carry: u8,
+        operation: impl Fn(&mut Self, u8, u8, u8) -> u8,
+    ) {
         self.wz = self.pair(at).wrapping_add(1);
         let low = operation(self, self.bytes[at + 1], value as u8, carry);
         let high = operation(self, self.bytes[at], (value >> 8) as u8, self.carry());
@@ -162,9 +181,15 @@ impl Z80 {
         let (a, flags) = (self.bytes[A], self.bytes[F]);
         let carry = flags & CARRY != 0 || a > 0x99;
         let correction = flag(0x60, carry) | flag(0x06, flags & HALF != 0 || a & 0x0F > 9);
-        let result = if flags & SUBTRACT != 0 { a.wrapping_sub(correction) } else { a.wrapping_add(correction) };
+        let result = if flags & SUBTRACT != 0 {
+            a.wrapping_sub(correction)
+        } else {
+            a.wrapping_add(correction)
+        };
         self.bytes[A] = result;
-        self.set_flags(sign_zero_parity(result) | (a ^ result) & HALF | flags & SUBTRACT | flag(CARRY, carry));
+        self.set_flags(
+            sign_zero_parity(result) | (a ^ result) & HALF | flags & SUBTRACT | flag(CARRY, carry),
+        );
     }
 
     pub(crate) fn complement_a(&mut self) {
@@ -175,6 +200,8 @@ impl Z80 {
     /// SCF and CCF. Bits 3 and 5 keep their old values only if the last instruction left the flags alone.
     pub(crate) fn replace_carry(&mut self, half_and_carry: u8, q: u8) {
         let flags = self.bytes[F];
-        self.set_flags(flags & (SIGN | ZERO | PARITY) | (q ^ flags | self.bytes[A]) & COPIED | half_and_carry);
+        self.set_flags(
+            flags & (SIGN | ZERO | PARITY) | (q ^ flags | self.bytes[A]) & COPIED | half_and_carry,
+        );
     }
 }

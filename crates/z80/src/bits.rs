@@ -46,7 +46,13 @@ impl Z80 {
             }
             1 => {
                 let tested = value & bit;
-                self.set_flags(tested & SIGN | flag(ZERO | PARITY, tested == 0) | leaked & COPIED | HALF | self.carry());
+                self.set_flags(
+                    tested & SIGN
+                        | flag(ZERO | PARITY, tested == 0)
+                        | leaked & COPIED
+                        | HALF
+                        | self.carry(),
+                );
                 None
             }
             2 => Some(value & !bit),

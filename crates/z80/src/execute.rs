@@ -6,9 +6,6 @@ use crate::Bus;
 use crate::alu::{CARRY, HALF, PARITY};
 use crate::registers::{A, B, BC, DE, F, H, HL, IX, IY, L, Z80};
 
-/// T-states of a `DJNZ` that jumps.
-const DJNZ_TAKEN: u32 = 13;
-
 impl Z80 {
     /// Runs one instruction with its prefix, or one round of a repeating one, and returns its T-states.
     #[inline(always)]
@@ -45,21 +42,21 @@ impl Z80 {
         19
     }
 
-    /// If `code`, the two bytes at the PC, is a `DJNZ` to itself, runs at once as many of its jumping rounds as
-    /// fit in `budget` T-states. Returns the T-states used.
-    #[inline]
-    pub fn run_delay_loop(&mut self, code: [u8; 2], budget: u32) -> u32 {
-        if code != [0x10, 0xFE] || self.halted {
-            return 0;
+    /// A `DJNZ` to itself is how sound drivers wait, so its jumping rounds are run at once where the bus allows.
+    #[inline(always)]
+    fn count_down_and_jump(&mut self, bus: &mut impl Bus, may_repeat: bool) -> u32 {
+        let at = self.pc.wrapping_sub(1);
+        self.bytes[B] = self.bytes[B].wrapping_sub(1);
+        let cycles = 1 + self.jump_relative(bus, self.bytes[B] != 0);
+        if self.pc != at || !may_repeat {
+            return cycles;
         }
-        let rounds = u32::from(self.bytes[B].wrapping_sub(1)).min(budget / DJNZ_TAKEN);
-        if rounds > 0 {
-            self.bytes[B] = self.bytes[B].wrapping_sub(rounds as u8);
-            self.refresh = self.refresh.wrapping_add(rounds as u8);
-            self.wz = self.pc;
-            self.last = Default::default();
-        }
-        rounds * DJNZ_TAKEN
+        let more = (bus.spare_cycles() / u64::from(cycles))
+            .saturating_sub(1)
+            .min(u64::from(self.bytes[B] - 1)) as u8;
+        self.bytes[B] -= more;
+        self.refresh = self.refresh.wrapping_add(more);
+        cycles * (1 + u32::from(more))
     }
 
     #[inline(never)]
@@ -131,7 +128,7 @@ impl Z80 {
             0x3F => { self.replace_carry(if self.carry() == 0 { CARRY } else { HALF }, q); 4 }
 
             // Jumps, calls and returns.
-            0x10 => { self.bytes[B] = self.bytes[B].wrapping_sub(1); 1 + self.jump_relative(bus, self.bytes[B] != 0) }
+            0x10 => self.count_down_and_jump(bus, X == HL),
             0x18 => self.jump_relative(bus, true),
             0x20 | 0x28 | 0x30 | 0x38 => self.jump_relative(bus, self.condition(row & 3)),
             0xC3 => { let target = self.word(bus); self.jump(target); 10 }

@@ -3,7 +3,9 @@
 //! The flags of a block instruction's unfinished round follow David Banks' measurements (2018).
 
 use crate::Bus;
-use crate::alu::{CARRY, COPIED, HALF, PARITY, SIGN, SUBTRACT, ZERO, flag, parity, sign_zero, sign_zero_parity};
+use crate::alu::{
+    CARRY, COPIED, HALF, PARITY, SIGN, SUBTRACT, ZERO, flag, parity, sign_zero, sign_zero_parity,
+};
 use crate::registers::{A, B, BC, C, DE, F, HL, L, Z80};
 
 impl Z80 {
@@ -70,6 +72,9 @@ impl Z80 {
     /// Moves to and from I and R, and the digit rotations.
     fn special(&mut self, bus: &mut impl Bus, row: usize) -> u32 {
         let a = self.bytes[A];
+        if matches!(row, 1 | 3) {
+            bus.refresh_was_used();
+        }
         match row {
             0 => self.i = a,
             1 => self.set_r(a),
@@ -81,7 +86,11 @@ impl Z80 {
             4 | 5 => {
                 let address = self.pair(HL);
                 let value = bus.read(address);
-                let (digit, stored) = if row == 4 { (value & 15, a << 4 | value >> 4) } else { (value >> 4, value << 4 | a & 15) };
+                let (digit, stored) = if row == 4 {
+                    (value & 15, a << 4 | value >> 4)
+                } else {
+                    (value >> 4, value << 4 | a & 15)
+                };
                 bus.write(address, stored);
                 self.bytes[A] = a & 0xF0 | digit;
                 self.wz = address.wrapping_add(1);
@@ -149,14 +158,23 @@ impl Z80 {
         let more = self.count_down_bc();
         self.wz = self.wz.wrapping_add(step);
         let copied = block_copied(result.wrapping_sub(half >> 4));
-        self.set_flags(sign_zero(result) & !COPIED | copied | half | flag(PARITY, more) | SUBTRACT | self.carry());
+        self.set_flags(
+            sign_zero(result) & !COPIED
+                | copied
+                | half
+                | flag(PARITY, more)
+                | SUBTRACT
+                | self.carry(),
+        );
         more && result != 0
     }
 
     fn block_port_flags(&mut self, value: u8, addend: u8) -> bool {
         let b = self.bytes[B];
         let (sum, carry) = value.overflowing_add(addend);
-        self.set_flags(sign_zero(b) | value >> 6 & SUBTRACT | flag(HALF | CARRY, carry) | parity(sum & 7 ^ b));
+        self.set_flags(
+            sign_zero(b) | value >> 6 & SUBTRACT | flag(HALF | CARRY, carry) | parity(sum & 7 ^ b),
+        );
         b != 0
     }
 

@@ -9,6 +9,7 @@ mod bits;
 mod execute;
 mod extended;
 mod registers;
+pub mod vectors;
 
 pub use registers::{Register, Z80};
 
@@ -24,4 +25,13 @@ pub trait Bus {
     fn input(&mut self, port: u16) -> u8;
     /// Writes an I/O port.
     fn output(&mut self, port: u16, value: u8);
+
+    /// T-states, from the start of the running instruction, in which nothing can interrupt the Z80
+    /// and fetching this instruction again has no effect. A delay loop may use them in one step.
+    fn spare_cycles(&self) -> u64 {
+        0
+    }
+
+    /// The program read or set R, so states that differ only in R no longer behave alike.
+    fn refresh_was_used(&mut self) {}
 }

@@ -71,7 +71,8 @@ impl Register {
 impl Z80 {
     /// Does what the reset pin does. The general registers keep their values.
     pub fn reset(&mut self) {
-        *self = Self { bytes: self.bytes, alternates: self.alternates, sp: 0xFFFF, ..Self::default() };
+        *self =
+            Self { bytes: self.bytes, alternates: self.alternates, sp: 0xFFFF, ..Self::default() };
         self.bytes[A] = 0xFF;
         self.bytes[F] = 0xFF;
     }
@@ -92,10 +93,14 @@ impl Z80 {
     pub fn get(&self, register: Register) -> u16 {
         use Register as R;
         match register {
-            R::B | R::C | R::D | R::E | R::H | R::L | R::F | R::A => self.bytes[register as usize].into(),
+            R::B | R::C | R::D | R::E | R::H | R::L | R::F | R::A => {
+                self.bytes[register as usize].into()
+            }
             R::Ix => self.pair(IX),
             R::Iy => self.pair(IY),
-            R::Bc2 | R::De2 | R::Hl2 | R::Af2 => self.alternates[register as usize - R::Bc2 as usize],
+            R::Bc2 | R::De2 | R::Hl2 | R::Af2 => {
+                self.alternates[register as usize - R::Bc2 as usize]
+            }
             R::Sp => self.sp,
             R::Pc => self.pc,
             R::I => self.i.into(),
@@ -115,10 +120,14 @@ impl Z80 {
         use Register as R;
         let byte = value as u8;
         match register {
-            R::B | R::C | R::D | R::E | R::H | R::L | R::F | R::A => self.bytes[register as usize] = byte,
+            R::B | R::C | R::D | R::E | R::H | R::L | R::F | R::A => {
+                self.bytes[register as usize] = byte
+            }
             R::Ix => self.set_pair(IX, value),
             R::Iy => self.set_pair(IY, value),
-            R::Bc2 | R::De2 | R::Hl2 | R::Af2 => self.alternates[register as usize - R::Bc2 as usize] = value,
+            R::Bc2 | R::De2 | R::Hl2 | R::Af2 => {
+                self.alternates[register as usize - R::Bc2 as usize] = value
+            }
             R::Sp => self.sp = value,
             R::Pc => self.pc = value,
             R::I => self.i = byte,

@@ -1,0 +1,191 @@
+//! The run loop: slices of the 68000 between events, and skipping the laps of its wait loops.
+
+use std::sync::LazyLock;
+
+use sameframe_m68000::{Exit, Interpreter, Status};
+use sameframe_machine::{Address, Fault, Moment, Stop};
+
+use crate::MegaDrive;
+use crate::board::Board;
+use crate::bus::{ADDRESS_MASK, RETURN_SENTINEL};
+use crate::clock::{Master, moment};
+use crate::watches::RUNNING_PC;
+
+pub(crate) static INTERPRETER: LazyLock<Interpreter<Board>> = LazyLock::new(Interpreter::new);
+
+/// The longest wait loop that is looked for, in instructions, and the cycles between looks.
+const LONGEST_LAP: usize = 12;
+const LOOK_INTERVAL: u64 = 3000;
+/// Within this many bytes of the last wait loop, the 68000 is probably in it again.
+const NEAR: Address = 16;
+
+/// When to look for a wait loop next. It affects speed alone, so it is not part of the state.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct IdleHint {
+    next_look: Moment,
+    last_loop: Address,
+}
+
+impl IdleHint {
+    #[inline]
+    pub fn restart(&mut self, now: Moment) {
+        self.next_look = now + LOOK_INTERVAL;
+    }
+}
+
+impl MegaDrive {
+    #[inline]
+    pub(crate) fn run_until(&mut self, until: Moment, mut pass_trap: bool) -> Stop {
+        self.board.accesses.clear();
+        loop {
+            if self.has_returned() {
+                return Stop::Returned;
+            }
+            if self.cpu.status() == Status::Halted || self.board.state.locked_up {
+                return self.fault();
+            }
+            if self.cpu.clock.now >= until {
+                return Stop::Paused;
+            }
+            if self
+                .run_slice(until.min(self.board.state.next_event), std::mem::take(&mut pass_trap))
+                == Exit::Breakpoint
+            {
+                return Stop::Trap;
+            }
+            if self.cpu.clock.now >= self.board.state.next_event {
+                self.cpu.clock.now +=
+                    self.board.service(self.cpu.clock.now, self.cpu.status() == Status::Running);
+                // Lost cycles can reach the next event, but a step must still come between.
+                self.board.state.next_event =
+                    self.board.state.next_event.max(self.cpu.clock.now + 1);
+                self.look_soon_if_near_loop();
+            }
+            if self.board.has_news() {
+                self.blame_running_instruction();
+            }
+            let began_blank = self.owes_vsync();
+            self.vsyncs += u64::from(began_blank);
+            if began_blank || !self.board.accesses.is_empty() {
+                return Stop::Paused;
+            }
+        }
+    }
+
+    /// A DMA can outlast a frame. Its blanks are then counted one step at a time.
+    #[inline]
+    pub(crate) fn owes_vsync(&self) -> bool {
+        self.vsyncs < self.board.vdp.state.vblanks
+    }
+
+    #[inline]
+    fn has_returned(&self) -> bool {
+        self.cpu.pc() == RETURN_SENTINEL && !self.callers.is_empty()
+    }
+
+    #[inline(always)]
+    fn run_slice(&mut self, limit: Moment, pass_trap: bool) -> Exit {
+        if self.owes_vsync() {
+            self.cpu.clock.now += 1;
+        } else if pass_trap && self.cpu.status() == Status::Running {
+            self.interpreter.step(&mut self.cpu, &mut self.board);
+        } else if self.cpu.clock.now < self.idle.next_look {
+            return self.interpreter.run(
+                &mut self.cpu,
+                &mut self.board,
+                limit.min(self.idle.next_look),
+            );
+        } else {
+            return self.skip_laps(limit);
+        }
+        Exit::SliceEnded
+    }
+
+    fn look_soon_if_near_loop(&mut self) {
+        if self.cpu.pc().abs_diff(self.idle.last_loop) <= NEAR {
+            self.idle.next_look = 0;
+        }
+    }
+
+    /// Runs a few instructions. If the 68000 comes back to its present state having changed
+    /// nothing, it will keep doing so for as long as what it read stays the same.
+    #[inline(never)]
+    fn skip_laps(&mut self, limit: Moment) -> Exit {
+        let first = self.cpu;
+        self.idle.restart(first.clock.now);
+        if !self.board.fast_paths || first.status() != Status::Running {
+            return self.interpreter.run(&mut self.cpu, &mut self.board, limit);
+        }
+        self.board.steady_until = Master::MAX;
+        for _ in 0..LONGEST_LAP {
+            let next = self.cpu.clock.now + 1;
+            let exit = self.interpreter.run(&mut self.cpu, &mut self.board, next);
+            if exit == Exit::Breakpoint
+                || self.board.steady_until == 0
+                || self.cpu.clock.now >= limit
+                || self.owes_vsync()
+            {
+                return exit;
+            }
+            if self.cpu.pc() != first.pc() {
+                continue;
+            }
+            let (length, instructions) =
+                (self.cpu.clock.now - first.clock.now, self.cpu.instructions - first.instructions);
+            let mut lapped = first;
+            (lapped.clock, lapped.instructions) = (self.cpu.clock, self.cpu.instructions);
+            if self.cpu != lapped {
+                continue;
+            }
+            let steady_until =
+                Some(self.board.steady_until).filter(|&time| time != Master::MAX).map(moment);
+            let room = limit.min(steady_until.unwrap_or(limit)).saturating_sub(self.cpu.clock.now);
+            let laps = room / length;
+            self.cpu.clock.now += laps * length;
+            self.cpu.instructions += laps * instructions;
+            self.idle.last_loop = first.pc();
+            // A status that changes twice a line is worth looking at again at once.
+            self.idle.next_look = steady_until.map_or(self.idle.next_look, |time| time + length);
+            break;
+        }
+        Exit::SliceEnded
+    }
+
+    #[inline]
+    fn blame_running_instruction(&mut self) {
+        let pc = self.cpu.last_pc() & ADDRESS_MASK;
+        for access in self.board.accesses.iter_mut().filter(|access| access.pc == RUNNING_PC) {
+            access.pc = pc;
+        }
+        if !self.board.oddities.is_empty() {
+            self.file_oddities(pc);
+        }
+    }
+
+    #[cold]
+    fn file_oddities(&mut self, pc: Address) {
+        for oddity in self.board.oddities.drain(..) {
+            self.notices.note(
+                oddity.kind,
+                oddity.z80_pc.unwrap_or(pc),
+                oddity.address,
+                self.cpu.clock.now,
+                || oddity.what.into(),
+            );
+        }
+    }
+
+    #[cold]
+    fn fault(&self) -> Stop {
+        let message = if self.board.state.locked_up {
+            "the game used the VDP before writing SEGA to $A14000, which hangs a console with TMSS; try one without"
+        } else {
+            "the 68000 halted: an address error while it was taking another, as when the stack pointer or a vector is odd"
+        };
+        Stop::Fault(Box::new(Fault {
+            pc: self.cpu.last_pc() & ADDRESS_MASK,
+            address: None,
+            message: message.into(),
+        }))
+    }
+}
