@@ -258,7 +258,7 @@ impl Machine for MegaDrive {
     }
 
     fn save_state(&mut self) -> Vec<u8> {
-        self.to_bytes()
+        self.save_bytes()
     }
 
     fn load_state(&mut self, bytes: &[u8]) -> Result<(), StateError> {

@@ -127,7 +127,7 @@ impl MegaDrive {
         }
     }
 
-    pub(crate) fn to_bytes(&mut self) -> Vec<u8> {
+    pub(crate) fn save_bytes(&mut self) -> Vec<u8> {
         encode(&self.state(|machine, chip, image| image.delta_from(&machine.base_image(chip))))
     }
 
