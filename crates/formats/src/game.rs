@@ -11,6 +11,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use sameframe_machine::Console;
 use sha1::{Digest, Sha1};
 
 pub use elf::{Elf, Segment};
@@ -19,28 +20,6 @@ pub use metrowerks::Overlay;
 pub use ps_exe::PsExe;
 
 use crate::{Disc, Error, Result, disc, limits, packed, read_bytes};
-
-/// The console that a file is for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Console {
-    /// Mega Drive, or Genesis.
-    MegaDrive,
-    /// The first PlayStation.
-    Ps1,
-    /// PlayStation 2.
-    Ps2,
-}
-
-impl Console {
-    /// The name that people use.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::MegaDrive => "Mega Drive",
-            Self::Ps1 => "PlayStation",
-            Self::Ps2 => "PlayStation 2",
-        }
-    }
-}
 
 /// What a game file holds. Cloning is cheap.
 #[derive(Debug, Clone)]
@@ -149,10 +128,10 @@ impl Game {
     pub fn console(&self) -> Console {
         match &self.content {
             Content::MegaDrive(_) => Console::MegaDrive,
-            Content::PsExe(_) => Console::Ps1,
+            Content::PsExe(_) => Console::PlayStation,
             Content::Elf(elf) => elf.console,
-            Content::Overlay(_) | Content::Ps2Memory(_) => Console::Ps2,
-            Content::Disc(disc) => disc.boot().map_or(Console::Ps1, |boot| boot.console),
+            Content::Overlay(_) | Content::Ps2Memory(_) => Console::PlayStation2,
+            Content::Disc(disc) => disc.boot().map_or(Console::PlayStation, |boot| boot.console),
         }
     }
 

@@ -21,9 +21,9 @@ pub use disc::{Boot, DATA_BYTES, Disc, DiscFile, SECTOR_BYTES, Track, TrackKind}
 pub use error::{Error, Result, nearest_name};
 pub use file::{AtomicFile, read_bytes, write_atomically};
 pub use game::{
-    Console, Content, Elf, Game, MegaDriveHeader, MegaDriveRom, Overlay, PsExe, RomLayout, SaveRam,
-    Segment,
+    Content, Elf, Game, MegaDriveHeader, MegaDriveRom, Overlay, PsExe, RomLayout, SaveRam, Segment,
 };
 pub use input::{Movie, PadScript};
+pub use sameframe_machine::Console;
 pub use symbols::{Symbol, SymbolKind, Symbols};
 pub use trace::{Cell, Radix, Table, Trace, TraceWriter};

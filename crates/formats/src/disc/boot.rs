@@ -45,8 +45,8 @@ impl Disc {
             u32::from_str_radix(digits, 16).ok()
         };
         let (console, line) = match setting("BOOT2") {
-            Some(line) => (Console::Ps2, line),
-            None => (Console::Ps1, setting("BOOT").unwrap_or("cdrom:PSX.EXE;1")),
+            Some(line) => (Console::PlayStation2, line),
+            None => (Console::PlayStation, setting("BOOT").unwrap_or("cdrom:PSX.EXE;1")),
         };
         let (path, argument) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
         let file = self.find(path)?.filter(|file| !file.is_directory).ok_or_else(|| {

@@ -8,8 +8,7 @@ use std::sync::Arc;
 use object::read::elf::ElfFile32;
 use object::{Endianness, Object, ObjectSection, ObjectSymbol, SectionKind};
 
-use super::Console;
-use crate::{Error, Result, limits};
+use crate::{Console, Error, Result, limits};
 
 pub(super) const MAGIC: &[u8] = b"\x7FELF";
 const HEADER: usize = 52;
@@ -85,9 +84,9 @@ fn mips_console(flags: u32, entry: u32) -> Console {
     let is_r5900 = flags >> 16 & 0xFF == 0x92;
     let is_64_bit = matches!(flags >> 28, 2 | 3);
     if is_r5900 || is_64_bit || (0x20_0000..0x200_0000).contains(&entry) {
-        Console::Ps2
+        Console::PlayStation2
     } else {
-        Console::Ps1
+        Console::PlayStation
     }
 }
 

@@ -73,6 +73,22 @@ impl PsExe {
             marker: from_padded(&header[0x4C..0x100]),
         })
     }
+
+    /// The program as a PS-X EXE file, padded to whole sectors.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let size = self.text.len().next_multiple_of(HEADER);
+        let place = [self.entry, self.gp, self.load_address, size as u32, 0, 0];
+        let memory = [self.bss_address, self.bss_size, self.stack_base, self.stack_offset];
+        let mut file = MAGIC.to_vec();
+        file.resize(0x10, 0);
+        file.extend(place.into_iter().chain(memory).flat_map(u32::to_le_bytes));
+        file.resize(0x4C, 0);
+        file.extend(self.marker.bytes());
+        file.resize(HEADER, 0);
+        file.extend(self.text.iter());
+        file.resize(HEADER + size, 0);
+        file
+    }
 }
 
 fn from_cpe(file: &[u8]) -> Option<PsExe> {

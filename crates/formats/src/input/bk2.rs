@@ -76,7 +76,7 @@ fn read_header(header: &str) -> Result<Movie> {
     }
     let console = match value("Platform").map(str::to_ascii_uppercase).as_deref() {
         Some("GEN") => Some(Console::MegaDrive),
-        Some("PSX") => Some(Console::Ps1),
+        Some("PSX") => Some(Console::PlayStation),
         _ => None,
     };
     // The key is `SHA1` whatever the hash is.
@@ -106,7 +106,7 @@ fn column(name: &str, console: Option<Console>) -> Option<Column> {
         "lstick y" | "left stick up / down" => return Some(Column::Stick(port, 1)),
         "rstick x" | "right stick left / right" => return Some(Column::Stick(port, 2)),
         "rstick y" | "right stick up / down" => return Some(Column::Stick(port, 3)),
-        "x" | "×" | "✕" if console == Some(Console::Ps1) => Button::Cross,
+        "x" | "×" | "✕" if console == Some(Console::PlayStation) => Button::Cross,
         "△" => Button::Triangle,
         "□" => Button::Square,
         "○" => Button::Circle,

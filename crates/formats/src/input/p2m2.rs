@@ -32,7 +32,7 @@ pub(super) fn read(file: &[u8]) -> Result<PadScript> {
     }
     let game_name = text::from_padded(&header[GAME_NAME..FRAME_COUNT]);
     let mut script =
-        PadScript::of_movie(Movie { game_name, ..Movie::new("p2m2", Some(Console::Ps2)) });
+        PadScript::of_movie(Movie { game_name, ..Movie::new("p2m2", Some(Console::PlayStation2)) });
     // Frames count from 1, and record 0 is never written. A port may be missing from the last record.
     for record in records.chunks(2 * PORT).skip(1).take(word_at(header, FRAME_COUNT) as usize) {
         script.push(

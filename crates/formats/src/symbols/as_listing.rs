@@ -29,6 +29,10 @@ pub(super) fn read(text: &str, found: &mut Found) -> Result<()> {
             continue;
         };
         let name = name.trim().trim_start_matches('*');
+        // The labels `+`, `-` and `/` are listed under made-up names, which tell a reader nothing.
+        if ["__forw", "__back"].iter().any(|prefix| name.starts_with(prefix)) {
+            continue;
+        }
         let in_ram = matches!(value, 0xFF_0000..=0xFF_FFFF | 0xFFFF_0000..);
         // A local label is `parent.name`, and belongs to its parent's processor.
         let of_z80 =

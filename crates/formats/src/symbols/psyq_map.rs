@@ -3,12 +3,14 @@
 use std::ops::RangeInclusive;
 
 use super::{Found, Symbol, SymbolKind, hex_address};
-use crate::Result;
+use crate::{Error, Result};
 
 const MOST_SECTIONS: usize = 1000;
 
 pub(super) fn detect(text: &str) -> bool {
-    text.contains("Names alphabetically") || text.contains("Names in address order")
+    ["Names alphabetically", "Names in address order", "Program entry point"]
+        .iter()
+        .any(|heading| text.contains(heading))
 }
 
 pub(super) fn read(text: &str, found: &mut Found) -> Result<()> {
@@ -33,6 +35,10 @@ pub(super) fn read(text: &str, found: &mut Found) -> Result<()> {
             }
             _ => {}
         }
+    }
+    if found.symbols.is_empty() {
+        return Err(Error::new("this PsyQ map lists sections but no names")
+            .with_hint("link with /m, or use the .SYM file"));
     }
     Ok(())
 }

@@ -1,0 +1,122 @@
+//! From the console's addresses to the core's own memory.
+
+use sameframe_machine::Console;
+
+use crate::Settings;
+
+/// A span of the core's memory and the addresses that reach it, as in libretro's memory descriptors.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Span {
+    /// The host address of its first byte.
+    pub host: usize,
+    pub start: usize,
+    /// The address bits that must equal those of `start`; if 0, the span is simply `length` bytes from there.
+    pub select: usize,
+    /// Address bits that are not wired to the memory.
+    pub disconnect: usize,
+    pub length: usize,
+    /// Flipped in an offset, where big-endian memory is kept as little-endian words.
+    pub swizzle: usize,
+    pub big_endian: bool,
+}
+
+impl Span {
+    fn offset(&self, address: usize) -> Option<usize> {
+        let selected = match self.select {
+            0 => address.wrapping_sub(self.start) < self.length,
+            select => (address ^ self.start) & select == 0,
+        };
+        if !selected || self.length == 0 {
+            return None;
+        }
+        let mut offset = address.wrapping_sub(self.start) & !self.select;
+        for bit in (0..usize::BITS).rev().filter(|bit| self.disconnect >> bit & 1 != 0) {
+            let below = (1 << bit) - 1;
+            offset = offset & below | offset >> 1 & !below;
+        }
+        // What is too large for the memory mirrors it.
+        while offset >= self.length {
+            offset &= !(1 << offset.ilog2());
+        }
+        Some(offset ^ self.swizzle).filter(|&offset| offset < self.length)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct AddressMap {
+    spans: Vec<Span>,
+}
+
+impl AddressMap {
+    /// `ram` is the core's system RAM, and `described` its memory map; either may be empty.
+    pub fn new(
+        console: Option<Console>,
+        ram: Span,
+        described: Vec<Span>,
+        settings: &Settings,
+    ) -> Self {
+        let word =
+            settings.ram_word.unwrap_or(if console == Some(Console::MegaDrive) { 2 } else { 1 });
+        let ram = Span {
+            swizzle: if cfg!(target_endian = "little") { word as usize - 1 } else { 0 },
+            ..ram
+        };
+        let own = match (settings.ram_base, console) {
+            (Some(base), _) => Some(Span { start: base as usize, ..ram }),
+            (None, Some(Console::MegaDrive)) => {
+                Some(Span { start: 0xE0_0000, select: 0xE0_0000, ..ram })
+            }
+            (None, Some(Console::PlayStation)) => Some(Span { select: 0x1F80_0000, ..ram }),
+            (None, Some(Console::PlayStation2)) => Some(Span { select: 0x1E00_0000, ..ram }),
+            (None, _) => described.is_empty().then_some(ram),
+        };
+        Self { spans: own.into_iter().chain(described).filter(|span| span.host != 0).collect() }
+    }
+
+    /// The host address of the byte at a console's address.
+    pub fn host_address(&self, address: u32) -> Option<usize> {
+        self.spans.iter().find_map(|span| Some(span.host + span.offset(address as usize)?))
+    }
+
+    pub fn is_big_endian(&self) -> bool {
+        self.spans.iter().any(|span| span.big_endian || span.swizzle != 0)
+    }
+
+    /// The ranges that can be read, for messages.
+    pub fn describe(&self) -> String {
+        let mut ranges: Vec<_> = self
+            .spans
+            .iter()
+            .map(|span| (span.start, span.start.saturating_add(span.length)))
+            .collect();
+        ranges.sort_unstable();
+        ranges.dedup();
+        let ranges = ranges.iter().take(12).map(|(start, end)| format!("{start:#x}..{end:#x}"));
+        if self.spans.is_empty() {
+            "no memory at all".into()
+        } else {
+            ranges.collect::<Vec<_>>().join(", ")
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A Super Nintendo LoROM cartridge has 32 KiB in the top half of each bank, with A15 not wired.
+    #[test]
+    fn disconnected_bits_are_squeezed_out_and_the_rest_mirrors() {
+        let rom = Span {
+            start: 0x8000,
+            select: 0x40_8000,
+            disconnect: 0x8000,
+            length: 0x8_0000,
+            ..Span::default()
+        };
+        assert_eq!(rom.offset(0x00_8000), Some(0));
+        assert_eq!(rom.offset(0x01_8001), Some(0x8001));
+        assert_eq!(rom.offset(0x90_8002), Some(2));
+        assert_eq!(rom.offset(0x01_7FFF), None);
+    }
+}

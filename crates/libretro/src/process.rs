@@ -1,0 +1,195 @@
+//! The parent's side: a core in a child process, which may crash or hang without taking us along.
+
+use std::collections::HashMap;
+use std::io::{self, BufReader, Read};
+use std::process::{Child, ChildStdin, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::Duration;
+
+use sameframe_machine::{Pads, Picture};
+use tempfile::TempDir;
+
+use crate::protocol::{self, BLOCK, Reply, Request};
+use crate::{CoreInfo, Error, Result, Settings};
+
+/// How much of what a core prints is kept, to show if it fails.
+const LOG_BYTES: usize = 600;
+
+/// A core in a child process, which ends when this is dropped or when this process dies.
+pub struct CoreProcess {
+    child: Child,
+    requests: ChildStdin,
+    replies: Receiver<Reply>,
+    /// Delivers the end of the child's output once it has exited.
+    log: Receiver<String>,
+    patience: Duration,
+    info: CoreInfo,
+    frames: u64,
+    /// Blocks of memory as this frame left them, and whether each was read. Those come with the next frame.
+    blocks: HashMap<u32, (Vec<Option<u8>>, bool)>,
+    _scratch: TempDir,
+}
+
+impl CoreProcess {
+    /// Starts `server`, a command that calls [`serve`](crate::serve), and loads a core in it.
+    /// A core that takes longer than `patience` over one request is given up.
+    pub fn start(mut server: Command, settings: &Settings, patience: Duration) -> Result<Self> {
+        let cannot_start =
+            |e: io::Error| Error(format!("cannot start a process for the core: {e}"));
+        let scratch = TempDir::with_prefix("sameframe-core-").map_err(cannot_start)?;
+        let load = Request::Load { settings: settings.clone(), scratch: scratch.path().to_owned() };
+        let mut child = server
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .map_err(cannot_start)?;
+        let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let (Some(requests), Some(output), Some(printed)) = pipes else {
+            unreachable!("all three are piped")
+        };
+        let ((reply_sender, replies), (log_sender, log)) = (mpsc::channel(), mpsc::channel());
+        std::thread::spawn(move || {
+            let mut output = BufReader::new(output);
+            std::iter::from_fn(|| protocol::receive(&mut output).ok())
+                .try_for_each(|reply| reply_sender.send(reply).ok())
+        });
+        std::thread::spawn(move || log_sender.send(last_words(printed)));
+
+        let info = CoreInfo { name: settings.core.display().to_string(), ..CoreInfo::default() };
+        let mut process = Self {
+            child,
+            requests,
+            replies,
+            log,
+            patience,
+            info,
+            frames: 0,
+            blocks: HashMap::new(),
+            _scratch: scratch,
+        };
+        let Reply::Loaded(info) = process.ask(&load)? else { return Err(process.out_of_step()) };
+        process.info = info;
+        Ok(process)
+    }
+
+    /// What the core says of itself.
+    pub fn info(&self) -> &CoreInfo {
+        &self.info
+    }
+
+    /// How many frames have run.
+    pub fn frames(&self) -> u64 {
+        self.frames
+    }
+
+    /// Runs one frame with these buttons held.
+    pub fn run_frame(&mut self, pads: &Pads) -> Result<()> {
+        let blocks = self
+            .blocks
+            .drain()
+            .filter_map(|(start, (_, was_read))| was_read.then_some(start))
+            .collect();
+        self.fetch(Some(*pads), blocks)?;
+        self.frames += 1;
+        Ok(())
+    }
+
+    fn fetch(&mut self, pads: Option<Pads>, blocks: Vec<u32>) -> Result<()> {
+        let Reply::Blocks(blocks) = self.ask(&Request::Advance { pads, blocks })? else {
+            return Err(self.out_of_step());
+        };
+        self.blocks.extend(blocks.into_iter().map(|(start, bytes)| (start, (bytes, false))));
+        Ok(())
+    }
+
+    /// Reads memory in the console's own byte order. False if the core does not show all of it.
+    pub fn peek(&mut self, address: u32, out: &mut [u8]) -> Result<bool> {
+        for (offset, byte) in (0..).zip(out) {
+            let address = address.wrapping_add(offset);
+            let start = address & !(BLOCK - 1);
+            if !self.blocks.contains_key(&start) {
+                self.fetch(None, vec![start])?;
+            }
+            let Some((bytes, was_read)) = self.blocks.get_mut(&start) else {
+                return Err(self.out_of_step());
+            };
+            *was_read = true;
+            let Some(&Some(value)) = bytes.get((address - start) as usize) else {
+                return Ok(false);
+            };
+            *byte = value;
+        }
+        Ok(true)
+    }
+
+    /// Writes memory. False if the core does not show all of it.
+    pub fn poke(&mut self, address: u32, bytes: &[u8]) -> Result<bool> {
+        // Any block may be a mirror of the one written.
+        self.blocks.clear();
+        let Reply::Poked(done) = self.ask(&Request::Poke { address, bytes: bytes.to_vec() })?
+        else {
+            return Err(self.out_of_step());
+        };
+        Ok(done)
+    }
+
+    /// The latest picture, if the core has drawn one.
+    pub fn picture(&mut self) -> Result<Option<Picture>> {
+        let Reply::Picture(picture) = self.ask(&Request::Picture)? else {
+            return Err(self.out_of_step());
+        };
+        Ok(picture.map(|(width, height, pixels)| Picture { width, height, pixels }))
+    }
+
+    fn ask(&mut self, request: &Request) -> Result<Reply> {
+        // If this fails the child is dead, which the next line finds.
+        let _ = protocol::send(&mut self.requests, request);
+        match self.replies.recv_timeout(self.patience) {
+            Ok(Reply::Failed(error)) => Err(self.stop_with(|_| error.0)),
+            Ok(reply) => Ok(reply),
+            Err(cause) => {
+                let (name, frames, patience) = (self.info.name.clone(), self.frames, self.patience);
+                Err(self.stop_with(|status| match cause {
+                    RecvTimeoutError::Timeout => {
+                        format!("{name} did not answer for {patience:?}, after {frames} frames")
+                    }
+                    RecvTimeoutError::Disconnected => {
+                        format!("{name} died after {frames} frames ({status})")
+                    }
+                }))
+            }
+        }
+    }
+
+    fn out_of_step(&mut self) -> Error {
+        self.stop_with(|_| "the core's process gave an answer that was not asked for".into())
+    }
+
+    /// Ends the child, and adds what it printed last to a message about its exit status.
+    fn stop_with(&mut self, message: impl FnOnce(String) -> String) -> Error {
+        let _ = self.child.kill();
+        let message =
+            message(self.child.wait().map_or_else(|e| e.to_string(), |status| status.to_string()));
+        match self.log.recv_timeout(Duration::from_secs(1)).unwrap_or_default().trim() {
+            "" => Error(message),
+            log => Error(format!("{message}\nthe core last printed:\n{log}")),
+        }
+    }
+}
+
+impl Drop for CoreProcess {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+fn last_words(mut printed: impl Read) -> String {
+    let (mut kept, mut buffer) = (Vec::new(), [0; 4096]);
+    while let Ok(count @ 1..) = printed.read(&mut buffer) {
+        kept.extend(&buffer[..count]);
+        kept.drain(..kept.len().saturating_sub(LOG_BYTES));
+    }
+    String::from_utf8_lossy(&kept).replace(|c: char| c.is_control() && c != '\n', "")
+}

@@ -1,0 +1,64 @@
+//! The messages between sameframe and the child that holds a core: a length, then postcard.
+//! Both ends are the same binary, so there are no versions.
+
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+
+use sameframe_machine::Pads;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{CoreInfo, Error, Settings};
+
+/// Memory travels in aligned blocks of this many bytes.
+pub const BLOCK: u32 = 64;
+const LONGEST_MESSAGE: usize = 256 << 20;
+
+/// A block's address, and each of its bytes that the core shows.
+pub type Block = (u32, Vec<Option<u8>>);
+
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    Load {
+        settings: Settings,
+        scratch: PathBuf,
+    },
+    /// Runs a frame if there are pads, and then reads blocks.
+    Advance {
+        pads: Option<Pads>,
+        blocks: Vec<u32>,
+    },
+    Poke {
+        address: u32,
+        bytes: Vec<u8>,
+    },
+    Picture,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Reply {
+    Loaded(CoreInfo),
+    Blocks(Vec<Block>),
+    Poked(bool),
+    Picture(Option<(u32, u32, Vec<u32>)>),
+    Failed(Error),
+}
+
+pub fn send(to: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
+    let mut bytes = postcard::to_extend(message, vec![0; 4]).map_err(io::Error::other)?;
+    let length = (bytes.len() as u32 - 4).to_le_bytes();
+    bytes[..4].copy_from_slice(&length);
+    to.write_all(&bytes).and_then(|()| to.flush())
+}
+
+pub fn receive<T: DeserializeOwned>(from: &mut impl Read) -> io::Result<T> {
+    let mut length = [0; 4];
+    from.read_exact(&mut length)?;
+    let length = u32::from_le_bytes(length) as usize;
+    if length > LONGEST_MESSAGE {
+        return Err(io::ErrorKind::InvalidData.into());
+    }
+    let mut bytes = vec![0; length];
+    from.read_exact(&mut bytes)?;
+    postcard::from_bytes(&bytes).map_err(io::Error::other)
+}
