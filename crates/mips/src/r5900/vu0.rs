@@ -160,7 +160,7 @@ impl Vu0 {
         store: bool,
     ) -> Executed<B> {
         if at & 0x400 != 0 {
-            return Err(Exception::Unmodelled("VU1's registers"));
+            return Err(Exception::Unmodelled("VU1"));
         }
         for field in fields(word) {
             let address = DATA_MEMORY + 16 * (at & 0xff) + 4 * field as u32;
@@ -249,7 +249,7 @@ impl Vu0 {
             }
             Macro::RandomInit => self.set_control(R, s_field.to_bits()),
             Macro::RandomXor => self.set_control(R, self.control[R] ^ s_field.to_bits()),
-            Macro::CallMicroprogram => return Err(Exception::Unmodelled("VU0 microprograms")),
+            Macro::CallMicroprogram => return Err(Exception::Unmodelled("running a VU0 microprogram")),
         }
         Ok(())
     }
