@@ -1,7 +1,7 @@
 //! The MDEC's arithmetic: run lengths, the inverse cosine transform and colour conversion.
 //!
-//! From psx-spx, "MDEC Decompression", which leaves the rounding open. The rounding here is checked
-//! against the console's output in ps1-tests' mdec folder.
+//! From psx-spx, "MDEC Decompression", which leaves the rounding open. The rounding here was fitted
+//! to the console's output in ps1-tests' mdec folder, and reproduces it bit for bit.
 
 use serde::{Deserialize, Serialize};
 
@@ -77,6 +77,7 @@ impl Coefficients {
             let value = match (scale, index) {
                 (0, _) => level * 32,
                 (_, 0) => product * 16 - product.signum() * 8,
+                _ if product > 0 => ((product * i32::from(scale) + 4) >> 3) * 16 - 8,
                 _ => ((product * i32::from(scale)) >> 3) * 16 - product.signum() * 8,
             };
             let (row, column) = if scale == 0 { (index / 8, index % 8) } else { zigzag };
@@ -89,21 +90,24 @@ impl Coefficients {
 }
 
 /// One pass of the inverse transform: works down each column, and returns the results as rows.
+/// Each product loses its low `DROPPED` bits before it is added.
 #[inline]
-fn pass(input: &[[i16; 8]; 8], scales: &[[i16; 8]; 8]) -> [[i16; 8]; 8] {
-    let mut sums = [[0x4000; 8]; 8];
+fn pass<const DROPPED: u32>(input: &[[i16; 8]; 8], scales: &[[i16; 8]; 8]) -> [[i32; 8]; 8] {
+    let mut sums = [[0; 8]; 8];
     for (values, scales) in input.iter().zip(scales).filter(|(values, _)| **values != [0; 8]) {
         for (sums, &value) in sums.iter_mut().zip(values) {
             for (sum, &scale) in sums.iter_mut().zip(scales) {
-                *sum += i32::from(value) * i32::from(scale);
+                *sum += (i32::from(value) * i32::from(scale)) >> DROPPED;
             }
         }
     }
-    sums.map(|row| row.map(|sum| (sum >> 15) as i16))
+    sums
 }
 
 fn transform(values: &[[i16; 8]; 8], scales: &[[i16; 8]; 8]) -> Block {
-    pass(&pass(values, scales), scales).map(|row| row.map(|value| clip(value.into())))
+    let halfway = pass::<10>(values, scales).map(|row| row.map(|sum| (sum >> 4) as i16));
+    let coarser = scales.map(|row| row.map(|scale| scale & !1));
+    pass::<8>(&halfway, &coarser).map(|row| row.map(|sum| clip((sum + 0x80) >> 8)))
 }
 
 /// Wraps to nine bits and saturates to eight.
@@ -150,6 +154,9 @@ impl Format {
     }
 
     pub fn write_colour(self, [cr, cb, luma @ ..]: &[Block; 6], out: &mut Vec<u8>) {
+        let is_true_colour = self.block_bytes() == 192;
+        // 15-bit colour is rounded once, by `narrow`.
+        let half = if is_true_colour { 0x80 } else { 0 };
         for y in 0..16 {
             let mut rgb = [[0; 16]; 3];
             for x in 0..16 {
@@ -157,10 +164,10 @@ impl Format {
                 let luma = i32::from(luma[y / 8 * 2 + x / 8][y % 8][x % 8]);
                 let offsets = [359 * cr, ((-88 * cb) & !0x1F) + ((-183 * cr) & !7), 454 * cb];
                 for (channel, offset) in rgb.iter_mut().zip(offsets) {
-                    channel[x] = clip(luma + ((offset + 0x80) >> 8));
+                    channel[x] = clip(luma + ((offset + half) >> 8));
                 }
             }
-            if self.block_bytes() == 192 {
+            if is_true_colour {
                 let row: [_; 16] =
                     std::array::from_fn(|x| [0, 1, 2].map(|at| self.narrow(rgb[at][x], 8)));
                 out.extend_from_slice(row.as_flattened());
