@@ -180,7 +180,7 @@ fn lines(screen: &mut Screen) {
 fn palettes(screen: &mut Screen) {
     let (four, eight) = (MODE, MODE | 0x80);
     let row = |screen: &mut Screen, y: i32, (x, palette_y): Point| {
-        screen.send(&[0x6480_8080, xy((0, y)), xy((0x100, x / 16 | palette_y << 6)), xy((256, 1))]);
+        screen.send(&[0x6480_8080, xy((0, y)), xy((0x100, x / 16 + palette_y * 64)), xy((256, 1))]);
     };
     screen.upload((0, 1), (128, 1), |x, _| x * 0x202 + 0x100);
     let cases: [(u32, &[u32], i32); 8] = [
