@@ -1,0 +1,192 @@
+//! Everything but the processor, and the bus that the processor sees it through.
+
+use crate::bios::{self, Service};
+use crate::card::CardData;
+use crate::dma::Dma;
+use crate::interrupts::Interrupts;
+use crate::io::Latches;
+use crate::memory::{self, Bank, Watches};
+use crate::scheduler::Schedule;
+use crate::sio::Sio;
+use crate::timers::Timer;
+use crate::tty::Tty;
+use sameframe_formats::Disc;
+use sameframe_machine::{Access, CallStack, Frame, FrameKind, NoticeKind, Notices, Ram, Source};
+use sameframe_mips::r3000::{Bus, Exception, Transfer};
+use sameframe_ps1_devices::{Cdrom, Gpu, Mdec, Spu};
+use serde::{Deserialize, Serialize};
+
+/// The small chips, whose state is copied whole.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Chips {
+    pub schedule: Schedule,
+    pub interrupts: Interrupts,
+    pub timers: [Timer; 3],
+    pub dma: Dma,
+    pub sio: Sio,
+    pub latches: Latches,
+    pub vsyncs: u64,
+}
+
+/// What an instruction leaves for the run loop to do.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Request {
+    /// Run this routine of the replacement BIOS.
+    Service(Service),
+    /// Stop: the instruction raised an exception that nothing would handle.
+    Withheld(Exception),
+}
+
+pub(crate) struct Board {
+    pub clock: u64,
+    /// The processor runs while `clock` is below this. Whatever needs the run loop's attention lowers it.
+    pub deadline: u64,
+    pub request: Option<Request>,
+    /// The instruction that watches and notices blame.
+    pub pc: u32,
+    pub source: Source,
+
+    pub ram: Ram,
+    pub scratchpad: Ram,
+    pub rom: Ram,
+    pub cards: CardData,
+    pub chips: Chips,
+    pub gpu: Gpu,
+    pub cdrom: Cdrom,
+    pub spu: Spu,
+    pub mdec: Mdec,
+    pub disc: Option<Disc>,
+    /// False when the user's own BIOS dump is running.
+    pub has_replacement_bios: bool,
+
+    pub call_stack: CallStack,
+    pub tty: Tty,
+    pub watches: Watches,
+    pub accesses: Vec<Access>,
+    pub notices: Notices,
+}
+
+impl Board {
+    /// The instruction at an aligned address. Code runs from RAM and ROM only.
+    #[inline(always)]
+    pub fn instruction_at(&self, address: u32) -> Option<u32> {
+        let offset = memory::ram_offset(address);
+        if memory::is_ram(address) && offset >= memory::NULL_CODE_BYTES {
+            return Some(u32::from_le_bytes(self.ram.read(offset & !3)));
+        }
+        self.instruction_outside_programs(address)
+    }
+
+    fn instruction_outside_programs(&self, address: u32) -> Option<u32> {
+        match memory::locate(address)? {
+            (Bank::Scratchpad, _) => None,
+            (Bank::Ram, _) if self.has_replacement_bios => None,
+            (bank, offset) => Some(u32::from_le_bytes(self.bank(bank).read(offset & !3))),
+        }
+    }
+
+    pub fn note(&mut self, kind: NoticeKind, address: u32, message: impl FnOnce() -> String) {
+        self.notices.note(kind, self.pc, address, self.clock, message);
+    }
+
+    fn ask(&mut self, request: Request) {
+        (self.request, self.deadline) = (Some(request), 0);
+    }
+}
+
+impl Bus for Board {
+    #[inline(always)]
+    fn fetch(&mut self, address: u32) -> Option<u32> {
+        self.pc = address;
+        self.instruction_at(address)
+    }
+
+    #[inline(always)]
+    fn load(&mut self, address: u32, size: u32) -> Option<u32> {
+        match size {
+            1 => self.read::<1>(address),
+            2 => self.read::<2>(address),
+            3 => self.read::<3>(address),
+            _ => self.read::<4>(address),
+        }
+    }
+
+    #[inline(always)]
+    fn store(&mut self, address: u32, size: u32, value: u32) -> Option<()> {
+        match size {
+            1 => self.write::<1>(address, value),
+            2 => self.write::<2>(address, value),
+            3 => self.write::<3>(address, value),
+            _ => self.write::<4>(address, value),
+        }
+    }
+
+    #[inline(always)]
+    fn spend(&mut self, cycles: u32) {
+        self.clock += u64::from(cycles);
+    }
+
+    fn claim_reserved(&mut self, word: u32) -> bool {
+        let service = Service::from_instruction(word).filter(|_| self.has_replacement_bios);
+        service.map(|service| self.ask(Request::Service(service))).is_some()
+    }
+
+    fn withhold_exception(&mut self, exception: Exception, spent: u32) -> bool {
+        let has_returned =
+            exception == Exception::FetchBusError && self.pc == crate::calls::RETURN_ADDRESS;
+        let is_fatal = exception != Exception::Syscall
+            && self.has_replacement_bios
+            && bios::has_no_crash_handler(self);
+        if has_returned || is_fatal {
+            self.clock -= u64::from(spent);
+            self.ask(Request::Withheld(exception));
+        }
+        has_returned || is_fatal
+    }
+
+    fn status_changed(&mut self) {
+        self.deadline = 0;
+    }
+
+    #[inline]
+    fn called(&mut self, Transfer { from, to, sp }: Transfer) {
+        let return_to = from.wrapping_add(8);
+        self.call_stack.enter(Frame {
+            site: from,
+            entry: to,
+            return_to,
+            stack_pointer: sp,
+            kind: FrameKind::Call,
+        });
+    }
+
+    #[inline]
+    fn returned(&mut self, transfer: Transfer) {
+        self.call_stack.leave(transfer.to, transfer.sp);
+    }
+
+    fn entered_exception(&mut self, exception: Exception, Transfer { from, to, sp }: Transfer) {
+        let kind = FrameKind::Exception;
+        self.call_stack.enter(Frame {
+            site: from,
+            entry: to,
+            return_to: from,
+            stack_pointer: sp,
+            kind,
+        });
+        let (kind, address) = match exception {
+            Exception::LoadAddress(address) | Exception::StoreAddress(address) => {
+                (NoticeKind::AddressError, address)
+            }
+            Exception::DataBusError(address) => (NoticeKind::Unmapped, address),
+            Exception::FetchBusError => (NoticeKind::Unmapped, from),
+            Exception::ReservedInstruction => (NoticeKind::IllegalInstruction, from),
+            _ => return,
+        };
+        self.notices.note(kind, from, address, self.clock, || exception.to_string());
+    }
+
+    fn left_exception(&mut self) {
+        self.call_stack.leave_exception();
+    }
+}

@@ -1,0 +1,144 @@
+//! Snapshots, forks, saved states and the state hash.
+
+use crate::bios::Bios;
+use crate::board::{Board, Chips};
+use crate::calls::Interrupted;
+use crate::machine::{Origin, PlayStation};
+use crate::memory::Bank;
+use crate::tty::Tty;
+use sameframe_machine::{CallStack, Ram, RamDelta, RamImage, StateError};
+use sameframe_mips::r3000::Cpu;
+use sameframe_ps1_devices::{CdromState, GpuState, MdecState, SpuState};
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+use xxhash_rust::xxh3::Xxh3;
+
+/// Each [`Bank`] in order, and then the cards.
+pub(crate) type Memories = [RamImage; 4];
+
+/// All the state that is not paged memory.
+#[derive(Serialize, Deserialize)]
+struct Unpaged {
+    clock: u64,
+    cpu: Cpu,
+    chips: Chips,
+    bios: Bios,
+    set_aside: Vec<Interrupted>,
+    call_stack: CallStack,
+    tty: Tty,
+    gpu: GpuState,
+    cdrom: CdromState,
+    spu: SpuState,
+    mdec: MdecState,
+}
+
+pub(crate) struct State {
+    origin: Arc<Origin>,
+    unpaged: Unpaged,
+    memories: Memories,
+}
+
+impl State {
+    pub fn shares_page(&self, other: &State, bank: Bank, offset: usize) -> bool {
+        self.memories[bank as usize].shares_page(&other.memories[bank as usize], offset)
+    }
+}
+
+impl Board {
+    pub fn memories(&mut self) -> [&mut Ram; 4] {
+        [&mut self.ram, &mut self.scratchpad, &mut self.rom, &mut self.cards.0]
+    }
+}
+
+impl PlayStation {
+    pub(crate) fn capture(&mut self) -> State {
+        let board = &mut self.board;
+        let unpaged = Unpaged {
+            clock: board.clock,
+            cpu: self.cpu.clone(),
+            chips: board.chips.clone(),
+            bios: self.bios.clone(),
+            set_aside: self.set_aside.clone(),
+            call_stack: board.call_stack.clone(),
+            tty: board.tty.clone(),
+            gpu: board.gpu.snapshot(),
+            cdrom: board.cdrom.snapshot(),
+            spu: board.spu.snapshot(),
+            mdec: board.mdec.snapshot(),
+        };
+        State {
+            origin: self.origin.clone(),
+            unpaged,
+            memories: board.memories().map(Ram::snapshot),
+        }
+    }
+
+    pub(crate) fn return_to(&mut self, state: &State) -> Result<(), StateError> {
+        if !Arc::ptr_eq(&state.origin, &self.origin) {
+            return Err(StateError::WrongMachine);
+        }
+        let (board, saved) = (&mut self.board, &state.unpaged);
+        board
+            .memories()
+            .into_iter()
+            .zip(&state.memories)
+            .try_for_each(|(memory, image)| memory.restore(image))?;
+        board.clock = saved.clock;
+        self.cpu.clone_from(&saved.cpu);
+        board.chips.clone_from(&saved.chips);
+        self.bios.clone_from(&saved.bios);
+        self.set_aside.clone_from(&saved.set_aside);
+        board.call_stack.clone_from(&saved.call_stack);
+        board.tty.clone_from(&saved.tty);
+        board.gpu.restore(&saved.gpu);
+        board.cdrom.restore(&saved.cdrom);
+        board.spu.restore(&saved.spu);
+        board.mdec.restore(&saved.mdec);
+        board.accesses.clear();
+        Ok(())
+    }
+
+    pub(crate) fn duplicate(&mut self) -> PlayStation {
+        let (state, board) = (self.capture(), &mut self.board);
+        let memories = board.memories().map(Ram::fork);
+        let board = Board::new(
+            memories,
+            self.origin.region,
+            board.disc.clone(),
+            board.has_replacement_bios,
+        );
+        let mut fork = PlayStation::around(board, self.origin.clone());
+        fork.return_to(&state).expect("a fork has the origin and the memories of its parent");
+        fork
+    }
+
+    pub(crate) fn encode(&mut self) -> Vec<u8> {
+        let State { origin, unpaged, memories } = self.capture();
+        let changes: [RamDelta; 4] =
+            std::array::from_fn(|index| memories[index].delta_from(&origin.memories[index]));
+        postcard::to_stdvec(&(unpaged, changes)).expect("plain data always encodes")
+    }
+
+    pub(crate) fn decode(&mut self, bytes: &[u8]) -> Result<(), StateError> {
+        let (unpaged, changes): (Unpaged, [RamDelta; 4]) =
+            postcard::from_bytes(bytes).map_err(|error| StateError::Damaged(error.to_string()))?;
+        let mut memories = self.origin.memories.clone();
+        for (memory, changes) in memories.iter_mut().zip(&changes) {
+            *memory = memory.with_delta(changes)?;
+        }
+        self.return_to(&State { origin: self.origin.clone(), unpaged, memories })
+    }
+
+    pub(crate) fn hash(&mut self) -> u64 {
+        let board = &mut self.board;
+        board.cdrom.catch_up(board.clock);
+        board.spu.catch_up(board.clock);
+        let devices = [board.gpu.hash(), board.cdrom.hash(), board.spu.hash(), board.mdec.hash()];
+        let callers: Vec<_> = self.set_aside.iter().map(|caller| &caller.cpu).collect();
+        let plain = (board.clock, &self.cpu, &board.chips, &self.bios, callers, devices);
+        let mut hasher = Xxh3::new();
+        hasher.update(&postcard::to_stdvec(&plain).expect("plain data always encodes"));
+        board.memories().into_iter().for_each(|memory| hasher.update(memory.bytes()));
+        hasher.digest()
+    }
+}

@@ -1,0 +1,50 @@
+//! What the program has printed, kept in pieces so that snapshots share it.
+
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+const PIECE_BYTES: usize = 4096;
+/// 16 MiB. Later output is dropped.
+const MAX_PIECES: usize = 4096;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(from = "Vec<u8>", into = "Vec<u8>")]
+pub(crate) struct Tty(Option<Arc<Text>>);
+
+#[derive(Clone, Default)]
+struct Text {
+    full_pieces: Arc<Vec<Arc<[u8]>>>,
+    last_piece: Vec<u8>,
+}
+
+impl Tty {
+    pub fn print(&mut self, bytes: &[u8]) {
+        let text = Arc::make_mut(self.0.get_or_insert_default());
+        for &byte in bytes {
+            if text.full_pieces.len() == MAX_PIECES {
+                return;
+            }
+            text.last_piece.push(byte);
+            if text.last_piece.len() == PIECE_BYTES {
+                Arc::make_mut(&mut text.full_pieces)
+                    .push(std::mem::take(&mut text.last_piece).into());
+            }
+        }
+    }
+}
+
+impl From<Vec<u8>> for Tty {
+    fn from(bytes: Vec<u8>) -> Self {
+        let mut tty = Tty::default();
+        tty.print(&bytes);
+        tty
+    }
+}
+
+impl From<Tty> for Vec<u8> {
+    fn from(tty: Tty) -> Self {
+        tty.0.map_or_else(Vec::new, |text| {
+            [&text.full_pieces.concat()[..], &text.last_piece].concat()
+        })
+    }
+}
