@@ -2,9 +2,10 @@
 //!
 //! A CD's frames are 2448 bytes, each track is padded to four frames, and audio is big-endian.
 
+use std::cell::Cell;
 use std::io::{BufReader, Cursor, Read, Seek};
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Arc, Mutex, Once, PoisonError};
 
 use chd::Chd;
 use chd::header::Header;
@@ -131,11 +132,23 @@ fn track(line: &str, store: &Arc<Store>, offset: u64) -> Option<TrackSource> {
     })
 }
 
-/// The decoders index with values from the file, so a damaged one can make them panic.
+/// The decoders index with values from the file, so a damaged one can make them panic. That becomes an
+/// error, and is kept off the terminal; every other panic goes to the hook that was there before.
 fn guarded<T>(read: impl FnOnce() -> chd::Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(read))
-        .map_err(|_| damaged("its data is inconsistent"))?
-        .map_err(damaged)
+    thread_local!(static DECODING: Cell<bool> = const { Cell::new(false) });
+    static QUIET_HOOK: Once = Once::new();
+    QUIET_HOOK.call_once(|| {
+        let earlier = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if !DECODING.get() {
+                earlier(info);
+            }
+        }));
+    });
+    DECODING.set(true);
+    let result = panic::catch_unwind(AssertUnwindSafe(read));
+    DECODING.set(false);
+    result.map_err(|_| damaged("its data is inconsistent"))?.map_err(damaged)
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {

@@ -29,8 +29,11 @@ pub(super) fn read(text: &str, found: &mut Found) -> Result<()> {
             [stop, length, .., name]
                 if hex_address(length) > Some(0) && sections.len() < MOST_SECTIONS =>
             {
-                let kind =
-                    if name.ends_with("text") { SymbolKind::Function } else { SymbolKind::Data };
+                let kind = if name.to_ascii_lowercase().ends_with("text") {
+                    SymbolKind::Function
+                } else {
+                    SymbolKind::Data
+                };
                 sections.extend(hex_address(stop).map(|stop| (address..=stop, kind)));
             }
             _ => {}

@@ -38,6 +38,11 @@ fn looks_numeric(cell: &str) -> bool {
         && digits.chars().all(|c| c.is_ascii_hexdigit() || "xX.,+-".contains(c))
 }
 
+/// `FE8B` may be a value, but is not ruled out as a name: `d6` is a good one.
+fn may_be_value(cell: &str) -> bool {
+    looks_numeric(cell) || (cell.len() > 1 && cell.bytes().all(|b| b.is_ascii_hexdigit()))
+}
+
 /// The header is a line with no numbers. Of several, it is the one with `tick`, else the widest above numbers.
 pub(super) fn find(text: &str) -> Result<(Vec<String>, Header)> {
     let ends = text.split_inclusive('\n').scan(0, |end, line| {
@@ -70,7 +75,7 @@ pub(super) fn find(text: &str) -> Result<(Vec<String>, Header)> {
             let has_tick =
                 names.iter().any(|name| name.eq_ignore_ascii_case("tick")) && delimiter != b' ';
             let above_numbers =
-                values.iter().any(|value| looks_numeric(value)) && (fits || width > 1);
+                values.iter().any(|value| may_be_value(value)) && (fits || width > 1);
             let score = (
                 has_tick,
                 names.iter().all(is_whole),

@@ -1,0 +1,76 @@
+//! Text as people save it gives the same result as clean text.
+
+use sameframe_formats::{PadScript, Radix, Symbols, text};
+
+use crate::fixtures::gzip;
+use crate::{assert_refused, input, symbols, traces};
+
+fn as_saved(clean: &str) -> Vec<Vec<u8>> {
+    let marked = format!("\u{FEFF}{clean}");
+    let padded = |line| format!("{line}  \n\n");
+    vec![
+        marked.clone().into(),
+        marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        clean.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        clean.replace('\n', "\r\n").into(),
+        clean.replace('\n', "\r").into(),
+        clean.trim_end_matches('\x1A').lines().map(padded).collect::<String>().into(),
+        [b"Caf\xE9 zone, second try\n\n", clean.as_bytes()].concat(),
+        gzip(clean.as_bytes()),
+    ]
+}
+
+#[test]
+fn a_trace_reads_the_same() {
+    let clean = traces::CSV;
+    let read =
+        |file: Vec<u8>| traces::cells(file, &["tick", "x", "speed"], Radix::Decimal).unwrap();
+    let from_spreadsheets = [
+        clean.replace(',', ";"),
+        clean.replace(',', "\t"),
+        clean.replace(',', " , "),
+        clean.to_uppercase(),
+        clean.replace('\n', ",,\n,,,,,\n"),
+        format!("sep=;\nRun 3;;;\n{}", clean.replace(',', ";")),
+        clean.lines().map(|line| format!("\"{}\"\n", line.replace(',', "\",\""))).collect(),
+    ];
+    for file in as_saved(clean).into_iter().chain(from_spreadsheets.map(String::into_bytes)) {
+        assert_eq!(read(file), read(clean.into()));
+    }
+}
+
+#[test]
+fn a_pad_script_reads_the_same() {
+    let clean = input::SCRIPT;
+    let read = |file: Vec<u8>| PadScript::from_bytes("x", file).unwrap().to_string();
+    let typed = [
+        clean.to_uppercase(),
+        clean.replace(' ', "\t"),
+        clean.replace(' ', ";"),
+        clean.replace("t c", "t+c"),
+    ];
+    for file in as_saved(clean).into_iter().chain(typed.map(String::into_bytes)) {
+        assert_eq!(read(file), read(clean.into()));
+    }
+}
+
+#[test]
+fn a_symbol_file_reads_the_same() {
+    use symbols::*;
+    let read =
+        |file: Vec<u8>| Symbols::from_bytes("x", file).unwrap().iter().cloned().collect::<Vec<_>>();
+    for clean in [SPLAT, GNU_MAP, PSYQ_MAP, AS_LISTING, GHIDRA, NM, NOCASH] {
+        for file in as_saved(clean) {
+            assert_eq!(read(file), read(clean.into()));
+        }
+    }
+}
+
+#[test]
+fn a_file_past_its_limit_is_refused_packed_or_not() {
+    assert_eq!(text::decode(gzip(&[b'a'; 1000]), 1000).unwrap().len(), 1000);
+    assert_refused(text::decode(gzip(&[b'a'; 1001]), 1000), &["limit of 1000 bytes"]);
+    #[cfg(unix)]
+    assert_refused(text::read("/dev/zero".as_ref(), 1 << 20), &["/dev/zero", "limit of 1 MiB"]);
+}

@@ -1,0 +1,179 @@
+use sameframe_formats::SymbolKind::{Constant, Data, Function, Label};
+use sameframe_formats::{Symbol, SymbolKind, Symbols};
+
+use crate::assert_refused;
+use crate::fixtures::psyq_sym;
+
+pub const SPLAT: &str = "// game\nmain = 0x80010000; // type:func size:0x40\nspeed = 2147614720;\n\
+    Vec<int,2> = 0x80020010; // type:s32\ngone = 0x80010010; // ignore:true\n\
+    update = 0x80100000; // segment:cave\nupdate = 0x80100020; // segment:town\n";
+
+pub const GNU_MAP: &str =
+    "Discarded input sections\n .text.gone 0x00000000 0x10 a.o\n\nLinker script and memory map\n
+                0x00200000                        RAM_SIZE = 0x200000
+.text           0x80010000       0x60
+ *(.text .text.*)
+ .text.a_static_function
+                0x80010000       0x20 a.o
+ *fill*         0x80010020        0x8
+ .text          0x80010028       0x38 b.o
+                0x80010028                main
+                0x80010060                        . = ALIGN (0x4)
+.bss            0x0000000080020000        0x4
+ COMMON         0x0000000080020000        0x4 b.o
+                0x0000000080020000                speed\n";
+
+pub const PSYQ_MAP: &str = "  Start     Stop   Length      Obj Group            Section name
+ 80010000 8001003F 00000040 80010000 text             .text
+ 80020000 80020003 00000004 80020000 bss              .bss\n
+  Address  Names alphabetically\n 80010000 MAIN\n 80020000 SPEED\n 00000040 _TEXT_SIZE
+  Address  Names in address order\n 00000040 _TEXT_SIZE\n 80010000 MAIN\n 80020000 SPEED\n";
+
+pub const AS_LISTING: &str = "       1/       0 :                     \tsave
+       2/       0 :                     \tCPU Z80
+       3/     204 :                     zPlay:
+       4/     204 :                     \trestore
+(1)    5/     200 :                     Start:
+(1)    6/     200 : 4E71                \tnop
+(1)    7/     208 : 0001                Table:\tdc.w 1
+\x0C AS V1.42 - Source File a.asm - Page 2\n
+  Symbol Table (* = unused):
+  --------------------------\n
+*DATE :   \"1/1/01\" - |  Player :   FFFFFFFFFFFFB000 - |
+ Start :         200 C | *Table :   208 C |
+ x_pos :          10 - |  zPlay :   204 C |
+ zPlay.loop :    206 C |\n";
+
+pub const GHIDRA: &str = "\"Type\",\"Name\",\"Location\"\n\"Function\",\"Sum<a,b>\",\"80010000\"\n\
+    \"Instruction Label\",\"caseD_1\",\"80010008\"\n\"Data Label\",\"speed\",\"town::80020000\"\n\"Parameter\",\"n\",\"a0\"\n";
+
+pub const NM: &str =
+    "main T ffffffff80010000 3b0\tD:/a b/main.c:13\nputs U\nspeed b ffffffff80020000 \n";
+
+pub const NOCASH: &str =
+    "00000000 0\n80010000 main,00000040\n80020000 .dbl:0004\n80020000 speed\n\x1A";
+
+fn read(file: impl Into<Vec<u8>>) -> Symbols {
+    Symbols::from_bytes("symbols", file).unwrap()
+}
+
+#[track_caller]
+fn assert_reads(
+    file: impl Into<Vec<u8>>,
+    format: &str,
+    expected: &[(&str, u32, Option<u32>, SymbolKind)],
+) {
+    let symbols = read(file);
+    let found: Vec<_> =
+        symbols.iter().map(|s| (s.name.as_str(), s.address, s.size, s.kind)).collect();
+    assert_eq!((symbols.format(), &found[..], symbols.warnings()), (format, expected, &[][..]));
+}
+
+#[test]
+fn a_gnu_map_gives_statics_by_their_sections() {
+    assert_reads(
+        GNU_MAP,
+        "gnu-ld-map",
+        &[
+            ("a_static_function", 0x8001_0000, Some(0x20), Function),
+            ("RAM_SIZE", 0x20_0000, None, Constant),
+            ("main", 0x8001_0028, None, Function),
+            ("speed", 0x8002_0000, None, Data),
+        ],
+    );
+}
+
+#[test]
+fn a_psyq_map_gives_each_name_once_in_any_case() {
+    let expected = [
+        ("MAIN", 0x8001_0000, None, Function),
+        ("SPEED", 0x8002_0000, None, Data),
+        ("_TEXT_SIZE", 0x40, None, Constant),
+    ];
+    assert_reads(PSYQ_MAP, "psyq-map", &expected);
+    assert_eq!(read(PSYQ_MAP).lookup("speed").unwrap().address, 0x8002_0000);
+}
+
+#[test]
+fn a_psyq_sym_file_gives_sizes_and_members_and_loads_up_to_an_unknown_tag() {
+    assert_reads(
+        psyq_sym(),
+        "psyq-sym",
+        &[
+            ("main", 0x8001_0000, Some(0x40), Function),
+            ("Ship.speed", 4, None, Constant),
+            ("ship", 0x8002_0000, Some(8), Data),
+            ("VSync", 0x8001_0100, None, Label),
+        ],
+    );
+    let partial = read([psyq_sym(), vec![0, 0, 0, 0, 0x77, 1, 2]].concat());
+    assert_eq!(partial.len(), 4);
+    assert!(partial.warnings()[0].contains(&format!("byte {:#x}", psyq_sym().len())));
+}
+
+#[test]
+fn a_listing_describes_68000_addresses_with_neither_constants_nor_z80_labels() {
+    let symbols = read(AS_LISTING);
+    assert_eq!(symbols.describe(0x206).as_deref(), Some("Start+0x6"));
+    assert_eq!(symbols.describe(0xFF_B010).as_deref(), Some("Player+0x10"));
+    assert_eq!(symbols.describe(0x10), None);
+    assert_eq!(symbols.lookup("x_pos").unwrap().address, 0x10);
+    assert_eq!(symbols.lookup("Table").unwrap().kind, Data);
+}
+
+#[test]
+fn ghidra_columns_are_read_by_name() {
+    assert_reads(
+        GHIDRA,
+        "ghidra-csv",
+        &[("Sum<a,b>", 0x8001_0000, None, Function), ("speed", 0x8002_0000, None, Data)],
+    );
+    let recomp = "Name,Start,End,Size\nmain,0x00100000,0x00100040,64\n";
+    assert_reads(recomp, "ghidra-csv", &[("main", 0x10_0000, Some(64), Function)]);
+}
+
+#[test]
+fn one_symbol_a_line_is_read_from_nm_and_armips() {
+    let expected =
+        [("main", 0x8001_0000, Some(0x3B0), Function), ("speed", 0x8002_0000, None, Data)];
+    assert_reads(NM, "nm", &expected);
+    assert_reads("80010000 000003b0 T main\n         U puts\n80020000 B speed\n", "nm", &expected);
+    assert_reads(
+        NOCASH,
+        "nocash-sym",
+        &[("main", 0x8001_0000, Some(0x40), Function), ("speed", 0x8002_0000, None, Label)],
+    );
+}
+
+#[test]
+fn a_name_at_two_addresses_needs_its_overlay() {
+    let symbols = read(SPLAT);
+    assert_refused(symbols.lookup("update"), &["several addresses", "`cave::update`"]);
+    assert_eq!(symbols.lookup("town::update").unwrap().address, 0x8010_0020);
+    assert_refused(symbols.lookup("sped"), &["unknown symbol `sped`", "did you mean `speed`?"]);
+    assert_refused(symbols.lookup("gone"), &["unknown symbol"]);
+}
+
+#[test]
+fn an_address_is_described_only_within_its_symbol() {
+    let mut symbols = read(SPLAT);
+    assert_eq!(symbols.describe(0x8001_003C).as_deref(), Some("main+0x3c"));
+    assert_eq!(symbols.describe(0x8001_0040), None);
+    symbols.merge([Symbol::new("__start", 0x8001_0000, Label)].into_iter().collect());
+    symbols.set_address_mask(0x1FFF_FFFF);
+    assert_eq!(symbols.describe(0xA001_0000).as_deref(), Some("main"));
+}
+
+#[test]
+fn symbols_are_written_for_splat_and_a_stray_line_is_reported() {
+    let text = read(SPLAT).to_splat();
+    assert!(text.starts_with(
+        "main = 0x80010000; // type:func size:0x40\nspeed = 0x80020000;\nVec<int,2> = 0x80020010;\n"
+    ));
+    assert!(text.ends_with("update = 0x80100020; // segment:town allow_duplicated:True\n"));
+    assert_eq!(
+        read(text + "oops = 0xZZ;").warnings(),
+        ["symbols, line 6: skipped `oops = 0xZZ;`, which is not a symbol"]
+    );
+    assert_refused(Symbols::from_bytes("x.sym", "Dear reader,\nhello."), &["x.sym", "no symbols"]);
+}
