@@ -114,26 +114,49 @@ impl Trace {
                 &self.path,
                 wanted.iter().map(|&index| self.columns[index].clone()).collect(),
             );
-            match &self.header {
-                Some(header) => self.read_csv(header, &wanted, radix, &mut table)?,
-                None => json_lines::read(&self.text, radix, &mut table)?,
-            }
+            let Some(header) = &self.header else {
+                return json_lines::read(&self.text, radix, &mut table).map(|()| table);
+            };
+            let decimal_comma = header.delimiter == b';';
+            self.for_each_row(header, &wanted, |line, row| {
+                table.push_row(
+                    line,
+                    wanted
+                        .iter()
+                        .map(|&index| cell::parse(row[index].trim(), radix, decimal_comma)),
+                )
+            })?;
             Ok(table)
         };
         read().map_err(|e: Error| e.in_file(&self.path))
     }
 
-    fn read_csv(
+    /// One column as text, for the same rows as [`read`](Self::read) gives. A row may end before it.
+    pub fn read_text(&self, name: &str) -> Result<Vec<String>> {
+        let read = || {
+            let (index, mut cells) = (self.position(name)?, Vec::new());
+            let Some(header) = &self.header else {
+                return json_lines::read_text(&self.text, &self.columns[index]);
+            };
+            self.for_each_row(header, &[], |_, row| {
+                cells.push(row.get(index).unwrap_or_default().trim().to_owned());
+                Ok(())
+            })?;
+            Ok(cells)
+        };
+        read().map_err(|e: Error| e.in_file(&self.path))
+    }
+
+    /// Shows `visit` each row and its line, having checked that it has the `wanted` columns.
+    fn for_each_row(
         &self,
         header: &Header,
         wanted: &[usize],
-        radix: Radix,
-        table: &mut Table,
+        mut visit: impl FnMut(usize, &csv::StringRecord) -> Result<()>,
     ) -> Result<()> {
         let body = &self.text[header.end..];
         let mut reader = header::reader(body, header.delimiter);
         let mut record = csv::StringRecord::new();
-        let decimal_comma = header.delimiter == b';';
         let (mut line, mut counted) = (header.line + 1, 0);
         while reader.read_record(&mut record).map_err(|e| Error::new(e.to_string()))? {
             // The reader's own count of lines stops short of the blank ones before a record.
@@ -166,10 +189,7 @@ impl Trace {
                 };
                 return Err(Error::new(cause).at_line(line).with_hint(hint));
             }
-            table.push_row(
-                line,
-                wanted.iter().map(|&index| cell::parse(record[index].trim(), radix, decimal_comma)),
-            )?;
+            visit(line, &record)?;
         }
         Ok(())
     }

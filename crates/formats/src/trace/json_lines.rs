@@ -47,3 +47,12 @@ pub(super) fn read(text: &str, radix: Radix, table: &mut Table) -> Result<()> {
     }
     Ok(())
 }
+
+pub(super) fn read_text(text: &str, name: &str) -> Result<Vec<String>> {
+    let text_of = |(_, mut object): (_, Map<String, Value>)| match object.remove(name) {
+        None | Some(Value::Null) => String::new(),
+        Some(Value::String(text)) => text,
+        Some(other) => other.to_string(),
+    };
+    objects(text).map(|object| object.map(text_of)).collect()
+}

@@ -97,3 +97,10 @@ fn a_written_trace_appears_only_when_finished_and_holds_no_formula() {
     assert_eq!(std::fs::read_to_string(&path).unwrap(), "tick,'=cmd(),\"a,b\"\n1,-5,7\n");
     assert_eq!(Trace::open(&path).unwrap().columns(), ["tick", "=cmd()", "a,b"]);
 }
+
+#[test]
+fn a_column_of_text_has_a_cell_for_each_row() {
+    let trace = Trace::from_bytes("t", "x,events\n1,sound(14) hint(29 3)\n\n2,\n3").unwrap();
+    assert_eq!(trace.read_text("events").unwrap(), ["sound(14) hint(29 3)", "", ""]);
+    assert_eq!(trace.read(&["x"], Radix::Decimal).unwrap().rows(), 3);
+}
