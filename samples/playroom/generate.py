@@ -24,7 +24,8 @@ OUTLINES = {
     "north_east": [(0, 1), (1, 1), (1, 0)],
 }
 DIAGONALS = {"whole": 0, "north_west": -1, "south_east": -1, "south_west": 1, "north_east": 1}
-FLAGS = "ghost climbable pickable character silent either_way once looping ridden_only".split()
+FLAGS = ["ghost", "climbable", "pickable", "character"]
+FLAGS += ["silent", "either_way", "once", "looping", "ridden_only"]
 FENCE_TOP = -1280
 
 
