@@ -8,7 +8,7 @@ use crate::board::Board;
 use crate::interrupts::Irq;
 use crate::memory::{Bank, RAM_BYTES, ram_offset};
 use crate::scheduler::Event;
-use sameframe_machine::{NoticeKind, Source};
+use sameframe_machine::{NoticeKind, Source, flag};
 use sameframe_ps1_devices::{MDEC_CYCLES_PER_WORD, NEVER};
 use serde::{Deserialize, Serialize};
 
@@ -105,7 +105,7 @@ impl Dma {
 }
 
 impl Board {
-    /// `lanes` are the bits of `word` that the store meant.
+    /// `lanes` are the bits of `word` that the store meant; only the block register heeds them.
     pub fn write_dma(&mut self, offset: u32, word: u32, lanes: u32) {
         let (number, dma) = (offset as usize >> 4, &mut self.chips.dma);
         match (dma.channels.get_mut(number), offset & 0xC) {
@@ -126,11 +126,8 @@ impl Board {
                 (0..CHANNELS).for_each(|number| self.start_dma(number));
             }
             (None, 4) => {
-                // Sony's libraries change one channel's enable with a byte store and expect the rest kept.
-                let (old, written) = (dma.interrupts, word & lanes);
-                self.set_dma_interrupts(
-                    (old & !lanes | written) & 0xFF_807F | old & FLAGS & !written,
-                );
+                let flags = dma.interrupts & FLAGS & !word;
+                self.set_dma_interrupts(word & 0xFF_803F | flags);
             }
             (None, _) => {}
         }
@@ -205,16 +202,8 @@ impl Board {
         let blamed = (self.pc, self.source);
         (self.pc, self.source) =
             (self.chips.dma.channels[number].started_by, Source::Dma(NAMES[number]));
-        let mut words = 0;
-        while !self.chips.dma.channels[number].has_moved
-            && words < WORDS_PER_TURN
-            && self.is_device_ready(number)
-        {
-            words += match self.chips.dma.channels[number].mode() {
-                Mode::List if number == GPU => self.send_packet(),
-                _ => self.move_block(number),
-            };
-        }
+        let is_list = number == GPU && self.chips.dma.channels[GPU].mode() == Mode::List;
+        let words = if is_list { self.send_list() } else { self.move_blocks(number) };
         (self.pc, self.source) = blamed;
 
         // DRAM takes an extra cycle for every 16 words.
@@ -235,18 +224,49 @@ impl Board {
         cycles
     }
 
-    fn send_packet(&mut self) -> u64 {
-        let start = ram_offset(self.chips.dma.channels[GPU].address) & !3;
-        let header = u32::from_le_bytes(self.ram.read(start));
-        let words = header as usize >> 24;
-        let end = (start + 4 + 4 * words).min(RAM_BYTES);
-        self.report_block_read(Bank::Ram, start..end);
-        if words > 0 {
-            self.gpu.write_gp0_bytes(self.clock, &self.ram.bytes()[start + 4..end]);
+    /// A list that loops, as an ordering table that was never cleared does, would keep a console's
+    /// channel busy until the game stopped it. Here it ends, with a notice, because homebrew that was
+    /// only ever tried on emulators waits for it.
+    fn send_list(&mut self) -> u64 {
+        let (mut link, mut words) = (self.chips.dma.channels[GPU].address, 0);
+        // Brent's method: remember the packet at each power of two, and see whether it comes again.
+        let (mut packets, mut remembered) = (0u32, usize::MAX);
+        loop {
+            let start = ram_offset(link) & !3;
+            if start == remembered {
+                let message = || format!("the GPU's display list loops at {start:#x}; it was cut short");
+                self.note(NoticeKind::NotModelled, link, message);
+                link = ADDRESS_MASK;
+                break;
+            }
+            packets += 1;
+            if packets.is_power_of_two() {
+                remembered = start;
+            }
+            let header = u32::from_le_bytes(self.ram.read(start));
+            let end = (start + 4 + 4 * (header as usize >> 24)).min(RAM_BYTES);
+            if (self.ram.page_flags(start) | self.ram.page_flags(end - 1)) & flag::READ_WATCHED != 0 {
+                self.report_block_read(Bank::Ram, start..end);
+            }
+            if end > start + 4 {
+                self.gpu.write_gp0_bytes(self.clock, &self.ram.bytes()[start + 4..end]);
+            }
+            (link, words) = (header & ADDRESS_MASK, words + 1 + u64::from(header >> 24));
+            if link & END_OF_LIST != 0 || words >= WORDS_PER_TURN {
+                break;
+            }
         }
         let channel = &mut self.chips.dma.channels[GPU];
-        (channel.address, channel.has_moved) = (header & ADDRESS_MASK, header & END_OF_LIST != 0);
-        1 + words as u64
+        (channel.address, channel.has_moved) = (link, link & END_OF_LIST != 0);
+        words
+    }
+
+    fn move_blocks(&mut self, number: usize) -> u64 {
+        let mut words = 0;
+        while !self.chips.dma.channels[number].has_moved && words < WORDS_PER_TURN && self.is_device_ready(number) {
+            words += self.move_block(number);
+        }
+        words
     }
 
     fn move_block(&mut self, number: usize) -> u64 {
