@@ -72,7 +72,9 @@ fn is_plausible_68000(program: &Program, instruction: &Instruction) -> bool {
     let has_wild_address = operands.any(|operand| match operand {
         Operand::Memory(memory) => match memory.address {
             EffectiveAddress { base: None, index: None, offset } => {
-                !matches!(offset >> 24, 0 | 0xFF) || memory.width > 1 && offset % 2 != 0
+                // SGDK reaches RAM at 0xE0FF0000.
+                !(matches!(offset >> 24, 0 | 0xFF) || offset >> 16 & 0xFF == 0xFF)
+                    || memory.width > 1 && offset % 2 != 0
             }
             _ => false,
         },

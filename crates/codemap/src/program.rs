@@ -126,8 +126,8 @@ impl Program {
     fn from_elf(elf: &Elf) -> Self {
         let mut program = Self::new(match elf.console {
             Console::MegaDrive => &M68000,
-            Console::Ps1 => &R3000,
-            Console::Ps2 => &R5900,
+            Console::PlayStation => &R3000,
+            _ => &R5900,
         });
         for segment in &elf.segments {
             let span = program.add_data(segment.address, segment.data.clone());
