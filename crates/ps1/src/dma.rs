@@ -234,7 +234,8 @@ impl Board {
         loop {
             let start = ram_offset(link) & !3;
             if start == remembered {
-                let message = || format!("the GPU's display list loops at {start:#x}; it was cut short");
+                let message =
+                    || format!("the GPU's display list loops at {start:#x}; it was cut short");
                 self.note(NoticeKind::NotModelled, link, message);
                 link = ADDRESS_MASK;
                 break;
@@ -245,7 +246,8 @@ impl Board {
             }
             let header = u32::from_le_bytes(self.ram.read(start));
             let end = (start + 4 + 4 * (header as usize >> 24)).min(RAM_BYTES);
-            if (self.ram.page_flags(start) | self.ram.page_flags(end - 1)) & flag::READ_WATCHED != 0 {
+            if (self.ram.page_flags(start) | self.ram.page_flags(end - 1)) & flag::READ_WATCHED != 0
+            {
                 self.report_block_read(Bank::Ram, start..end);
             }
             if end > start + 4 {
@@ -263,7 +265,10 @@ impl Board {
 
     fn move_blocks(&mut self, number: usize) -> u64 {
         let mut words = 0;
-        while !self.chips.dma.channels[number].has_moved && words < WORDS_PER_TURN && self.is_device_ready(number) {
+        while !self.chips.dma.channels[number].has_moved
+            && words < WORDS_PER_TURN
+            && self.is_device_ready(number)
+        {
             words += self.move_block(number);
         }
         words

@@ -203,8 +203,8 @@ impl PlayStation {
     pub fn new(game: &Game, options: &Options) -> Result<Self, BootError> {
         let name = game.path().display();
         let disc = match (&game.content, game.console()) {
-            (Content::Disc(disc), Console::Ps1) => Some(disc.clone()),
-            (Content::PsExe(_) | Content::Elf(_), Console::Ps1) => options.disc.clone(),
+            (Content::Disc(disc), Console::PlayStation) => Some(disc.clone()),
+            (Content::PsExe(_) | Content::Elf(_), Console::PlayStation) => options.disc.clone(),
             _ => return Err(BootError(format!("{name} is not a PlayStation executable or disc"))),
         };
         let region =
