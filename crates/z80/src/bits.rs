@@ -2,18 +2,24 @@
 
 use crate::Bus;
 use crate::alu::{COPIED, HALF, PARITY, SIGN, ZERO, flag, sign_zero_parity};
-use crate::registers::{HL, Z80};
+use crate::execute::Core;
+use crate::registers::HL;
 
-impl Z80 {
+impl Core<'_> {
+    #[inline(never)]
     pub(crate) fn bit_instruction(&mut self, bus: &mut impl Bus) -> u32 {
         let opcode = self.opcode(bus);
         let register = usize::from(opcode & 7);
         if register == 6 {
-            return if self.on_memory_bits(bus, opcode, self.pair(HL)).is_some() { 15 } else { 12 };
+            return if self.on_memory_bits(bus, opcode, self.z80.pair(HL)).is_some() {
+                15
+            } else {
+                12
+            };
         }
-        let value = self.bytes[register];
+        let value = self.z80.bytes[register];
         if let Some(result) = self.on_bits(opcode, value, value) {
-            self.bytes[register] = result;
+            self.z80.bytes[register] = result;
         }
         8
     }
@@ -23,13 +29,13 @@ impl Z80 {
         let opcode = self.byte(bus);
         let Some(result) = self.on_memory_bits(bus, opcode, address) else { return 16 };
         if opcode & 7 != 6 {
-            self.bytes[usize::from(opcode & 7)] = result;
+            self.z80.bytes[usize::from(opcode & 7)] = result;
         }
         19
     }
 
     fn on_memory_bits(&mut self, bus: &mut impl Bus, opcode: u8, address: u16) -> Option<u8> {
-        let result = self.on_bits(opcode, bus.read(address), (self.wz >> 8) as u8)?;
+        let result = self.on_bits(opcode, bus.read(address), (self.z80.wz >> 8) as u8)?;
         bus.write(address, result);
         Some(result)
     }
@@ -40,18 +46,18 @@ impl Z80 {
         let bit = 1 << (opcode >> 3 & 7);
         match opcode >> 6 {
             0 => {
-                let (result, carry) = self.shifted(opcode >> 3, value);
-                self.set_flags(sign_zero_parity(result) | carry);
+                let (result, carry) = self.z80.shifted(opcode >> 3, value);
+                self.z80.set_flags(sign_zero_parity(result) | carry);
                 Some(result)
             }
             1 => {
                 let tested = value & bit;
-                self.set_flags(
+                self.z80.set_flags(
                     tested & SIGN
                         | flag(ZERO | PARITY, tested == 0)
                         | leaked & COPIED
                         | HALF
-                        | self.carry(),
+                        | self.z80.carry(),
                 );
                 None
             }

@@ -6,11 +6,14 @@
 
 mod alu;
 mod bits;
+mod decode;
+mod describe;
 mod execute;
 mod extended;
 mod registers;
 pub mod vectors;
 
+pub use describe::Z80Isa;
 pub use registers::{Register, Z80};
 
 /// What the Z80 is wired to.

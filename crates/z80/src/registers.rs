@@ -42,10 +42,17 @@ pub struct Z80 {
 pub(crate) struct LastInstruction {
     /// F if it changed the flags, else zero. `SCF` and `CCF` depend on it.
     pub q: u8,
-    /// It was `LD A,I` or `LD A,R`: an interrupt taken now clears the parity flag.
-    pub read_iff2: bool,
-    /// It was `EI` or a lone prefix: no interrupt is taken before the next instruction.
-    pub defers_interrupt: bool,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Kind {
+    #[default]
+    Ordinary,
+    /// `LD A,I` or `LD A,R`: an interrupt taken now clears the parity flag.
+    ReadIff2,
+    /// `EI` or a lone prefix: no interrupt is taken before the next instruction.
+    DefersInterrupt,
 }
 
 /// A register that can be read and set from outside.
@@ -83,12 +90,6 @@ impl Z80 {
         self.pc
     }
 
-    /// Whether it has run `HALT` and waits for an interrupt.
-    #[inline]
-    pub fn halted(&self) -> bool {
-        self.halted
-    }
-
     /// Reads a register.
     pub fn get(&self, register: Register) -> u16 {
         use Register as R;
@@ -104,14 +105,14 @@ impl Z80 {
             R::Sp => self.sp,
             R::Pc => self.pc,
             R::I => self.i.into(),
-            R::R => self.r().into(),
+            R::R => (self.refresh & 0x7F | self.refresh_bit_7).into(),
             R::Im => self.interrupt_mode.into(),
             R::Iff1 => self.iff1.into(),
             R::Iff2 => self.iff2.into(),
             R::Wz => self.wz,
             R::Q => self.last.q.into(),
-            R::P => self.last.read_iff2.into(),
-            R::Ei => self.last.defers_interrupt.into(),
+            R::P => (self.last.kind == Kind::ReadIff2).into(),
+            R::Ei => (self.last.kind == Kind::DefersInterrupt).into(),
         }
     }
 
@@ -131,14 +132,14 @@ impl Z80 {
             R::Sp => self.sp = value,
             R::Pc => self.pc = value,
             R::I => self.i = byte,
-            R::R => self.set_r(byte),
+            R::R => (self.refresh, self.refresh_bit_7) = (byte, byte & 0x80),
             R::Im => self.interrupt_mode = byte.min(2),
             R::Iff1 => self.iff1 = value != 0,
             R::Iff2 => self.iff2 = value != 0,
             R::Wz => self.wz = value,
             R::Q => self.last.q = byte,
-            R::P => self.last.read_iff2 = value != 0,
-            R::Ei => self.last.defers_interrupt = value != 0,
+            R::P => self.mark_last(Kind::ReadIff2, value != 0),
+            R::Ei => self.mark_last(Kind::DefersInterrupt, value != 0),
         }
     }
 
@@ -155,13 +156,10 @@ impl Z80 {
         self.refresh = self.refresh.wrapping_add(each.wrapping_mul(times as u8));
     }
 
-    pub(crate) fn r(&self) -> u8 {
-        self.refresh & 0x7F | self.refresh_bit_7
-    }
-
-    pub(crate) fn set_r(&mut self, value: u8) {
-        self.refresh = value;
-        self.refresh_bit_7 = value & 0x80;
+    fn mark_last(&mut self, kind: Kind, is_so: bool) {
+        if is_so || self.last.kind == kind {
+            self.last.kind = if is_so { kind } else { Kind::Ordinary };
+        }
     }
 
     #[inline(always)]
