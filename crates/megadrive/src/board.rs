@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::cartridge::Cartridge;
 use crate::clock::{LINE, Master, master, moment};
 use crate::io::Io;
-use crate::sound::{self, Sound};
+use crate::sound::{self, Sound, WaitLoops};
 use crate::vdp::Vdp;
 use crate::{Options, Region};
 
@@ -16,7 +16,7 @@ pub(crate) const WORK_RAM_SIZE: usize = 0x1_0000;
 pub(crate) const FIRST_RAM_MIRROR: Address = 0xE0_0000;
 
 /// Lines that the Z80 may lag by: fewer while it is taking cycles from the 68000's bus.
-const Z80_LAG: u64 = 32;
+const Z80_LAG: u64 = 64;
 const Z80_LAG_ON_BUS: u64 = 8;
 
 /// The board's own share of the state.
@@ -63,6 +63,9 @@ pub(crate) struct Board {
     /// Set before a trial lap of a loop. Each access brings it down to the time until which
     /// repeating that access would give the same value and change nothing.
     pub steady_until: Master,
+    /// The VDP's status was read in the trial lap.
+    pub read_status: bool,
+    pub z80_wait_loops: WaitLoops,
     pub transfer_buffer: Vec<u8>,
 }
 
@@ -113,6 +116,8 @@ impl Board {
             accesses: Vec::new(),
             oddities: Vec::new(),
             steady_until: 0,
+            read_status: false,
+            z80_wait_loops: WaitLoops::default(),
             transfer_buffer: Vec::new(),
         }
     }

@@ -14,8 +14,9 @@ use crate::bus::{ADDRESS_MASK, RETURN_SENTINEL};
 use crate::cartridge::Cartridge;
 use crate::clock::{NTSC_HZ, PAL_HZ, moment};
 use crate::header::Header;
-use crate::run::{INTERPRETER, IdleHint};
+use crate::run::INTERPRETER;
 use crate::state::{Caller, Origin};
+use crate::wait_loop::IdleHint;
 use crate::{Options, Region, SetupError};
 
 const MODEL_VERSION: u32 = 1;

@@ -2,7 +2,7 @@
 //!
 //! An access that would hang a console is reported as a notice, and the game goes on.
 
-use sameframe_m68000::Clock;
+use sameframe_m68000::{BUS_CYCLE, Clock};
 use sameframe_machine::NoticeKind::{NotModelled, Unmapped};
 use sameframe_machine::{AccessKind, Address, Ram, Source};
 
@@ -13,6 +13,9 @@ use crate::vdp::ControlEffect;
 /// Cycles from the write that enables a pending interrupt until the 68000 sees it: enough for one
 /// more instruction to begin, which Sesame Street Counting Cafe needs.
 const INTERRUPT_ENABLE_DELAY: u64 = 9;
+
+/// The 68000 finishes its write and one prefetch before it gives up the bus for a transfer.
+const BEFORE_TRANSFER: u64 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Size {
@@ -52,8 +55,9 @@ fn is_vdp(address: Address) -> bool {
     address & 0xE7_00E0 == 0xC0_0000
 }
 
+/// Stretches a bus cycle until `time`, by when half of it has already run.
 fn wait_until(clock: &mut Clock, time: Master) {
-    clock.now = clock.now.max(moment(time));
+    clock.now = clock.now.max(moment(time).saturating_sub(BUS_CYCLE / 2));
 }
 
 impl Board {
@@ -204,6 +208,7 @@ impl Board {
             },
             0x04 => {
                 let (status, steady_until) = self.vdp.read_status(now);
+                self.read_status = true;
                 (self.state.open_bus & 0xFC00 | status, steady_until)
             }
             0x08 | 0x0C => {
@@ -262,7 +267,8 @@ impl Board {
             // The source wraps within 128 KiB.
             address = address & !0x1_FFFF | (address + length as Address) & 0x1_FFFF;
         }
-        wait_until(clock, self.vdp.transfer(master(clock.now), &bytes));
+        let freed = moment(self.vdp.transfer(master(clock.now + BEFORE_TRANSFER), &bytes));
+        clock.now = clock.now.max(freed - BEFORE_TRANSFER);
         self.transfer_buffer = bytes;
     }
 

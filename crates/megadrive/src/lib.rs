@@ -17,8 +17,8 @@ mod run;
 mod sound;
 mod state;
 mod vdp;
+mod wait_loop;
 mod watches;
-mod ym2612;
 
 pub use console::MegaDrive;
 pub use options::{Controller, Options, Region, SetupError};

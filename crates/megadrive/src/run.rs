@@ -1,4 +1,4 @@
-//! The run loop: slices of the 68000 between events, and skipping the laps of its wait loops.
+//! The run loop: slices of the 68000 between events.
 
 use std::sync::LazyLock;
 
@@ -8,30 +8,9 @@ use sameframe_machine::{Address, Fault, Moment, Stop};
 use crate::MegaDrive;
 use crate::board::Board;
 use crate::bus::{ADDRESS_MASK, RETURN_SENTINEL};
-use crate::clock::{Master, moment};
 use crate::watches::RUNNING_PC;
 
 pub(crate) static INTERPRETER: LazyLock<Interpreter<Board>> = LazyLock::new(Interpreter::new);
-
-/// The longest wait loop that is looked for, in instructions, and the cycles between looks.
-const LONGEST_LAP: usize = 12;
-const LOOK_INTERVAL: u64 = 3000;
-/// Within this many bytes of the last wait loop, the 68000 is probably in it again.
-const NEAR: Address = 16;
-
-/// When to look for a wait loop next. It affects speed alone, so it is not part of the state.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct IdleHint {
-    next_look: Moment,
-    last_loop: Address,
-}
-
-impl IdleHint {
-    #[inline]
-    pub fn restart(&mut self, now: Moment) {
-        self.next_look = now + LOOK_INTERVAL;
-    }
-}
 
 impl MegaDrive {
     #[inline]
@@ -59,7 +38,7 @@ impl MegaDrive {
                 // Lost cycles can reach the next event, but a step must still come between.
                 self.board.state.next_event =
                     self.board.state.next_event.max(self.cpu.clock.now + 1);
-                self.look_soon_if_near_loop();
+                self.idle.look_soon_if_near_loop(self.cpu.pc());
             }
             if self.board.has_news() {
                 self.blame_running_instruction();
@@ -96,57 +75,7 @@ impl MegaDrive {
                 limit.min(self.idle.next_look),
             );
         } else {
-            return self.skip_laps(limit);
-        }
-        Exit::SliceEnded
-    }
-
-    fn look_soon_if_near_loop(&mut self) {
-        if self.cpu.pc().abs_diff(self.idle.last_loop) <= NEAR {
-            self.idle.next_look = 0;
-        }
-    }
-
-    /// Runs a few instructions. If the 68000 comes back to its present state having changed
-    /// nothing, it will keep doing so for as long as what it read stays the same.
-    #[inline(never)]
-    fn skip_laps(&mut self, limit: Moment) -> Exit {
-        let first = self.cpu;
-        self.idle.restart(first.clock.now);
-        if !self.board.fast_paths || first.status() != Status::Running {
-            return self.interpreter.run(&mut self.cpu, &mut self.board, limit);
-        }
-        self.board.steady_until = Master::MAX;
-        for _ in 0..LONGEST_LAP {
-            let next = self.cpu.clock.now + 1;
-            let exit = self.interpreter.run(&mut self.cpu, &mut self.board, next);
-            if exit == Exit::Breakpoint
-                || self.board.steady_until == 0
-                || self.cpu.clock.now >= limit
-                || self.owes_vsync()
-            {
-                return exit;
-            }
-            if self.cpu.pc() != first.pc() {
-                continue;
-            }
-            let (length, instructions) =
-                (self.cpu.clock.now - first.clock.now, self.cpu.instructions - first.instructions);
-            let mut lapped = first;
-            (lapped.clock, lapped.instructions) = (self.cpu.clock, self.cpu.instructions);
-            if self.cpu != lapped {
-                continue;
-            }
-            let steady_until =
-                Some(self.board.steady_until).filter(|&time| time != Master::MAX).map(moment);
-            let room = limit.min(steady_until.unwrap_or(limit)).saturating_sub(self.cpu.clock.now);
-            let laps = room / length;
-            self.cpu.clock.now += laps * length;
-            self.cpu.instructions += laps * instructions;
-            self.idle.last_loop = first.pc();
-            // A status that changes twice a line is worth looking at again at once.
-            self.idle.next_look = steady_until.map_or(self.idle.next_look, |time| time + length);
-            break;
+            return self.look_for_wait_loop(limit);
         }
         Exit::SliceEnded
     }

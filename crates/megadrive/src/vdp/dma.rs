@@ -23,6 +23,8 @@ impl Vdp {
 
     /// Runs a transfer of these big-endian words, and returns the time at which it frees the bus.
     pub fn transfer(&mut self, now: Master, bytes: &[u8]) -> Master {
+        // Nothing can see the busy flag meanwhile, and a fill that was under way is dropped.
+        self.end_dma();
         // The bus is free once the last word is in the FIFO, which is when the fifth from last leaves.
         let (streamed, queued) = bytes.split_at(bytes.len().saturating_sub(8));
         let mut time = now + TRANSFER_START;
@@ -34,7 +36,6 @@ impl Vdp {
             time += if streamed.is_empty() { FETCH } else { 0 };
         }
         self.state.registers.count_dma(bytes.len() / 2);
-        self.end_dma();
         time
     }
 

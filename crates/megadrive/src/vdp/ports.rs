@@ -15,6 +15,8 @@ use crate::clock::{LINE, Master};
 
 /// The bit of the code register that asks for DMA.
 pub(super) const CODE_DMA: u8 = 0x20;
+/// The status bits that change from line to line: horizontal blank, collision and overflow.
+pub(crate) const RESTLESS_STATUS: u16 = 0x64;
 /// A word cannot leave the FIFO sooner than about three slots after it entered.
 const FIFO_LATENCY: Master = 48;
 

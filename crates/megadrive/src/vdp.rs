@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::clock::{LINE, Master};
 pub(crate) use memory::{VISIBLE_LENGTH, WINDOW};
-pub(crate) use ports::ControlEffect;
+pub(crate) use ports::{ControlEffect, RESTLESS_STATUS};
 use registers::Registers;
 use screen::Screen;
 use sprites::SpriteIndex;
@@ -161,6 +161,13 @@ impl State {
         self.registers
             .horizontal_interrupt()
             .then(|| u64::from(self.registers.lines_between_interrupts()) + 1)
+    }
+
+    /// The next time at which the status shows that the vertical blank has begun or ended.
+    pub fn next_blank_edge(&self) -> Master {
+        let edges = [self.height, self.lines() - 1];
+        let line = edges.into_iter().find(|&edge| edge > self.line).unwrap_or(self.line + 1);
+        self.line_start + u64::from(line - self.line) * LINE
     }
 
     /// The next time at which a blank may begin or an interrupt be raised.
