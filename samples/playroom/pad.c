@@ -11,10 +11,10 @@ enum { RECEIVED = 2, ACKNOWLEDGED = 0x200 };
 enum { SELECT = 0x1003, CLEAR_ACKNOWLEDGE = 0x10 };
 enum { DIGITAL = 0x41, ANALOG = 0x73, PATIENCE = 1000 };
 
-static bool wait_for(int status)
+static bool is_acknowledged(void)
 {
     for (int i = 0; i < PATIENCE; i++)
-        if (JOY_STAT & status)
+        if (JOY_STAT & ACKNOWLEDGED)
             return true;
     return false;
 }
@@ -30,12 +30,11 @@ static bool poll(unsigned char reply[9])
     for (volatile int i = 0; i < 40; i++) {}
     for (int i = 0; i < size; i++) {
         JOY_DATA = i == 0 ? 0x01 : i == 1 ? 0x42 : 0;
-        if (!wait_for(RECEIVED))
-            return false;
+        while (!(JOY_STAT & RECEIVED)) {}
         reply[i] = JOY_DATA;
         if (i == 1 && reply[i] == ANALOG)
             size = 9;
-        if (i + 1 < size && !wait_for(ACKNOWLEDGED))
+        if (i + 1 < size && !is_acknowledged())
             return false;
         while (JOY_STAT & ACKNOWLEDGED)
             JOY_CTRL = SELECT | CLEAR_ACKNOWLEDGE;

@@ -153,6 +153,8 @@ impl Grid {
     /// How far a segment gets before it meets a wall, floor or ceiling, in 4096ths of its length.
     /// `None` if it meets nothing, or starts in the solid.
     pub fn obstruction(&self, from: Vector, to: Vector) -> Option<i32> {
+        // Far beyond any level, and near enough for 32 bits.
+        let to = to.map(|coordinate| coordinate.clamp(-(1 << 28), 1 << 28));
         self.cast(from, to).map(|hit| hit.fraction)
     }
 

@@ -69,3 +69,11 @@ fn a_level_with_extreme_numbers_is_refused_or_plays() {
     }
     assert!(played > 50, "{played}");
 }
+
+#[test]
+fn the_manuals_example_is_a_valid_level() {
+    let manual = include_str!("../../../../../docs/playroom.md");
+    let (_, rest) = manual.split_once("```toml\n").unwrap();
+    let level = Level::from_toml(rest.split_once("```").unwrap().0).unwrap();
+    assert_eq!(Game::new(level).unwrap().grid().size(), (5, 4));
+}

@@ -148,3 +148,15 @@ fn running_out_of_health_goes_back_to_the_start() {
     hold_until(&mut game, "up", |game| game.events() == [Event::Restart]);
     assert_eq!((feet(&game).to_array(), game.player().health), ([512, 0, 512], 100));
 }
+
+/// Worked by hand: the wall is 2048 along a segment of 8192, and the floor 500 along one of 1000.
+#[test]
+fn the_grid_says_how_far_a_segment_gets() {
+    let game = Game::new(with_far_floor("floor = -4096")).unwrap();
+    let from = Vector::new(8192, -500, 6144);
+    let reach = |offset: [i32; 3]| game.grid().obstruction(from, from + offset.into());
+    assert_eq!(reach([0, 0, 8192]), Some(1024));
+    assert_eq!(reach([0, 1000, 0]), Some(2048));
+    assert_eq!(reach([3000, -3000, 2000]), None);
+    assert!(game.grid().obstruction(from, Vector::new(i32::MIN, i32::MAX, i32::MIN)).is_some());
+}
