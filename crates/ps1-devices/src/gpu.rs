@@ -189,7 +189,8 @@ impl Gpu {
 
     /// The displayed part of VRAM, with both fields when interlaced.
     pub fn picture(&mut self) -> Picture {
-        self.registers.display.picture(self.log.flush().pixels())
+        let display = &self.registers.display;
+        display.picture(self.log.flush_area(display.area().wrapped()).pixels())
     }
 
     /// All of VRAM: 512 rows of 1,024 pixels.

@@ -33,9 +33,7 @@ impl Tile {
     }
 
     fn hash(&self) -> u64 {
-        *self.hash.get_or_init(|| {
-            xxh3_64(bytemuck::cast_slice(&self.rows.map(|row| row.map(u16::to_le))))
-        })
+        *self.hash.get_or_init(|| xxh3_64(bytemuck::cast_slice(self.rows.as_flattened())))
     }
 }
 

@@ -16,6 +16,8 @@ pub use gpu::{Beam, Blank, Gpu, GpuState, VideoClock};
 pub use mdec::{MDEC_CYCLES_PER_WORD, Mdec, MdecState};
 pub use spu::{Spu, SpuState};
 
+const _: () = assert!(cfg!(target_endian = "little"), "pixels are regrouped by casting");
+
 /// The time of an event that is not going to happen.
 pub const NEVER: u64 = u64::MAX;
 

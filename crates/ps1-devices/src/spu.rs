@@ -147,7 +147,7 @@ impl Default for Spu {
 }
 
 impl Spu {
-    /// A silent SPU, set for normal transfers as the boot ROM leaves it.
+    /// A silent SPU, set for normal transfers and with the reverb out of the way.
     pub fn new() -> Self {
         let mut spu = Self {
             chip: Chip::default(),
@@ -156,6 +156,7 @@ impl Spu {
             batched: true,
         };
         spu.write(0, TRANSFER_CONTROL as u32, 4);
+        spu.write(0, REVERB_BASE as u32, 0xFFFE);
         spu
     }
 

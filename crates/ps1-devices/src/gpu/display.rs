@@ -5,8 +5,9 @@
 
 use sameframe_machine::Picture;
 use serde::{Deserialize, Serialize};
+use wide::u16x8;
 
-use super::area::HEIGHT;
+use super::area::{Area, HEIGHT};
 use super::beam::Timing;
 use crate::halfwords::ROW;
 
@@ -72,48 +73,62 @@ impl Display {
         let Timing { pal, cycles_per_dot, columns, lines, .. } = self.timing();
         let cycles = columns.1.saturating_sub(columns.0).min(2816);
         let width = (usize::from(cycles) / usize::from(cycles_per_dot) + 2) & !3;
-        let lines = lines.1.saturating_sub(lines.0).min(if pal { 288 } else { 240 });
+        // Some programs ask for 480 lines by the range alone, which works in other emulators.
+        let fields = 1 + u16::from(self.mode & (TALL | INTERLACED) == TALL);
+        let lines = lines.1.saturating_sub(lines.0).min(fields * if pal { 288 } else { 240 });
         let height = usize::from(lines) << u32::from(self.is_480_lines());
         (width > 0 && height > 0).then_some((width, height))
     }
 
+    /// The halfwords on show, before they wrap round the edges of VRAM.
+    pub fn area(&self) -> Area {
+        let (width, height) = self.size().filter(|_| !self.disabled).unwrap_or((0, 0));
+        let halfwords = if self.mode & TRUE_COLOUR != 0 { width * 3 / 2 } else { width };
+        Area::sized(self.start as i32 & 0x3FF, self.top() as i32, halfwords as i32, height as i32)
+    }
+
     pub fn picture(&self, vram: &[u16]) -> Picture {
-        let size = self.size();
-        let (width, height) = size.unwrap_or((256, 240));
-        let mut pixels = Vec::with_capacity(width * height);
-        let true_colour = self.mode & TRUE_COLOUR != 0;
-        let left = self.start as usize % ROW;
-        let right = left + if true_colour { width * 3 / 2 } else { width };
+        let ((width, height), area) = (self.size().unwrap_or((256, 240)), self.area());
+        let (left, right) = (area.left as usize, area.right as usize);
+        // Widths are multiples of four, but pixels are widened eight at a time.
+        let mut fours: Vec<[u32; 4]> = Vec::with_capacity(width * height / 4);
         let mut wrapped = Vec::new();
-        for y in 0..if self.disabled || size.is_none() { 0 } else { height } {
-            let row = &vram[(self.top() + y) % HEIGHT as usize * ROW..][..ROW];
+        for y in area.top..area.bottom {
+            let row = &vram[(y % HEIGHT) as usize * ROW..][..ROW];
             let shown = row.get(left..right).unwrap_or_else(|| {
                 wrapped.clear();
                 wrapped.extend((left..right).map(|x| row[x % ROW]));
                 &wrapped
             });
-            if true_colour {
-                pixels.extend(shown.as_chunks().0.iter().flat_map(unpack));
+            if self.mode & TRUE_COLOUR != 0 {
+                fours.extend(shown.as_chunks().0.iter().map(unpack));
             } else {
-                pixels.extend(shown.iter().map(|&pixel| widen(pixel)));
+                let (eights, rest) = shown.as_chunks();
+                fours.extend(eights.iter().flat_map(|&eight| widen(eight)));
+                fours.extend(
+                    rest.first_chunk::<4>().map(|&four| widen(bytemuck::cast([four; 2]))[0]),
+                );
             }
         }
-        pixels.resize(width * height, 0);
-        Picture { width: width as u32, height: height as u32, pixels }
+        fours.resize(width * height / 4, [0; 4]);
+        Picture { width: width as u32, height: height as u32, pixels: fours.into_flattened() }
     }
 }
 
-/// The two 24-bit pixels in three halfwords.
-fn unpack(halfwords: &[u16; 3]) -> [u32; 2] {
-    let [[r0, g0], [b0, r1], [g1, b1]] = halfwords.map(u16::to_le_bytes);
-    [u32::from_be_bytes([0, r0, g0, b0]), u32::from_be_bytes([0, r1, g1, b1])]
+/// The four 24-bit pixels in six halfwords.
+#[inline(always)]
+fn unpack(halfwords: &[u16; 6]) -> [u32; 4] {
+    let [a, b, c, d]: [[u8; 3]; 4] = bytemuck::cast(*halfwords);
+    let pixel = |[red, green, blue]: [u8; 3]| u32::from_be_bytes([0, red, green, blue]);
+    [pixel(a), pixel(b), pixel(c), pixel(d)]
 }
 
-/// Turns a 15-bit pixel into `0xRRGGBB`, repeating each channel's top bits below it. The halves
-/// are worked out in 16 bits so that the compiler does eight pixels at a time.
+/// Turns 15-bit pixels into `0xRRGGBB`, repeating each channel's top bits below it.
 #[inline(always)]
-fn widen(pixel: u16) -> u32 {
-    let red = ((pixel & 0x1F) * 33) >> 2;
-    let green_blue = (pixel & 0x3E0) << 6 | (pixel & 0x380) << 1 | ((pixel >> 10 & 0x1F) * 33) >> 2;
-    u32::from(red) << 16 | u32::from(green_blue)
+fn widen(pixels: [u16; 8]) -> [[u32; 4]; 2] {
+    let (pixels, splat) = (u16x8::from_array(pixels), u16x8::splat);
+    let low_byte = |channel: u16x8| ((channel & splat(0x1F)) * splat(33)) >> 2u32;
+    let green = ((pixels & splat(0x3E0)) * splat(66)) & splat(0xFF00);
+    let (red, green_blue) = (low_byte(pixels), green | low_byte(pixels >> 10u32));
+    bytemuck::cast([green_blue.unpack_lo(red), green_blue.unpack_hi(red)])
 }

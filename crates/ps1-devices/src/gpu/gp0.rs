@@ -50,6 +50,16 @@ impl Word for [u8; 4] {
     }
 }
 
+/// The first `N` of `words`, padded with zeros.
+#[inline(always)]
+fn copy_words<const N: usize>(words: &[impl Word]) -> [u32; N] {
+    let mut copy = [0; N];
+    for (at, slot) in copy.iter_mut().enumerate() {
+        *slot = words.get(at).map_or(0, |word| word.get());
+    }
+    copy
+}
+
 #[inline(always)]
 fn pixels(area: Area) -> i32 {
     (area.width() * area.height()) >> u32::from(area.rows != ALL_ROWS)
@@ -96,11 +106,7 @@ impl Gpu {
             0x0F => self.polygon::<0x3C, 12, W>(now, words),
             _ => {
                 let words = words.get(..command::length(first))?;
-                let mut command = [0; 4];
-                for (slot, word) in command.iter_mut().zip(words) {
-                    *slot = word.get();
-                }
-                self.run_short(now, &command[..words.len()]);
+                self.run_short(now, &copy_words::<4>(words)[..words.len()]);
                 Some(words.len())
             }
         }
@@ -124,10 +130,8 @@ impl Gpu {
             }
             self.charge(now, cost::UPLOAD_WORD * count as u32);
         } else if count == missing {
-            let mut command = [0; LONGEST];
-            for (slot, word) in command.iter_mut().zip(input.words.drain(..)) {
-                *slot = word;
-            }
+            let command: [u32; LONGEST] = copy_words(&input.words);
+            input.words.clear();
             (input.wanted, input.in_polyline) = (0, false);
             self.run_whole(now, command[0], &command);
         }
@@ -172,7 +176,7 @@ impl Gpu {
         now: u64,
         words: &[W],
     ) -> Option<usize> {
-        let words = words.first_chunk::<LENGTH>()?.map(W::get);
+        let words: [u32; LENGTH] = copy_words(words.first_chunk::<LENGTH>()?);
         let first = KIND << 24 | words[0] & SEMI_TRANSPARENT;
         self.update_rows(now);
         let mut draw = self.registers.draw;

@@ -294,12 +294,22 @@ impl Log {
         }
     }
 
-    /// Brings VRAM up to date.
+    /// Brings VRAM and the CLUT cache up to date.
     pub fn flush(&mut self) -> &mut Canvas {
+        self.flush_through(|_| true)
+    }
+
+    /// Brings `area` up to date. The buffer that a game is drawing next stays undrawn.
+    pub fn flush_area(&mut self, area: Area) -> &mut Canvas {
+        self.flush_through(|batch| batch.live.iter().any(|live| live.overlaps(area)))
+    }
+
+    /// Draws up to the last batch that is `needed`.
+    fn flush_through(&mut self, needed: impl Fn(&Batch) -> bool) -> &mut Canvas {
         self.end_batch(self.now);
-        if !self.batches.is_empty() {
+        if self.batches.iter().any(&needed) {
             self.drop_unseen();
-            self.draw_oldest(self.batches.len());
+            self.draw_oldest(self.batches.iter().rposition(needed).map_or(0, |last| last + 1));
             self.enforce_limits();
         }
         &mut self.canvas

@@ -117,7 +117,8 @@ impl Gradients {
             if !varies {
                 return Gradient::through(a, value(a), 0, 0);
             }
-            let [to_b, to_c] = [b, c].map(|vertex| i32::from(value(vertex)) - i32::from(value(a)));
+            let rise = |vertex| i32::from(value(vertex)) - i32::from(value(a));
+            let (to_b, to_c) = (rise(b), rise(c));
             let slope = |rise: i32| ((i64::from(rise) << FRACTION) / area) as i32;
             let across = slope(to_b * (c.y - a.y) - to_c * (b.y - a.y));
             Gradient::through(

@@ -72,13 +72,6 @@ pub(super) fn copy(vram: &mut [u16], state: &DrawState, from: Area, to: Area) {
 }
 
 pub(super) fn upload(vram: &mut [u16], state: &DrawState, to: Area, words: &[u32]) {
-    let swapped: Vec<u32>;
-    let words = if cfg!(target_endian = "big") {
-        swapped = words.iter().map(|word| word.rotate_left(16)).collect();
-        &swapped
-    } else {
-        words
-    };
     let pixels: &[u16] = bytemuck::cast_slice(words);
     for (y, row) in (to.top..to.bottom).zip(pixels.chunks(to.width() as usize)) {
         write_row(vram, state, to, y, row);

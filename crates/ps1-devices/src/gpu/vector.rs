@@ -3,7 +3,7 @@
 //! It gives the same pixels as the plain one for any primitive that does not read its own output.
 
 use bytemuck::cast;
-use wide::{i16x8, i32x8};
+use wide::{i16x8, i32x4, i32x8};
 
 use super::area::{Area, WIDTH};
 use super::canvas::Palette;
@@ -108,9 +108,9 @@ struct Ramp {
 impl Ramp {
     #[inline(always)]
     fn new(gradient: Gradient) -> Self {
-        let lanes = i32x8::from_array(std::array::from_fn(|lane| {
-            gradient.across.wrapping_mul(lane as i32)
-        }));
+        let [one, two, four] = [gradient.across, gradient.across << 1, gradient.across << 2];
+        let low = i32x4::from_array([0, one, two, one.wrapping_add(two)]);
+        let lanes = cast([low, low + i32x4::splat(four)]);
         Self { gradient, lanes, step: i32x8::splat(gradient.across.wrapping_mul(LANES as i32)) }
     }
 
@@ -185,19 +185,24 @@ fn texels<const DEPTH: u8>(
     let columns =
         ((u >> (2 - DEPTH)) + i16x8::splat(texture.x as i16)) & i16x8::splat(WIDTH as i16 - 1);
     let rows = v + i16x8::splat(texture.y as i16);
-    let (columns, rows): ([u16; LANES], [u16; LANES]) = (cast(columns), cast(rows));
-    let u: [u16; LANES] = cast(u);
-    let mut texels = [0; LANES];
-    for lane in 0..LANES {
-        let halfword =
-            vram[(usize::from(rows[lane]) << 10 | usize::from(columns[lane])) % VRAM_PIXELS];
-        texels[lane] = match DEPTH {
-            FOUR => palette[usize::from(halfword >> (u[lane] % 4 * 4) & 0xF)],
-            EIGHT => palette[usize::from(halfword >> (u[lane] % 2 * 8) & 0xFF)],
-            _ => halfword,
-        };
+    let (low, high) = (columns | (rows << 10u32), rows >> 6u32);
+    let addresses: [u32; LANES] = cast([low.unpack_lo(high), low.unpack_hi(high)]);
+    let mut halfwords = gather(|lane| vram[addresses[lane] as usize % VRAM_PIXELS]);
+    if DEPTH == FIFTEEN {
+        return halfwords;
     }
-    cast(texels)
+    // The low bits of u choose a byte, and then a nibble.
+    halfwords = select((u << (14 + DEPTH)) >> 15u32, halfwords >> 8u32, halfwords);
+    if DEPTH == FOUR {
+        halfwords = select((u << 15u32) >> 15u32, halfwords >> 4u32, halfwords) & i16x8::splat(0xF);
+    }
+    let indices: [[u8; 2]; LANES] = cast(halfwords);
+    gather(|lane| palette[usize::from(indices[lane][0])])
+}
+
+#[inline(always)]
+fn gather(lane: impl Fn(usize) -> u16) -> i16x8 {
+    cast([lane(0), lane(1), lane(2), lane(3), lane(4), lane(5), lane(6), lane(7)])
 }
 
 pub(super) fn paint(vram: &mut [u16], palette: &Palette, shape: &Shape, brush: &Brush) {
@@ -235,11 +240,12 @@ fn spans<const DEPTH: u8, const GOURAUD: bool, const LOOKS_BEHIND: bool>(
         u: (0, 0),
         v: (0, 0),
     });
-    let flat = gradients.colour.map(|gradient| gradient.sample(0, 0) as i16);
+    let [red, green, blue] = gradients.colour;
+    let flat = [red.sample(0, 0) as i16, green.sample(0, 0) as i16, blue.sample(0, 0) as i16];
     let is_raw = !GOURAUD && (brush.raw || (flat == [0x80; 3] && !brush.dither));
-    let flat = flat.map(i16x8::splat);
+    let flat = [i16x8::splat(flat[0]), i16x8::splat(flat[1]), i16x8::splat(flat[2])];
     let solid = narrow(flat, i16x8::ZERO);
-    let [red, green, blue] = gradients.colour.map(Ramp::new);
+    let (red, green, blue) = (Ramp::new(red), Ramp::new(green), Ramp::new(blue));
     let (across, down) = (Ramp::new(gradients.u), Ramp::new(gradients.v));
     let mask_bit = |enabled| i16x8::splat(if enabled { MASK_BIT as i16 } else { 0 });
     let (top_bit, set_mask, check_mask) =

@@ -1,16 +1,16 @@
 //! Running the SPU at 44.1 kHz, and predicting its interrupt.
 //!
-//! Each part of the chip runs through a batch of samples in turn. That equals running sample by
-//! sample unless a voice reads memory that capture or reverb is changing, and then the batch is run
-//! again one sample at a time. Silence is not written over silence.
+//! Each part of the chip runs through a batch of samples in turn, which equals running sample by
+//! sample because voices do not see what capture and reverb write. Silence is not written over
+//! silence.
 
 use super::capture;
 use super::reverb::Reverb;
-use super::voice::Probe;
+use super::voice::Source;
 use super::{
     CD_ENABLE, CD_REVERB, CD_VOLUME, CONTROL, CYCLES_PER_SAMPLE, Chip, MAIN_VOLUME, NOISE_MODE,
-    PITCH_MODULATION, RAM_HALFWORDS, REVERB_ENABLE, REVERB_MODE, REVERB_SETTINGS, Spu, UNMUTED,
-    VOICES,
+    PITCH_MODULATION, RAM_HALFWORDS, REVERB_ENABLE, REVERB_MODE, REVERB_SETTINGS, Ram, Spu,
+    UNMUTED, VOICES,
 };
 use crate::NEVER;
 
@@ -71,14 +71,14 @@ impl Chip {
         capture.into_iter().chain(reverb.filter(|_| self.controls(REVERB_ENABLE))).min()
     }
 
-    fn probe(&self, captures: bool, reverberates: bool) -> Probe {
-        let start = if captures { capture::END } else { 0 };
-        let end = if reverberates { self.reverb.start() } else { RAM_HALFWORDS as u32 };
-        Probe {
+    fn source<'a>(&self, ram: &'a Ram) -> Source<'a> {
+        let end =
+            if self.controls(REVERB_ENABLE) { self.reverb.start() } else { RAM_HALFWORDS as u32 };
+        Source {
+            ram: ram.cells(),
+            samples: capture::END..end,
             irq_address: self.watched(),
-            settled: start..end,
             met_irq: false,
-            met_unsettled: false,
         }
     }
 }
@@ -98,11 +98,10 @@ impl Spu {
         if chip.watched().is_none() {
             return NEVER;
         }
-        let probe = chip.probe(true, chip.controls(REVERB_ENABLE));
         let modulated = chip.voice_flags(PITCH_MODULATION) & !1;
         let voices = chip.voices.iter().enumerate();
         let reads = voices.map(|(at, voice)| {
-            voice.samples_to_irq(self.ram.cells(), modulated >> at & 1 != 0, &probe)
+            voice.samples_to_irq(chip.source(&self.ram), modulated >> at & 1 != 0)
         });
         match reads.chain(chip.samples_to_watched_write()).min() {
             None | Some(u32::MAX) => NEVER,
@@ -149,46 +148,26 @@ impl Spu {
         }
     }
 
+    /// Runs one batch of at most `wanted` samples.
     fn run_some(&mut self, wanted: u64) {
-        let plan = self.plan();
+        let plan = &self.plan();
         let is_silent = plan.playing == 0 && !plan.captures && !plan.reverberates;
-        let samples = wanted.min(if is_silent { SILENT_BATCH } else { BATCH as u64 }) as u32;
         let areas_overlap = plan.reverberates && self.chip.reverb.start() < capture::END;
-        if self.batched && !areas_overlap && self.run(&plan, samples, is_silent) {
-            return;
-        }
-        for _ in 0..samples.min(BATCH as u32) {
-            self.run(&self.plan(), 1, false);
-        }
-    }
-
-    /// Runs a batch, or does nothing and returns false if it has to be split.
-    fn run(&mut self, plan: &Plan, samples: u32, is_silent: bool) -> bool {
-        let mut probe = self.chip.probe(plan.captures, plan.reverberates);
+        let samples = match (self.batched && !areas_overlap, is_silent) {
+            (false, _) => 1,
+            (true, false) => wanted.min(BATCH as u64) as u32,
+            (true, true) => wanted.min(SILENT_BATCH) as u32,
+        };
+        let mut met_irq =
+            self.chip.samples_to_watched_write().is_some_and(|needed| needed <= samples);
         if is_silent {
-            let noisy = self.chip.voice_flags(NOISE_MODE);
-            for (index, voice) in self.chip.voices.iter_mut().enumerate() {
-                voice.skip(self.ram.cells(), samples, noisy >> index & 1 != 0, &mut probe);
-            }
-            if noisy != 0 {
-                let control = self.chip.setting(CONTROL);
-                (0..samples).for_each(|_| _ = self.chip.noise.next(control));
-            }
+            met_irq |= self.skip_voices(samples);
         } else {
-            let before = (samples > 1).then_some((self.chip.voices, self.chip.noise));
             let mut sound = Sound { captured: [[0; BATCH]; 4], echoed: [[0; BATCH]; 2] };
-            self.run_voices(plan, samples as usize, &mut sound, &mut probe);
-            if probe.met_unsettled
-                && let Some(before) = before
-            {
-                (self.chip.voices, self.chip.noise) = before;
-                return false;
-            }
+            met_irq |= self.run_voices(plan, samples as usize, &mut sound);
             self.add_cd(samples as usize, &mut sound);
-            probe.met_irq |= self.is_write_watched(samples);
             self.record(plan, samples as usize, &sound);
         }
-        probe.met_irq |= is_silent && self.is_write_watched(samples);
         let chip = &mut self.chip;
         if !plan.reverberates {
             chip.reverb.skip(chip.clock, samples);
@@ -198,18 +177,27 @@ impl Spu {
         }
         chip.main_volume.iter_mut().for_each(|volume| volume.advance(samples));
         chip.clock += u64::from(samples);
-        if probe.met_irq {
+        if met_irq {
             chip.raise_irq();
         }
-        true
     }
 
-    fn is_write_watched(&self, samples: u32) -> bool {
-        self.chip.samples_to_watched_write().is_some_and(|needed| needed <= samples)
+    /// Runs the voices when none is heard, and says whether one read the interrupt's address.
+    fn skip_voices(&mut self, samples: u32) -> bool {
+        let (mut source, chip) = (self.chip.source(&self.ram), &mut self.chip);
+        let (noisy, control) = (chip.voice_flags(NOISE_MODE), chip.setting(CONTROL));
+        for (index, voice) in chip.voices.iter_mut().enumerate() {
+            voice.skip(&mut source, samples, noisy >> index & 1 != 0);
+        }
+        if noisy != 0 {
+            (0..samples).for_each(|_| _ = chip.noise.next(control));
+        }
+        source.met_irq
     }
 
-    fn run_voices(&mut self, plan: &Plan, samples: usize, sound: &mut Sound, probe: &mut Probe) {
-        let (chip, ram) = (&mut self.chip, self.ram.cells());
+    /// Runs the voices into `sound`, and says whether one read the interrupt's address.
+    fn run_voices(&mut self, plan: &Plan, samples: usize, sound: &mut Sound) -> bool {
+        let (mut source, chip) = (self.chip.source(&self.ram), &mut self.chip);
         let (noisy, control) = (chip.voice_flags(NOISE_MODE), chip.setting(CONTROL));
         let (mut noise, mut wave) = ([0; BATCH], [0; BATCH]);
         let (noise, wave) = (&mut noise[..samples], &mut wave[..samples]);
@@ -219,10 +207,10 @@ impl Spu {
         for index in 0..VOICES {
             let (voice, has) = (&mut chip.voices[index], |mask: u32| mask >> index & 1 != 0);
             if !has(plan.playing) {
-                voice.skip(ram, samples as u32, has(noisy), probe);
+                voice.skip(&mut source, samples as u32, has(noisy));
                 continue;
             }
-            voice.play(ram, wave, has(plan.modulated), has(noisy).then_some(noise), probe);
+            voice.play(&mut source, wave, has(plan.modulated), has(noisy).then_some(noise));
             if let Some(buffer) = capture::VOICES.iter().position(|&recorded| recorded == index) {
                 sound.captured[2 + buffer][..samples].copy_from_slice(wave);
             }
@@ -237,6 +225,7 @@ impl Spu {
                 }
             }
         }
+        source.met_irq
     }
 
     fn add_cd(&mut self, samples: usize, sound: &mut Sound) {

@@ -3,6 +3,7 @@
 //! From psx-spx, "SPU ADPCM Samples" and "SPU ADPCM Pitch". Every voice always walks through its
 //! blocks, as on the chip, but it decodes them only while its sound reaches sound RAM or another
 //! voice. One that is connected in the middle of a note is silent until its next block.
+//! The capture buffers and a running reverb's work area, which hold no ADPCM, read as zeros.
 
 use serde::{Deserialize, Serialize};
 
@@ -20,26 +21,26 @@ const LOOP_END: u8 = 1;
 const LOOP_REPEAT: u8 = 2;
 const LOOP_START: u8 = 4;
 
-/// The addresses that matter to a voice's reads, and whether it has met them.
-pub(super) struct Probe {
+/// Sound RAM as the voices see it.
+#[derive(Clone)]
+pub(super) struct Source<'a> {
+    pub ram: &'a [u16],
+    /// What lies between the capture buffers and the reverb's work area.
+    pub samples: std::ops::Range<u32>,
     pub irq_address: Option<u32>,
-    /// Outside this range, the chip itself may be changing sound RAM.
-    pub settled: std::ops::Range<u32>,
     pub met_irq: bool,
-    pub met_unsettled: bool,
 }
 
-impl Probe {
+impl Source<'_> {
     #[inline]
-    fn is_irq(&self, block: u32) -> bool {
-        self.irq_address
-            .is_some_and(|it| it.wrapping_sub(block) % (RAM_HALFWORDS as u32) < BLOCK_HALFWORDS)
-    }
-
-    #[inline]
-    fn is_unsettled(&self, block: u32) -> bool {
-        let wraps = block + BLOCK_HALFWORDS > RAM_HALFWORDS as u32;
-        block < self.settled.start || block + BLOCK_HALFWORDS > self.settled.end || wraps
+    fn block(&mut self, address: u32) -> &[u16; BLOCK_HALFWORDS as usize] {
+        let holds =
+            |watched: u32| watched.wrapping_sub(address) % (RAM_HALFWORDS as u32) < BLOCK_HALFWORDS;
+        self.met_irq |= self.irq_address.is_some_and(holds);
+        let readable = self.ram.get(address as usize..self.samples.end as usize);
+        let block =
+            readable.filter(|_| address >= self.samples.start).and_then(<[u16]>::first_chunk);
+        block.unwrap_or(&[0; BLOCK_HALFWORDS as usize])
     }
 }
 
@@ -96,17 +97,16 @@ impl Voice {
         u32::from(self.pitch).min(FASTEST)
     }
 
-    /// Reads the current block's header.
+    /// Reads the current block.
     #[inline]
-    fn fetch(&mut self, ram: &[u16], probe: &mut Probe) -> u8 {
-        let [header, flags] = ram[self.address as usize % RAM_HALFWORDS].to_le_bytes();
-        probe.met_irq |= probe.is_irq(self.address);
-        probe.met_unsettled |= probe.is_unsettled(self.address);
+    fn fetch(&mut self, source: &mut Source) -> [u16; BLOCK_HALFWORDS as usize] {
+        let block = *source.block(self.address);
+        let flags = (block[0] >> 8) as u8;
         if flags & LOOP_START != 0 && !self.repeat_is_fixed {
             self.repeat = (self.address / 4) as u16;
         }
         self.flags = Some(flags);
-        header
+        block
     }
 
     fn next_block(&self, flags: u8) -> u32 {
@@ -127,23 +127,20 @@ impl Voice {
 
     /// Runs for `samples` at the voice's own pitch without making any sound.
     #[inline]
-    pub fn skip(&mut self, ram: &[u16], samples: u32, is_noise: bool, probe: &mut Probe) {
+    pub fn skip(&mut self, source: &mut Source, samples: u32, is_noise: bool) {
         self.samples.fill(0);
         self.volume.iter_mut().for_each(|volume| volume.advance(samples));
         self.adsr.advance(samples);
-        if self.flags.is_none() {
-            self.fetch(ram, probe);
-        }
         // A block is read by the first sample that plays from it, so the last step is apart.
         for distance in [self.step() * (samples - 1), self.step()] {
             if self.flags.is_none() {
-                self.fetch(ram, probe);
+                self.fetch(source);
             }
             self.position += distance;
             while self.position >= BLOCK_LENGTH {
                 let was_read_now = self.flags.is_none();
                 if was_read_now {
-                    self.fetch(ram, probe);
+                    self.fetch(source);
                 }
                 let block = self.address;
                 if self.leave_block() && !is_noise {
@@ -160,11 +157,10 @@ impl Voice {
     /// and is replaced by this voice's, after its envelope.
     pub fn play(
         &mut self,
-        ram: &[u16],
+        source: &mut Source,
         wave: &mut [i16],
         modulated: bool,
         noise: Option<&[i16]>,
-        probe: &mut Probe,
     ) {
         let mut levels = [0; super::clock::BATCH];
         let levels = &mut levels[..wave.len()];
@@ -172,7 +168,7 @@ impl Voice {
         let mut muted = false;
         for (index, (out, &level)) in wave.iter_mut().zip(&*levels).enumerate() {
             if self.flags.is_none() {
-                self.decode(ram, probe);
+                self.decode(source);
             }
             let sample = noise.map_or_else(|| self.interpolated(), |noise| noise[index].into());
             self.position += if modulated { self.modulated_step(*out) } else { self.step() };
@@ -201,30 +197,27 @@ impl Voice {
         (step as u32 & 0xFFFF).min(FASTEST)
     }
 
-    fn decode(&mut self, ram: &[u16], probe: &mut Probe) {
-        let header = self.fetch(ram, probe);
-        let data: [u16; 7] =
-            std::array::from_fn(|at| ram[(self.address as usize + 1 + at) % RAM_HALFWORDS]);
+    fn decode(&mut self, source: &mut Source) {
+        let [header, data @ ..] = self.fetch(source);
         self.samples.copy_within(BLOCK_SAMPLES.., 0);
         let residue = |index: usize| (data[index / 4] >> (index % 4 * 4) << 12) as i16;
-        let block = adpcm::decode(header, [self.samples[1], self.samples[2]], residue);
+        let block = adpcm::decode(header as u8, [self.samples[1], self.samples[2]], residue);
         self.samples[3..].copy_from_slice(&block);
     }
 
     /// A number of samples, at least one, before the last of which the voice cannot read the
     /// interrupt's address.
-    pub fn samples_to_irq(&self, ram: &[u16], modulated: bool, probe: &Probe) -> u32 {
+    pub fn samples_to_irq(&self, mut source: Source, modulated: bool) -> u32 {
         let step = if modulated { FASTEST } else { self.step() };
         let after = |blocks: u32| match step {
             0 => u32::MAX,
             _ => (blocks * BLOCK_LENGTH).saturating_sub(self.position).div_ceil(step) + 1,
         };
         let mut ahead = *self;
-        let mut probe = Probe { settled: probe.settled.clone(), ..*probe };
         for blocks in 0..LOOK_AHEAD {
             if ahead.flags.is_none() {
-                ahead.fetch(ram, &mut probe);
-                if probe.met_irq || probe.met_unsettled {
+                ahead.fetch(&mut source);
+                if source.met_irq {
                     return if blocks == 0 { 1 } else { after(blocks) };
                 }
                 if ahead.flags.is_some_and(|flags| ahead.next_block(flags) == ahead.address) {
@@ -239,7 +232,7 @@ impl Voice {
 }
 
 /// How many blocks a voice is followed for when predicting the interrupt.
-const LOOK_AHEAD: u32 = 8;
+const LOOK_AHEAD: u32 = 4;
 
 /// It runs only while a voice selects it, which no game can tell from a different seed.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]

@@ -85,6 +85,10 @@ fn lazy_and_eager_drawing_agree() {
             let mut screen = Screen::new(lazy);
             screen.upload((256, 0), (256, 32), |x, y| (x * 7919 + y * 104_729) * (x % 5));
             screen.0.write_gp1(0, if seed % 4 == 0 { 0x0800_0024 } else { 0x0800_0000 });
+            // Show 60 pixels of 24 lines.
+            [0x0300_0000, 0x0625_8000, 0x0700_A010]
+                .into_iter()
+                .for_each(|word| screen.0.write_gp1(0, word));
             screen.0
         });
         // From looking after every few commands to hardly ever.
@@ -109,6 +113,14 @@ fn lazy_and_eager_drawing_agree() {
                 &second.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>(),
             );
             words.iter().for_each(|&word| gpus[1].write_gp0(now, word));
+            if random.u32(..patience) == 0 {
+                let (x, y) = BUFFERS[random.usize(..BUFFERS.len())];
+                let [lazy, eager] = gpus.each_mut().map(|gpu| {
+                    gpu.write_gp1(now, 0x0500_0000 | (x | y << 10) as u32);
+                    gpu.picture()
+                });
+                assert!(lazy == eager, "seed {seed}, step {step}");
+            }
             if random.u32(..patience) == 0 || step == 599 {
                 assert_eq!(gpus[0].hash(), gpus[1].hash(), "seed {seed}, step {step}");
             } else if step == 300 && seed % 30 == 0 {
