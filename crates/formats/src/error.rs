@@ -105,7 +105,7 @@ pub fn nearest_name<'a>(
         .into_iter()
         .filter(|name| name.len().abs_diff(wanted.len()) <= allowed)
         .map(|name| (strsim::osa_distance(&wanted, &name.to_lowercase()), name))
-        .filter(|&(distance, _)| distance <= allowed)
+        .filter(|&(distance, _)| distance <= allowed && distance < wanted.len())
         .min_by_key(|&(distance, _)| distance)
         .map(|(_, name)| name)
 }

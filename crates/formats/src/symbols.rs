@@ -336,6 +336,7 @@ fn parse(bytes: Vec<u8>) -> Result<(&'static str, Found)> {
     };
     let text = text::decode(bytes, limits::SYMBOL_BYTES).map_err(|_| unknown())?;
     if text.lines().all(|line| splat::is_blank_or_comment(line.trim())) {
+        found.warnings.push(Error::new("the file has no symbols in it"));
         return Ok(("splat", found));
     }
     let &(format, _, read) =

@@ -29,6 +29,9 @@ pub(super) fn parse(text: &str) -> Result<PadScript> {
         Some((number, line, _)) => {
             script.warnings.push(format!("line {number}, {}, was taken as a title", quoted(line)))
         }
+        None if script.runs.is_empty() => {
+            script.warnings.push("the script is empty, so nothing is pressed".into())
+        }
         None => {}
     }
     Ok(script)

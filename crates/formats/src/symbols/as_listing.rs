@@ -50,18 +50,19 @@ pub(super) fn read(text: &str, found: &mut Found) -> Result<()> {
     Ok(())
 }
 
-/// The labels that data follows, and as constants those assembled for the Z80.
+/// The labels that data follows, and as constants those of the Z80.
 fn classify_labels(body: &str) -> HashMap<&str, SymbolKind> {
     let mut kinds = HashMap::new();
     let (mut in_z80, mut saved, mut pending) = (false, Vec::new(), Vec::new());
     // Each line is `(depth) line/ address : bytes    source`.
-    for (_, rest) in body.lines().filter_map(|line| line.split_once(" :")) {
+    for (place, rest) in body.lines().filter_map(|line| line.split_once(" :")) {
         let Some((bytes, source)) = rest.split_at_checked(SOURCE_COLUMN) else { continue };
         let source = source.split(';').next().unwrap_or_default();
         let mut words = source
             .split(|c: char| c.is_ascii_whitespace() || c == ':')
             .filter(|word| !word.is_empty());
-        if !source.starts_with([' ', '\t']) {
+        let has_colon = source.split_whitespace().next().is_some_and(|word| word.ends_with(':'));
+        if has_colon || !source.starts_with([' ', '\t']) {
             match words.next() {
                 Some(label) if in_z80 => drop(kinds.insert(label, SymbolKind::Constant)),
                 label => pending.extend(label),
@@ -77,6 +78,9 @@ fn classify_labels(body: &str) -> HashMap<&str, SymbolKind> {
             saved.push(in_z80);
         } else if is("restore") {
             in_z80 = saved.pop().unwrap_or(false);
+        } else if (is("ds") || bytes.contains("(STRUCT)")) && is_below_64_kib(place) {
+            // Space reserved this low is the Z80's RAM, which is laid out before its `cpu` line.
+            kinds.extend(pending.drain(..).map(|label| (label, SymbolKind::Constant)));
         } else if ["dc", "ds", "dcb", "binclude", "incbin"].into_iter().any(is) {
             kinds.extend(pending.drain(..).map(|label| (label, SymbolKind::Data)));
         } else if bytes.trim_start().starts_with(|c: char| c.is_ascii_hexdigit()) {
@@ -84,4 +88,8 @@ fn classify_labels(body: &str) -> HashMap<&str, SymbolKind> {
         }
     }
     kinds
+}
+
+fn is_below_64_kib(place: &str) -> bool {
+    place.rsplit([' ', '/']).next().and_then(hex_address).is_some_and(|address| address < 0x1_0000)
 }

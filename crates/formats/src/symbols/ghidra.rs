@@ -19,7 +19,7 @@ fn header(text: &str) -> Option<(usize, u8, Vec<String>)> {
         for delimiter in [b',', b';', b'\t'] {
             let cells = line
                 .split(char::from(delimiter))
-                .map(|cell| cell.trim().trim_matches('"').to_lowercase());
+                .map(|cell| cell.trim().trim_matches('"').trim().to_lowercase());
             let cells: Vec<String> = cells.collect();
             if column(&cells, NAME).is_some() && column(&cells, ADDRESS).is_some() {
                 return Some((offset, delimiter, cells));

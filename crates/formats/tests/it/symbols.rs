@@ -33,6 +33,7 @@ pub const AS_LISTING: &str = "       1/       0 :                     \tsave
        2/       0 :                     \tCPU Z80
        3/     204 :                     zPlay:
        4/     204 :                     \trestore
+(1)    4/     202 : (STRUCT)             zSong:\tzTrack
 (1)    5/     200 :                     Start:
 (1)    6/     200 : 4E71                \tnop
 (1)    7/     208 : 0001                Table:\tdc.w 1
@@ -42,7 +43,7 @@ pub const AS_LISTING: &str = "       1/       0 :                     \tsave
 *DATE :   \"1/1/01\" - |  Player :   FFFFFFFFFFFFB000 - |
  Start :         200 C | *Table :   208 C |
  x_pos :          10 - |  zPlay :   204 C |
- zPlay.loop :    206 C |\n";
+ zPlay.loop :    206 C |  zSong.Tempo :  205 C |\n";
 
 pub const GHIDRA: &str = "\"Type\",\"Name\",\"Location\"\n\"Function\",\"Sum<a,b>\",\"80010000\"\n\
     \"Instruction Label\",\"caseD_1\",\"80010008\"\n\"Data Label\",\"speed\",\"town::80020000\"\n\"Parameter\",\"n\",\"a0\"\n";
