@@ -1,5 +1,7 @@
 //! What recovery found, and the questions that it answers.
 
+use std::collections::BTreeSet;
+
 use sameframe_formats::{SymbolKind, Symbols};
 use sameframe_machine::Address;
 use sameframe_machine::isa::{Flow, Instruction};
@@ -213,6 +215,11 @@ impl CodeMap {
             self.routines.split_at(self.routines.partition_point(|routine| routine.entry <= at));
         let holds = |routine: &&Routine| routine.steps.binary_search(&step.address()).is_ok();
         (at < step.end()).then(|| before.iter().rev().chain(after).find(holds))?
+    }
+
+    /// The same code divided at other entries, which must be the starts of steps.
+    pub fn divide_at(&self, entries: BTreeSet<Address>) -> Vec<Routine> {
+        routines::divide(self, entries)
     }
 
     /// Every reference, by instruction.

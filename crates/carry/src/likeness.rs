@@ -1,0 +1,142 @@
+//! How alike two routines are, by the rare things that they share: runs of instructions, constants,
+//! text, and the routines and data, already placed, that they use or are used by.
+
+use rustc_hash::FxHashMap;
+use sameframe_machine::Address;
+
+use crate::body::{Body, UseKind, hash};
+use crate::build::Build;
+use crate::links::Places;
+use crate::memory::text_at;
+
+/// A feature that more routines than this have is no help in finding candidates.
+const MOST_HOLDERS: usize = 40;
+const CANDIDATES: usize = 8;
+/// What each class of feature counts for, besides its rarity. A compiler reorders the instructions
+/// around an edit, so runs of them count least.
+const WEIGHTS: [f32; 3] = [0.4, 1.5, 3.0];
+const RUN: u64 = 0;
+const SINGLE: u64 = 1;
+/// Text, or something already placed.
+const NAMED: u64 = 2;
+
+pub(crate) const OLD: usize = 0;
+pub(crate) const NEW: usize = 1;
+
+/// Sorted and distinct. The lowest two bits of each are its class.
+type Features = Vec<u64>;
+
+/// Every routine's features, on both sides.
+pub(crate) struct Likeness {
+    features: [Vec<Vec<(u64, f32)>>; 2],
+    totals: [Vec<f32>; 2],
+    holders: [FxHashMap<u64, Vec<u32>>; 2],
+}
+
+impl Likeness {
+    pub fn new(builds: [&Build; 2], places: &Places) -> Self {
+        let features = [
+            features_of(builds[OLD], |at| places.in_new(at).map(|_| at)),
+            features_of(builds[NEW], |at| places.in_old(at)),
+        ];
+        let holders = features.each_ref().map(|side| {
+            let mut holders = FxHashMap::<u64, Vec<u32>>::default();
+            for (features, body) in side.iter().zip(0..) {
+                features.iter().for_each(|&feature| holders.entry(feature).or_default().push(body));
+            }
+            holders
+        });
+        let routines = (builds[OLD].bodies.len() + builds[NEW].bodies.len()) as f32;
+        let weigh = |feature: u64| {
+            let held: usize =
+                holders.iter().filter_map(|side| side.get(&feature)).map(Vec::len).sum();
+            // What only one side has is no rarer than what each has once.
+            let rarity = (1.0 + routines / held.max(2) as f32).ln();
+            (feature, WEIGHTS[(feature & 3) as usize] * rarity)
+        };
+        let features: [Vec<Vec<_>>; 2] = features
+            .map(|side| side.into_iter().map(|it| it.into_iter().map(weigh).collect()).collect());
+        let totals = features
+            .each_ref()
+            .map(|side| side.iter().map(|it| it.iter().map(|&(_, weight)| weight).sum()).collect());
+        Self { features, totals, holders }
+    }
+
+    /// From 0, nothing shared, to 1.
+    pub fn between(&self, old: usize, new: usize) -> f32 {
+        let mut theirs = self.features[NEW][new].iter().peekable();
+        let mut shared = 0.0;
+        for &(feature, weight) in &self.features[OLD][old] {
+            while theirs.next_if(|other| other.0 < feature).is_some() {}
+            if theirs.next_if(|other| other.0 == feature).is_some() {
+                shared += weight;
+            }
+        }
+        2.0 * shared / (self.totals[OLD][old] + self.totals[NEW][new]).max(f32::MIN_POSITIVE)
+    }
+
+    /// The routines of the other side that are most like this one, best first.
+    pub fn nearest(&self, side: usize, body: usize) -> Vec<(usize, f32)> {
+        let mut shared = FxHashMap::<u32, f32>::default();
+        for (feature, weight) in &self.features[side][body] {
+            let holders = self.holders[1 - side].get(feature).filter(|it| it.len() <= MOST_HOLDERS);
+            holders
+                .into_iter()
+                .flatten()
+                .for_each(|&other| *shared.entry(other).or_default() += weight);
+        }
+        let best_first = |list: &mut Vec<(usize, f32)>| {
+            list.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)))
+        };
+        let share = |(other, weight): (u32, f32)| {
+            (
+                other as usize,
+                weight / (self.totals[side][body] + self.totals[1 - side][other as usize]),
+            )
+        };
+        let mut nearest: Vec<_> = shared.into_iter().map(share).collect();
+        best_first(&mut nearest);
+        nearest.truncate(CANDIDATES);
+        for (other, score) in &mut nearest {
+            *score =
+                if side == OLD { self.between(body, *other) } else { self.between(*other, body) };
+        }
+        best_first(&mut nearest);
+        nearest
+    }
+}
+
+/// `identity` gives a placed address's name, which is the same on both sides.
+fn features_of(build: &Build, identity: impl Fn(Address) -> Option<Address>) -> Vec<Features> {
+    let mut all: Vec<Features> = build.bodies.iter().map(runs_of).collect();
+    for (index, body) in build.bodies.iter().enumerate() {
+        for used in body.outside_uses() {
+            let text =
+                (used.kind == UseKind::Pointer).then(|| text_at(&build.program, used.to)).flatten();
+            let name = text.map(hash).or(identity(used.to).map(|name| hash(("uses", name))));
+            all[index].extend(name.map(|name| feature(NAMED, name)));
+            if let (Some(callee), Some(caller)) = (build.entered_at(used.to), identity(body.entry))
+                && callee != index
+            {
+                all[callee].push(feature(NAMED, hash(("used by", caller))));
+            }
+        }
+    }
+    for features in &mut all {
+        features.sort_unstable();
+        features.dedup();
+    }
+    all
+}
+
+fn runs_of(body: &Body) -> Features {
+    let singles = body.lines.iter().map(|line| feature(SINGLE, line.loose));
+    let pairs = body.lines.windows(2).map(|run| hash((run[0].loose, run[1].loose)));
+    let triples =
+        body.lines.windows(3).map(|run| hash((run[0].outline, run[1].outline, run[2].outline)));
+    singles.chain(pairs.chain(triples).map(|run| feature(RUN, run))).collect()
+}
+
+fn feature(class: u64, hash: u64) -> u64 {
+    hash & !3 | class
+}

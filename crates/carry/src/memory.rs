@@ -1,0 +1,59 @@
+//! Guesses about a program's bytes and numbers: which are addresses, and which are text.
+
+use std::ops::Range;
+
+use sameframe_codemap::Program;
+use sameframe_machine::Address;
+use sameframe_machine::isa::IsaKind;
+
+const SHORTEST_TEXT: usize = 3;
+const LONGEST_TEXT: usize = 1024;
+/// Files do not all say how much zeroed data follows them, so this much is assumed.
+const ZEROED_BYTES: u32 = 1 << 20;
+
+/// Whether a linker could have chosen this address. Hardware's are the same in every build.
+pub(crate) fn may_move(program: &Program, at: Address) -> bool {
+    match program.isa().kind() {
+        IsaKind::R3000 => (0x8000_0100..0x8080_0000).contains(&at) || is_loaded(program, at),
+        IsaKind::R5900 => (0x8_0000..0x200_0000).contains(&at) || is_loaded(program, at),
+        IsaKind::M68000 | IsaKind::Z80 => {
+            (0x100..0x40_0000).contains(&at) || (0xE0_0000..0x100_0000).contains(&at)
+        }
+    }
+}
+
+fn is_loaded(program: &Program, at: Address) -> bool {
+    at >= 0x1_0000 && !program.bytes(at).is_empty()
+}
+
+/// The upper halves of the addresses in and just after either program.
+pub(crate) fn upper_halves(programs: [&Program; 2]) -> Range<u32> {
+    let segments = || programs.iter().flat_map(|program| program.segments());
+    // The scratchpad and the like lie far from the rest.
+    let Some((start, _)) = segments().max_by_key(|(_, bytes)| bytes.len()) else { return 0..0 };
+    let near = || segments().filter(|(at, _)| at.abs_diff(start) < 32 << 20);
+    let low = near().map(|(at, _)| at).min().unwrap_or(start);
+    let high = near().map(|(at, bytes)| at + bytes.len() as u32).max().unwrap_or(start);
+    (low >> 16).max(1)..(high.saturating_add(ZEROED_BYTES) >> 16) + 1
+}
+
+/// The text at `at`, if some starts there. Shift JIS and other high bytes count as text.
+pub(crate) fn text_at(program: &Program, at: Address) -> Option<&[u8]> {
+    let bytes = program.bytes(at);
+    let is_text =
+        |byte: &u8| matches!(byte, b'\t' | b'\n' | b'\r' | 0x1B | b' '..=b'~' | 0x81..=0xFC);
+    let length = bytes.iter().take(LONGEST_TEXT).take_while(|byte| is_text(byte)).count();
+    let text = &bytes[..length];
+    let is_ended = length == LONGEST_TEXT || bytes.get(length) == Some(&0);
+    // A pointer or a float can pass for three or four high bytes.
+    (is_ended && length >= if text.is_ascii() { SHORTEST_TEXT } else { 8 }).then_some(text)
+}
+
+/// The address stored at `at`, if the word there could be one.
+pub(crate) fn pointer_at(program: &Program, at: Address) -> Option<Address> {
+    let value = program.read(at, 4).filter(|_| at.is_multiple_of(program.alignment()))?;
+    let is_bare = program.is_mips() || matches!(value >> 16, 0..0x40 | 0xFF | 0xE0FF | 0xFFFF);
+    // A mirror of a MIPS address is far more often a float.
+    let to = if program.is_mips() { value } else { program.canonical(value) };
+    (is_bare && program.canonical(value) == to && may_move(program, to)).then_some(to)
+}

@@ -1,0 +1,142 @@
+//! Turns what was found of a routine or of data into an answer, with its evidence in words.
+
+use sameframe_machine::Address;
+
+use crate::body::{Line, UseKind};
+use crate::contents::{Comparison, Contents};
+use crate::data::Ground;
+use crate::memory::text_at;
+use crate::routines::{Pair, Reason, paired_uses};
+use crate::{Answer, Carry};
+
+impl Carry {
+    pub(crate) fn name(&self, old: Address) -> String {
+        self.symbols.describe(old).unwrap_or_else(|| format!("{old:#x}"))
+    }
+
+    fn used_by(&self, count: u32, one: Address) -> String {
+        match count {
+            1 => format!("used at the same place by {}", self.name(one)),
+            _ => format!("used at the same places by {} and {} more", self.name(one), count - 1),
+        }
+    }
+
+    pub(crate) fn routine_answer(&self, index: usize) -> Answer {
+        let Some(pair) = &self.findings.pairs[index] else {
+            let candidates = self.findings.candidates.get(&index).cloned().unwrap_or_default();
+            let evidence = match candidates.is_empty() {
+                true => "no routine that is left is like it, and nothing placed leads to one",
+                false => "calls, references and order do not single out a candidate",
+            };
+            return Answer::not_found(candidates, evidence);
+        };
+        let (old, new) = (&self.old.bodies[index], &self.new.bodies[pair.new]);
+        let mut evidence = match pair.reason {
+            Reason::Shape => format!("the only match for its {} instructions", old.lines.len()),
+            Reason::ShapeAndUses => "the only match for its code and what that uses".into(),
+            Reason::UsedBy(count, one) => self.used_by(count, one),
+            Reason::Order => "in the same place among its neighbours".into(),
+            Reason::Likeness(score, rival) => {
+                format!("{:.0}% alike, and the next best is {:.0}%", 100.0 * score, 100.0 * rival)
+            }
+        };
+        let kept = self.unchanged_lines(index, pair).count();
+        let is_same = kept == old.lines.len() && kept == new.lines.len();
+        if !is_same {
+            let (before, after) = (old.lines.len(), new.lines.len());
+            evidence += &format!(
+                "; {kept} of its {before} instructions are unchanged, and it now has {after}"
+            );
+        }
+        Answer { size: Some(new.size()), ..Answer::found(new.entry, is_same, evidence) }
+    }
+
+    /// The pairs of lines that differ in nothing but where the same things are.
+    pub(crate) fn unchanged_lines<'a>(
+        &'a self,
+        index: usize,
+        pair: &'a Pair,
+    ) -> impl Iterator<Item = (usize, usize)> {
+        let (old, new) = (&self.old.bodies[index], &self.new.bodies[pair.new]);
+        let is_same = move |a: &Line, b: &Line| {
+            let is_branch = a.uses.iter().any(|it| it.kind == UseKind::Local);
+            let goes_to_its_pair = |from: Address, to: Address| {
+                let lines = old.line_at(from).zip(new.line_at(to));
+                lines.is_some_and(|lines| pair.alignment.binary_search(&lines).is_ok())
+            };
+            (a.exact == b.exact || is_branch && a.loose == b.loose)
+                && paired_uses(a, b).all(|(a, b)| match a.kind {
+                    UseKind::Local => goes_to_its_pair(a.to, b.to),
+                    kind => self.is_same_target(a.to, b.to, kind),
+                })
+        };
+        pair.alignment.iter().copied().filter(move |&(i, j)| is_same(&old.lines[i], &new.lines[j]))
+    }
+
+    fn is_same_target(&self, old: Address, new: Address, kind: UseKind) -> bool {
+        let is_named = self.old.is_code(old)
+            || self
+                .symbols
+                .locate(old)
+                .is_some_and(|(it, offset)| offset == 0 || it.size.is_some());
+        let texts = text_at(&self.old.program, old).zip(text_at(&self.new.program, new));
+        match texts {
+            Some((a, b)) if kind == UseKind::Pointer && !is_named => a == b,
+            // A nameless constant in the file, such as a float, is known by its value.
+            _ if kind == UseKind::Access && !is_named => {
+                let values = [(&self.old, old), (&self.new, new)].map(|(build, at)| {
+                    let is_table = crate::memory::pointer_at(&build.program, at).is_some();
+                    build.program.read(at, 2).filter(|_| !is_table && build.program.is_mips())
+                });
+                values[0].zip(values[1]).is_none_or(|(a, b)| a == b)
+                    && self.findings.places.agree(old, new) != Some(false)
+            }
+            // A pointer may be just outside its array, and so seem to name a neighbour.
+            _ if kind == UseKind::Pointer && self.symbols.at(old).is_none() => true,
+            _ => self.findings.places.agree(old, new) != Some(false),
+        }
+    }
+
+    pub(crate) fn data_answer(&self, at: Address) -> Answer {
+        let index = self.objects.partition_point(|object| object.address <= at).checked_sub(1);
+        let Some(index) =
+            index.filter(|&index| at - self.objects[index].address < self.objects[index].extent)
+        else {
+            return self.by_its_uses(at, "nothing placed uses it, and no symbol holds it");
+        };
+        let (object, placement) = (self.objects[index], &self.findings.placements[index]);
+        let offset = at - object.address;
+        let Some((new, ground)) = placement.found else {
+            let evidence = match placement.candidates.is_empty() {
+                true => "nothing placed uses it, and its bytes do not single out a place",
+                false => "its uses disagree, or are too few to trust",
+            };
+            return match offset {
+                0 => Answer::not_found(placement.candidates.clone(), evidence),
+                _ => self.by_its_uses(at, "the data that holds it was not found"),
+            };
+        };
+        let contents = Contents { old: &self.old, new: &self.new, places: &self.findings.places };
+        let is_same = matches!(contents.compare(object, new), Comparison::Same | Comparison::Blank);
+        if offset > 0 && (!is_same || self.findings.places.in_new(at).is_some()) {
+            return self
+                .by_its_uses(at, "the data that holds it has changed, and nothing placed uses it");
+        }
+        let mut evidence = match ground {
+            Ground::UsedBy(count, one) => self.used_by(count, one),
+            Ground::Contents => "the only match for its bytes".into(),
+            Ground::Neighbours => "in the same place among its neighbours".into(),
+        };
+        if !is_same {
+            evidence += "; its bytes differ";
+        }
+        Answer::found(new.wrapping_add(offset), is_same, evidence)
+    }
+
+    fn by_its_uses(&self, at: Address, otherwise: &str) -> Answer {
+        match self.findings.places.in_new(at) {
+            Some(new) => Answer::found(new, true, "used at the same place by placed code".into()),
+            None => Answer::not_found(Vec::new(), otherwise),
+        }
+    }
+}
