@@ -9,6 +9,7 @@
 
 mod graph;
 mod map;
+mod no_return;
 mod plausible;
 mod program;
 mod recovery;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use sameframe_machine::Address;
-use sameframe_machine::isa::{Flow, Target};
+use sameframe_machine::isa::{Flow, Operand, Target};
 use smallvec::SmallVec;
 
 use crate::graph::{Graph, Use};
@@ -11,7 +11,7 @@ use crate::plausible::{
     follows_an_end, is_plausible, may_begin_routine, reads_as_code, usually_begins_routine,
 };
 use crate::tables::{TableReader, computed_target};
-use crate::{Hints, Origin, Program, Reference, ReferenceKind, Step, references};
+use crate::{Hints, Origin, Program, Reference, ReferenceKind, Step, no_return, references};
 
 /// Adjacent pointers to code make a table from this many on.
 const POINTERS_IN_A_TABLE: usize = 4;
@@ -53,6 +53,7 @@ struct Recovery<'a> {
     references: Vec<Reference>,
     labels: BTreeSet<Address>,
     read_as_data: HashSet<Address>,
+    never_return: HashSet<Address>,
     executed: HashSet<Address>,
     seen_transfers: BTreeMap<Address, Vec<Address>>,
     steps_to_waste: usize,
@@ -67,6 +68,7 @@ pub(crate) fn recover(program: &Program, hints: &Hints) -> Recovered {
         references: Vec::new(),
         labels: BTreeSet::new(),
         read_as_data: HashSet::new(),
+        never_return: no_return::find(program),
         executed: hints.executed.iter().map(canonical).collect(),
         seen_transfers: BTreeMap::new(),
         steps_to_waste: program.size() / program.alignment() as usize * WASTE_PER_UNIT,
@@ -166,9 +168,10 @@ impl Recovery<'_> {
         // A call may never return, or may have its arguments written after it.
         if matches!(step.instruction.flow, Flow::Call(_) | Flow::Trap) {
             let next = step.end();
-            step.falls_through = self.graph.is_code(next)
-                || self.executed.contains(&next)
+            let may_return = !step.targets.iter().any(|callee| self.never_return.contains(callee));
+            let is_code = self.graph.is_code(next)
                 || reads_as_code(program, next) && self.graph.use_of(next) != Use::Table;
+            step.falls_through = may_return && (is_code || self.executed.contains(&next));
         }
         // On MIPS a delay slot may also be a branch's target.
         let is_free = |at| match self.graph.use_of(at) {
@@ -242,9 +245,8 @@ impl Recovery<'_> {
         };
         let ends = |step: &Step| match step.instruction.flow {
             Flow::Return | Flow::ReturnFromException | Flow::Jump(Target::Computed(_)) => true,
-            Flow::Jump(_) | Flow::Call(_) => {
-                !self.graph.program.is_mips() && step.instruction.length == 6
-            }
+            Flow::Call(_) if self.graph.program.is_mips() => !step.falls_through,
+            Flow::Jump(_) | Flow::Call(_) => step.instruction.length == 6,
             _ => false,
         };
         if lead == Lead::Sweep {
@@ -281,16 +283,24 @@ impl Recovery<'_> {
             self.labels.insert(to);
             if reference.kind != ReferenceKind::Pointer {
                 self.read_as_data.insert(to);
-            } else if program.may_be_code(to)
-                && (to % 0x100 != 0 || follows_an_end(program, to) || program.is_mips())
-            {
-                // A round number is more often a quantity than an address.
+            } else if self.may_point_to_routine(index, to) {
                 let is_lea = self.graph.steps[index].instruction.mnemonic == "lea";
                 self.leads
                     .insert((if is_lea { Lead::AddressTaken } else { Lead::PointerInCode }, to));
             }
             self.references.push(reference);
         }
+    }
+
+    /// A long constant may be a quantity that happens to lie among the code's addresses. It is taken
+    /// for a pointer if a routine could start there, or if it is stored in a record and is not round.
+    fn may_point_to_routine(&self, index: usize, to: Address) -> bool {
+        let (program, instruction) = (self.graph.program, &self.graph.steps[index].instruction);
+        let is_stored = instruction.mnemonic == "move" && instruction.effects.first().is_some_and(|effect| {
+matches!(effect.target, Operand::Memory(place) if place.address.base.is_none_or(|base| base.id != program.isa().stack_pointer()))
+});
+        let is_named = instruction.mnemonic == "lea" || is_stored && !to.is_multiple_of(0x100);
+        program.may_be_code(to) && (program.is_mips() || is_named || follows_an_end(program, to))
     }
 
     fn resolve(&mut self, at: Address) {
