@@ -19,10 +19,11 @@ pub(crate) fn decode(
     let shift = if header & 0xF > 12 { 9 } else { header & 0xF };
     let (near, far) = WEIGHTS[usize::from(header >> 4 & 7).min(4)];
     let [mut older, mut old] = history.map(i32::from);
-    std::array::from_fn(|index| {
-        let sample =
-            saturate(i32::from(residue(index) >> shift) + ((old * near + older * far + 32) >> 6));
-        (older, old) = (old, sample.into());
-        sample
-    })
+    let mut samples = [0; BLOCK_SAMPLES];
+    for (index, sample) in samples.iter_mut().enumerate() {
+        let predicted = (old * near + older * far + 32) >> 6;
+        *sample = saturate(i32::from(residue(index) >> shift) + predicted);
+        (older, old) = (old, i32::from(*sample));
+    }
+    samples
 }

@@ -130,5 +130,5 @@ fn widen(pixels: [u16; 8]) -> [[u32; 4]; 2] {
     let low_byte = |channel: u16x8| ((channel & splat(0x1F)) * splat(33)) >> 2u32;
     let green = ((pixels & splat(0x3E0)) * splat(66)) & splat(0xFF00);
     let (red, green_blue) = (low_byte(pixels), green | low_byte(pixels >> 10u32));
-    bytemuck::cast([green_blue.unpack_lo(red), green_blue.unpack_hi(red)])
+    bytemuck::cast([green_blue.interleave_low(red), green_blue.interleave_high(red)])
 }

@@ -186,7 +186,7 @@ fn texels<const DEPTH: u8>(
         ((u >> (2 - DEPTH)) + i16x8::splat(texture.x as i16)) & i16x8::splat(WIDTH as i16 - 1);
     let rows = v + i16x8::splat(texture.y as i16);
     let (low, high) = (columns | (rows << 10u32), rows >> 6u32);
-    let addresses: [u32; LANES] = cast([low.unpack_lo(high), low.unpack_hi(high)]);
+    let addresses: [u32; LANES] = cast([low.interleave_low(high), low.interleave_high(high)]);
     let mut halfwords = gather(|lane| vram[addresses[lane] as usize % VRAM_PIXELS]);
     if DEPTH == FIFTEEN {
         return halfwords;

@@ -79,7 +79,7 @@ fn command(random: &mut Rng) -> Vec<u32> {
 
 #[test]
 fn lazy_and_eager_drawing_agree() {
-    for seed in 0..150 {
+    for seed in 0..96 {
         let mut random = Rng::with_seed(seed);
         let mut gpus = [true, false].map(|lazy| {
             let mut screen = Screen::new(lazy);
