@@ -28,7 +28,10 @@ use pipeline::Pipeline;
 /// The GTE's whole state.
 ///
 /// Register numbers are taken modulo 32, as the five bits of an instruction give them.
+///
+/// In memory it is the 32 data registers and then the 32 control registers, for generated code.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(C)]
 pub struct Gte {
     /// Each as MFC2 reads it. SXYP, IRGB, ORGB and LZCR are views of others, and their slots stay 0.
     data: [u32; 32],

@@ -3,3 +3,4 @@
 pub mod describe;
 pub mod r3000;
 pub mod r5900;
+pub mod word;

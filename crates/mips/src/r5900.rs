@@ -14,11 +14,10 @@ mod multiply;
 pub mod registers;
 pub mod vectors;
 pub(crate) mod vu0;
-pub(crate) mod word;
 
 use serde::{Deserialize, Serialize};
 
-use word::Word;
+use crate::word::Word;
 
 /// What the core is wired to. Addresses are virtual, and no access crosses a 16-byte boundary.
 pub trait Bus {

@@ -241,7 +241,6 @@ impl Board {
 
     /// The cycle until which reading a port has no side effect and gives the same value, as long as
     /// nothing is written and no event is due. `None` if the read itself does something.
-    #[expect(dead_code, reason = "for idle skipping")]
     pub fn port_stable_until(&self, address: u32) -> Option<u64> {
         let until = match decode(crate::memory::physical(address))? {
             Port::Gp1 => self.gpu.status_stable_until(self.clock),

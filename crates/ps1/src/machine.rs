@@ -13,6 +13,7 @@ use sameframe_machine::{
 };
 use sameframe_mips::describe::R3000;
 use sameframe_mips::r3000::Cpu;
+use sameframe_recompiler::Recompiler;
 use std::sync::Arc;
 
 const MODEL_VERSION: u32 = 1;
@@ -25,6 +26,7 @@ pub struct PlayStation {
     /// One for each call from outside that is under way.
     pub(crate) set_aside: Vec<Interrupted>,
     pub(crate) traps: TrapSet,
+    pub(crate) recompiler: Recompiler<Board>,
     pub(crate) origin: Arc<Origin>,
     pub(crate) fast_paths: bool,
     pub(crate) is_drawing: bool,
@@ -112,6 +114,7 @@ impl Machine for PlayStation {
 
     fn add_trap(&mut self, at: Address) {
         self.traps.insert(memory::canonical(at));
+        self.recompiler.trap_added(at);
     }
 
     fn remove_trap(&mut self, at: Address) {

@@ -246,6 +246,7 @@ impl PlayStation {
             bios: Bios::default(),
             set_aside: Vec::new(),
             traps: Default::default(),
+            recompiler: Default::default(),
             origin,
             fast_paths: true,
             is_drawing: false,

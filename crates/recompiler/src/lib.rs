@@ -1,1 +1,78 @@
-//! A MIPS to x86-64 recompiler.
+//! Runs the PlayStation's R3000A fast: hot code is recompiled to x86-64, and idle loops are
+//! skipped. On other processors the stepper does the running, and idle loops are still skipped.
+//!
+//! Whatever it does, the state after [`Recompiler::run`] is the one that [`Cpu::step`] would
+//! have reached, to the cycle. Generated code has only each instruction's common case, and hands
+//! the rest (ports, watches, exceptions) to the stepper.
+//!
+//! [`Cpu::step`]: sameframe_mips::r3000::Cpu::step
+
+mod dispatch;
+mod idle;
+mod instruction;
+mod tables;
+#[cfg(test)]
+mod tests;
+
+#[cfg(target_arch = "x86_64")]
+mod x64;
+#[cfg(target_arch = "x86_64")]
+use x64 as native;
+#[cfg(not(target_arch = "x86_64"))]
+#[path = "no_native.rs"]
+mod native;
+
+use sameframe_machine::{CallStack, Ram};
+use sameframe_mips::r3000::Bus;
+
+pub use dispatch::Recompiler;
+
+/// Main memory. It repeats over the first 8 MiB of KUSEG, KSEG0 and KSEG1.
+pub const RAM_BYTES: usize = 2 << 20;
+/// Where the scratchpad is.
+pub const SCRATCHPAD: u32 = 0x1f80_0000;
+/// Its size.
+pub const SCRATCHPAD_BYTES: usize = 1 << 10;
+
+/// The memories that the processor can address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Bank {
+    /// Main memory.
+    Ram,
+    /// The data cache, used as fast memory.
+    Scratchpad,
+    /// The BIOS.
+    Rom,
+}
+
+/// The machine around the processor.
+///
+/// Its [`Bus`] must treat an access to unmarked RAM or scratchpad as nothing more than that, and
+/// must not depend on hearing of [`Bus::fetch`] or [`Bus::jumped`].
+pub trait Host: Bus {
+    /// The cycles that [`Bus::spend`] has counted.
+    fn clock(&self) -> u64;
+    fn set_clock(&mut self, clock: u64);
+    /// No instruction starts once the clock is here. An access that needs attention lowers it.
+    fn deadline(&self) -> u64;
+    /// The bank that answers at an address, and the offset into it.
+    fn locate(address: u32) -> Option<(Bank, usize)>;
+    fn memory(&mut self, bank: Bank) -> &mut Ram;
+    /// The cycle before which reading this port changes nothing and gives the same value, as long
+    /// as no port is written.
+    fn port_stable_until(&self, address: u32) -> Option<u64>;
+    fn call_stack(&self) -> &CallStack;
+}
+
+/// Why generated code came back.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u32)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
+enum Exit {
+    /// The next instruction is not compiled, or the stepper has just run one that changed things.
+    Lost,
+    /// The next stretch of instructions would pass the deadline.
+    OutOfTime,
+    /// A loop is about to start a round, and is due to be checked for idling.
+    AtLoopHead,
+}

@@ -6,7 +6,7 @@ use sameframe_machine::isa::{
     RegisterPart, Span,
 };
 
-use crate::r5900::word::Word;
+use crate::word::Word;
 
 pub(super) const ZERO: Operand = Operand::Constant(0);
 

@@ -249,7 +249,9 @@ impl Vu0 {
             }
             Macro::RandomInit => self.set_control(R, s_field.to_bits()),
             Macro::RandomXor => self.set_control(R, self.control[R] ^ s_field.to_bits()),
-            Macro::CallMicroprogram => return Err(Exception::Unmodelled("running a VU0 microprogram")),
+            Macro::CallMicroprogram => {
+                return Err(Exception::Unmodelled("running a VU0 microprogram"));
+            }
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! VU0's macro instructions, decoded once for both execution and description.
 
-use crate::r5900::word::Word;
+use crate::word::Word;
 
 /// An operation of the four multiply-add units.
 #[derive(Clone, Copy, PartialEq, Eq)]

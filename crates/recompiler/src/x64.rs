@@ -1,0 +1,193 @@
+//! The blocks of x86-64 code: when they are made, how they are found, and when they are dropped.
+//!
+//! Blocks reach each other through [`Tables`], so dropping one only clears its entry there.
+
+/// Assembles with the host registers named by their jobs. `rax`, `rcx`, `rdx` and `rsi` are
+/// scratch, and `edi` carries the guest's `pc` from one block to the next.
+macro_rules! asm {
+    ($code:expr; $($line:tt)*) => {
+        dynasmrt::dynasm!($code
+            ; .arch x64
+            ; .alias cpu, rbx
+            ; .alias tables, rbp
+            ; .alias cache, r12
+            ; .alias page_flags, r13
+            ; .alias ram, r14
+            // The clock less the deadline, with the stretch of instructions under way already paid for.
+            ; .alias overtime, r15
+            ; $($line)*
+        )
+    };
+}
+
+mod arithmetic;
+mod block;
+mod branches;
+mod gte;
+mod memory;
+mod runtime;
+mod scan;
+
+use std::collections::HashMap;
+
+use sameframe_machine::PAGE_BITS;
+use sameframe_mips::r3000::Cpu;
+
+use crate::tables::Tables;
+use crate::{Bank, Exit, Host};
+use runtime::{Entry, Runtime};
+
+/// Arrivals at an address before it is compiled. Most code runs only a few times.
+const WARM: u16 = 16;
+const HEAT_SLOTS: usize = 1 << 16;
+/// Each time that a page's code changes, its threshold doubles, up to this many times.
+const MAX_DISTRUST: u8 = 8;
+
+/// Where a block starts: its address, and the register that a load is in flight to, or 0.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Start {
+    pc: u32,
+    loading: u32,
+}
+
+impl Start {
+    fn table_index(self) -> usize {
+        Tables::entry(self.pc, self.loading != 0)
+    }
+}
+
+#[derive(Default)]
+struct Page {
+    /// Each block made from the page, with the offsets of its source in the bank.
+    blocks: Vec<(Start, std::ops::Range<usize>)>,
+    distrust: u8,
+}
+
+pub(crate) struct Blocks<H> {
+    /// Made when first needed. The inner `None` is a system that refuses executable memory.
+    runtime: std::cell::OnceCell<Option<Runtime<H>>>,
+    entries: HashMap<Start, Entry>,
+    pages: HashMap<(Bank, usize), Page>,
+    heat: Vec<u16>,
+}
+
+impl<H: Host> Blocks<H> {
+    pub(crate) fn new() -> Self {
+        let (entries, pages) = Default::default();
+        Self { runtime: Default::default(), entries, pages, heat: vec![0; HEAT_SLOTS] }
+    }
+
+    fn runtime(&mut self) -> Option<&mut Runtime<H>> {
+        self.runtime.get_mut()?.as_mut()
+    }
+
+    /// The block that starts at the processor's state. Given the traps, it may compile one.
+    #[inline]
+    pub(crate) fn find(
+        &mut self,
+        cpu: &Cpu,
+        host: &mut H,
+        tables: &mut Tables,
+        is_trap: Option<&impl Fn(u32) -> bool>,
+    ) -> Option<Entry> {
+        if has_stale_code(host) {
+            self.drop_stale(host, tables);
+        }
+        let start = Start { pc: cpu.pc, loading: cpu.load_reg };
+        let listed = tables.0[start.table_index()];
+        if listed != 0 {
+            // The table has room for only one of the blocks that share an index.
+            let entry = self.runtime()?.entry_for(listed, start);
+            if let Some(entry) = entry.or_else(|| self.entries.get(&start).copied()) {
+                tables.0[start.table_index()] = entry.offset();
+                return Some(entry);
+            }
+        }
+        let is_trap = is_trap?;
+        let heat = &mut self.heat[cpu.pc as usize / 4 % HEAT_SLOTS];
+        *heat = heat.wrapping_add(1);
+        if heat.is_multiple_of(WARM) { self.compile(start, host, tables, is_trap) } else { None }
+    }
+
+    #[inline]
+    pub(crate) fn run(
+        &mut self,
+        entry: Entry,
+        cpu: &mut Cpu,
+        host: &mut H,
+        tables: &mut Tables,
+    ) -> Exit {
+        self.runtime().map_or(Exit::Lost, |runtime| runtime.run(entry, cpu, host, tables))
+    }
+
+    #[cold]
+    fn compile(
+        &mut self,
+        start: Start,
+        host: &mut H,
+        tables: &mut Tables,
+        is_trap: &dyn Fn(u32) -> bool,
+    ) -> Option<Entry> {
+        let (bank, offset) = H::locate(start.pc).filter(|_| start.loading < 32)?;
+        let distrust = self.pages.get(&(bank, offset >> PAGE_BITS)).map_or(0, |page| page.distrust);
+        if !self.heat[start.pc as usize / 4 % HEAT_SLOTS].is_multiple_of(WARM << distrust) {
+            return None;
+        }
+        if let Some(&entry) = self.entries.get(&start) {
+            tables.0[start.table_index()] = entry.offset();
+            return Some(entry);
+        }
+        let room = (host.memory(bank).bytes().len() - offset) / 4;
+        let words = scan::block(start.pc, room, |pc| host.fetch(pc).filter(|_| !is_trap(pc)))?;
+        if self.runtime.get_or_init(Runtime::new).as_ref()?.is_full() {
+            self.entries.drain().for_each(|(start, _)| tables.0[start.table_index()] = 0);
+            self.pages.clear();
+            self.runtime()?.clear();
+        }
+        let entry = self.runtime()?.add(start, &words)?;
+        let source = offset..offset + 4 * words.len();
+        host.memory(bank).mark_code(source.clone());
+        for page in source.start >> PAGE_BITS..=(source.end - 1) >> PAGE_BITS {
+            let blocks = &mut self.pages.entry((bank, page)).or_default().blocks;
+            blocks.retain(|block| block.0 != start);
+            blocks.push((start, source.clone()));
+        }
+        self.entries.insert(start, entry);
+        tables.0[start.table_index()] = entry.offset();
+        Some(entry)
+    }
+
+    /// Drops the blocks that hold the instruction at `address`.
+    pub(crate) fn forget(&mut self, address: u32, tables: &mut Tables) {
+        if let Some((bank, offset)) = H::locate(address) {
+            self.drop_from(bank, offset >> PAGE_BITS, Some(offset), tables);
+        }
+    }
+
+    #[cold]
+    fn drop_stale(&mut self, host: &mut H, tables: &mut Tables) {
+        for bank in [Bank::Ram, Bank::Rom] {
+            for number in host.memory(bank).take_stale_code() {
+                self.drop_from(bank, number as usize, None, tables);
+                let page = self.pages.entry((bank, number as usize)).or_default();
+                page.distrust = MAX_DISTRUST.min(page.distrust + 1);
+            }
+        }
+    }
+
+    /// Drops a page's blocks: all of them, or those that hold the byte at an offset.
+    fn drop_from(&mut self, bank: Bank, page: usize, holding: Option<usize>, tables: &mut Tables) {
+        let Some(Page { blocks, .. }) = self.pages.get_mut(&(bank, page)) else { return };
+        for (start, _) in
+            blocks.extract_if(.., |block| holding.is_none_or(|at| block.1.contains(&at)))
+        {
+            self.entries.remove(&start);
+            tables.0[start.table_index()] = 0;
+        }
+    }
+}
+
+#[inline]
+fn has_stale_code<H: Host>(host: &mut H) -> bool {
+    host.memory(Bank::Ram).has_stale_code() || host.memory(Bank::Rom).has_stale_code()
+}

@@ -1,0 +1,287 @@
+//! Compiles one block, an instruction at a time, with the guest's registers left in memory.
+//!
+//! A block is a row of stretches, each ending with a branch and its delay slot. A stretch pays
+//! for all its cycles first, and runs only if they fit before the deadline.
+
+use std::mem::offset_of;
+
+use dynasmrt::x64::X64Relocation;
+use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, VecAssembler};
+use sameframe_mips::r3000::{Cpu, Slot, cycles};
+use sameframe_mips::word::Word;
+
+use super::Start;
+use super::runtime::{Routines, Site};
+use super::scan::{Kind, kind};
+use crate::instruction::reads;
+
+pub(super) type Code = VecAssembler<X64Relocation>;
+
+pub(super) const EAX: u8 = 0;
+pub(super) const ECX: u8 = 1;
+pub(super) const EDX: u8 = 2;
+pub(super) const ESI: u8 = 6;
+
+pub(super) const LOAD_REG: i32 = offset_of!(Cpu, load_reg) as i32;
+pub(super) const LOAD_VALUE: i32 = offset_of!(Cpu, load_value) as i32;
+
+pub(super) fn register(index: usize) -> i32 {
+    (offset_of!(Cpu, regs) + 4 * index) as i32
+}
+
+/// What is known, while compiling, of the processor at the point reached.
+#[derive(Clone, Copy)]
+pub(super) struct Facts {
+    pub(super) constants: [Option<u32>; 32],
+    /// The register that `load_value` is in flight to, or 0. The processor's own `load_reg` is
+    /// written only on the way out.
+    pub(super) loading: usize,
+    pub(super) gte_is_on: bool,
+}
+
+/// Code that is rarely run, and is put after the rest.
+pub(super) enum Cold {
+    OutOfTime {
+        label: DynamicLabel,
+        pc: u32,
+        loading: usize,
+        cycles: u32,
+    },
+    /// Looks more closely at the address in `edx`; goes `back`, or falls into the next, a step.
+    Locate {
+        label: DynamicLabel,
+        routine: u32,
+        back: DynamicLabel,
+    },
+    Step {
+        label: DynamicLabel,
+        site: usize,
+        resume: DynamicLabel,
+    },
+}
+
+pub(super) struct Compiler<'a> {
+    pub(super) code: Code,
+    /// Where in the cache the code will go.
+    origin: u32,
+    pub(super) routines: &'a Routines,
+    pub(super) start: Start,
+    /// The block's own first stretch.
+    pub(super) head: DynamicLabel,
+    pub(super) facts: Facts,
+    pub(super) cold: Vec<Cold>,
+    sites: &'a mut Vec<Site>,
+    /// The instruction being compiled.
+    pub(super) site: Site,
+    /// Its way to the stepper and back, if it has asked for one.
+    detour: Option<(DynamicLabel, DynamicLabel)>,
+}
+
+pub(super) fn compile(
+    start: Start,
+    words: &[Word],
+    origin: u32,
+    routines: &Routines,
+    sites: &mut Vec<Site>,
+) -> Option<Vec<u8>> {
+    let mut code = Code::new_with_capacity(0, 4096, 0, 0, 128, 0, 256);
+    let mut facts =
+        Facts { constants: [None; 32], loading: start.loading as usize, gte_is_on: false };
+    facts.constants[0] = Some(0);
+    let (head, site, cold) = (code.new_dynamic_label(), Site::default(), Vec::with_capacity(64));
+    let mut compiler =
+        Compiler { code, origin, routines, start, head, facts, cold, sites, site, detour: None };
+    compiler.check_start();
+    compiler.stretches(words);
+    compiler.cold_code();
+    compiler.code.finalize().ok()
+}
+
+impl Compiler<'_> {
+    /// Emits a jump or call, given its opcode, to a routine in the cache.
+    pub(super) fn transfer(&mut self, opcode: &[u8], routine: u32) {
+        self.code.extend(opcode);
+        let end = self.origin + self.code.offset().0 as u32 + 4;
+        self.code.push_u32(routine.wrapping_sub(end));
+    }
+
+    /// The table may have sent a mirror's address here, or another load in flight.
+    fn check_start(&mut self) {
+        asm!(self.code; cmp edi, DWORD self.start.pc as i32);
+        self.transfer(JNE, self.routines.lost);
+        if self.start.loading != 0 {
+            asm!(self.code; cmp DWORD [cpu + LOAD_REG], self.start.loading as i32);
+            self.transfer(JNE, self.routines.lost);
+            asm!(self.code; mov DWORD [cpu + LOAD_REG], 0);
+        }
+        asm!(self.code; =>self.head);
+    }
+
+    fn stretches(&mut self, mut words: &[Word]) {
+        let mut pc = self.start.pc;
+        while !words.is_empty() {
+            let branch =
+                words.iter().position(|&word| matches!(kind(word), Kind::Branch | Kind::Jump));
+            let (stretch, rest) = words.split_at(branch.map_or(words.len(), |index| index + 2));
+            let mut ahead = stretch.iter().map(|word| cycles(word.0)).sum();
+            let label = self.code.new_dynamic_label();
+            self.cold.push(Cold::OutOfTime {
+                label,
+                pc,
+                loading: self.facts.loading,
+                cycles: ahead,
+            });
+            asm!(self.code; add overtime, ahead as i32; jg =>label);
+
+            let plain = branch.unwrap_or(stretch.len());
+            for (index, &word) in stretch[..plain].iter().enumerate() {
+                // A load that the next instruction cannot see may as well land at once.
+                let lands_at_once =
+                    stretch.get(index + 1).is_some_and(|&next| !reads(next, word.rt()));
+                self.instruction(word, Site { pc, ahead, lands_at_once, ..Site::default() });
+                (pc, ahead) = (pc + 4, ahead - cycles(word.0));
+            }
+            if let [branch, slot] = stretch[plain..] {
+                self.branch(branch, slot, pc);
+                if kind(branch) == Kind::Jump {
+                    return;
+                }
+                pc += 8;
+            }
+            words = rest;
+        }
+        self.go_to(pc, false);
+    }
+
+    /// Compiles a delay slot, for one way that its branch went.
+    pub(super) fn delay_slot(&mut self, word: Word, pc: u32, slot: Slot, target: Option<u32>) {
+        self.instruction(word, Site { pc, ahead: cycles(word.0), slot, target, ..Site::default() });
+    }
+
+    fn instruction(&mut self, word: Word, site: Site) {
+        self.site =
+            Site { loading: self.facts.loading as u8, cycles: cycles(word.0) as u8, ..site };
+        let compiled = match word.opcode() {
+            0x00 => self.special(word),
+            0x08..=0x0f => self.immediate(word),
+            0x12 | 0x32 | 0x3a => self.geometry(word),
+            0x20..=0x2e => self.load_or_store(word),
+            _ => None,
+        };
+        if compiled.is_none() {
+            let stepper = self.stepper();
+            asm!(self.code; jmp =>stepper);
+            // MFC0 is the one load among them.
+            self.stepped(if word.0 >> 21 == 0x200 { word.rt() } else { 0 });
+        }
+        if let Some((label, resume)) = self.detour.take() {
+            asm!(self.code; =>resume);
+            self.cold.push(Cold::Step { label, site: self.sites.len(), resume });
+            self.sites.push(self.site);
+        }
+    }
+
+    /// Where to jump to have the stepper run this instruction. Nothing may have been written yet.
+    pub(super) fn stepper(&mut self) -> DynamicLabel {
+        let code = &mut self.code;
+        self.detour.get_or_insert_with(|| (code.new_dynamic_label(), code.new_dynamic_label())).0
+    }
+
+    /// Notes that the stepper landed any load in flight, and started one to `loaded`.
+    fn stepped(&mut self, loaded: usize) {
+        let landed = std::mem::take(&mut self.facts.loading);
+        for index in [landed, loaded].into_iter().filter(|&index| index != 0) {
+            self.facts.constants[index] = None;
+        }
+        self.facts.loading = if self.site.lands_at_once { 0 } else { loaded };
+    }
+
+    /// Puts a guest register in a host one, leaving the flags alone.
+    #[allow(clippy::useless_conversion, reason = "the assembler macro makes it")]
+    pub(super) fn read(&mut self, host: u8, index: usize) {
+        match self.facts.constants[index] {
+            Some(value) => asm!(self.code; mov Rd(host), value as i32),
+            None => asm!(self.code; mov Rd(host), [cpu + register(index)]),
+        }
+    }
+
+    /// Ends the load in flight, once the instruction has read its operands. The value is lost if
+    /// the instruction is about to write the same register. It uses `esi` and keeps the flags.
+    pub(super) fn land(&mut self, overwritten: usize) {
+        let index = std::mem::take(&mut self.facts.loading);
+        if index != 0 {
+            if index != overwritten {
+                asm!(self.code; mov esi, [cpu + LOAD_VALUE]; mov [cpu + register(index)], esi);
+                self.facts.constants[index] = None;
+            }
+            asm!(self.code; mov DWORD [cpu + LOAD_VALUE], 0);
+        }
+    }
+
+    /// Finishes an instruction whose result is in `eax`.
+    pub(super) fn write(&mut self, index: usize) {
+        self.land(index);
+        if index != 0 {
+            asm!(self.code; mov [cpu + register(index)], eax);
+            self.facts.constants[index] = None;
+        }
+    }
+
+    /// Finishes an instruction whose result is known. It keeps the flags.
+    pub(super) fn write_constant(&mut self, index: usize, value: u32) {
+        self.land(index);
+        if index != 0 {
+            asm!(self.code; mov DWORD [cpu + register(index)], value as i32);
+            self.facts.constants[index] = Some(value);
+        }
+    }
+
+    /// Finishes a load whose value is in `eax`.
+    pub(super) fn write_loaded(&mut self, index: usize) {
+        if self.site.lands_at_once || index == 0 {
+            return self.write(index);
+        }
+        self.land(index);
+        asm!(self.code; mov [cpu + LOAD_VALUE], eax);
+        self.facts.loading = index;
+    }
+
+    /// Calls a Rust function whose arguments are in place.
+    pub(super) fn call(&mut self, function: usize) {
+        asm!(self.code; mov rax, QWORD function as i64; call rax);
+    }
+
+    /// Records the load in flight in the processor, before leaving the block.
+    pub(super) fn publish_load(&mut self, loading: usize) {
+        if loading != 0 {
+            asm!(self.code; mov DWORD [cpu + LOAD_REG], loading as i32);
+        }
+    }
+
+    fn cold_code(&mut self) {
+        for cold in std::mem::take(&mut self.cold) {
+            match cold {
+                Cold::OutOfTime { label, pc, loading, cycles } => {
+                    asm!(self.code; =>label; sub overtime, cycles as i32; mov edi, pc as i32);
+                    self.publish_load(loading);
+                    self.transfer(JMP, self.routines.out_of_time);
+                }
+                Cold::Locate { label, routine, back } => {
+                    asm!(self.code; =>label);
+                    self.transfer(CALL, routine);
+                    asm!(self.code; jz =>back);
+                }
+                Cold::Step { label, site, resume } => {
+                    asm!(self.code; =>label; mov esi, site as i32);
+                    self.transfer(CALL, self.routines.step);
+                    asm!(self.code; jmp =>resume);
+                }
+            }
+        }
+    }
+}
+
+const JMP: &[u8] = &[0xe9];
+const CALL: &[u8] = &[0xe8];
+const JNE: &[u8] = &[0x0f, 0x85];
+pub(super) const JB: &[u8] = &[0x0f, 0x82];
