@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use sameframe_machine::Address;
+use smallvec::SmallVec;
 
 use crate::body::UseKind;
 
@@ -44,7 +45,7 @@ pub(crate) struct Votes {
 
 /// The votes on one question.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Ballot(pub Vec<Votes>);
+pub(crate) struct Ballot(pub SmallVec<[Votes; 1]>);
 
 impl Ballot {
     /// Each source's votes must come together, the most trusted first: only that one counts.

@@ -7,13 +7,15 @@ mod by_order;
 mod by_shape;
 mod by_use;
 
+use std::rc::Rc;
+
 use rustc_hash::FxHashSet;
 use sameframe_machine::Address;
 
 use crate::align::{Alignment, align, run_lengths};
 use crate::body::{Body, Line, Use, UseKind};
 use crate::build::Build;
-use crate::likeness::Likeness;
+use crate::likeness::{Index, Likeness};
 use crate::links::{Link, Places, Tally, Trust};
 use crate::memory::text_at;
 
@@ -21,6 +23,8 @@ use crate::memory::text_at;
 pub(crate) const FIRM_RUN: usize = 4;
 /// Rounds of pairing. Each follows calls one level deeper, so no real program comes near.
 const MOST_ROUNDS: usize = 400;
+/// Rounds in one turn that weigh likeness anew. They are costly, and later ones find little.
+const MOST_LIKENESS_ROUNDS: usize = 8;
 /// Below this many instructions, one use of a different thing makes a lookalike likelier than an edit.
 const SHORT: usize = 24;
 
@@ -66,6 +70,7 @@ pub(crate) struct Matcher<'a> {
     doubted: FxHashSet<usize>,
     /// Links from the pointers in paired data.
     pub table_links: Vec<Link>,
+    code_index: Rc<Index>,
     tally: Tally,
     pub places: Places,
 }
@@ -79,6 +84,7 @@ impl<'a> Matcher<'a> {
             is_taken: vec![false; new.bodies.len()],
             doubted: FxHashSet::default(),
             table_links: Vec::new(),
+            code_index: Rc::new(Index::of_code([old, new])),
             tally: Tally::default(),
             places: Places::default(),
         }
@@ -113,7 +119,7 @@ impl<'a> Matcher<'a> {
     pub fn pair_changed(&mut self) -> bool {
         let count = |matcher: &Self| matcher.pairs.iter().flatten().count();
         let before = count(self);
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MOST_LIKENESS_ROUNDS {
             self.pair_unchanged();
             let likeness = self.likeness();
             let at_start = count(self);
@@ -131,7 +137,7 @@ impl<'a> Matcher<'a> {
     }
 
     pub fn likeness(&self) -> Likeness {
-        Likeness::new([self.old, self.new], &self.places)
+        Likeness::new([self.old, self.new], self.code_index.clone(), &self.places)
     }
 
     /// Takes back the pairs that what was learned later speaks against.

@@ -207,7 +207,7 @@ fn candidates(
     let of = |index: usize| {
         let body = &old.bodies[index];
         let twins = by_shape.get(&body.shape).into_iter().flatten().copied().take(16);
-        let nearest = likeness.nearest(OLD, index).into_iter();
+        let nearest = likeness.nearest(OLD, index).iter().copied();
         let alike = nearest
             .filter(|&(other, score)| score >= CANDIDATE_LIKENESS && !matcher.is_taken(other));
         let voted =

@@ -25,7 +25,7 @@ pub(super) const LAST_OF_A_FAMILY: Bar = Bar { least: 0.55, margin: 0.25, minds_
 impl Matcher<'_> {
     pub(super) fn by_likeness(&self, likeness: &Likeness, bar: Bar) -> Vec<(usize, usize, Reason)> {
         let best = |side, body| {
-            let mut nearest = likeness.nearest(side, body);
+            let mut nearest = likeness.nearest(side, body).clone();
             let top = nearest.first()?.1;
             let is_free = |other: usize| {
                 if side == OLD { !self.is_taken[other] } else { self.pairs[other].is_none() }
