@@ -217,11 +217,6 @@ impl CodeMap {
         (at < step.end()).then(|| before.iter().rev().chain(after).find(holds))?
     }
 
-    /// The same code divided at other entries, which must be the starts of steps.
-    pub fn divide_at(&self, entries: BTreeSet<Address>) -> Vec<Routine> {
-        routines::divide(self, entries)
-    }
-
     /// Every reference, by instruction.
     pub fn references(&self) -> &[Reference] {
         &self.references

@@ -19,6 +19,8 @@ pub enum ErrorKind {
     Port,
     /// Nothing could be checked: the game is not on this machine, say.
     NothingChecked,
+    /// One of the scenario's `[[skip]]` conditions holds. The message is its reason.
+    Skipped,
     /// A hook's own error; see [`Error::other`].
     Other,
 }

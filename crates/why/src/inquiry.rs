@@ -57,6 +57,23 @@ impl<'a> Inquiry<'a> {
         Tracer::new(self).follow(vec![question])
     }
 
+    /// The call that had just entered a function at `moment`, and where its `arguments` came from.
+    pub fn call(&mut self, moment: Moment, arguments: &[Operand]) -> Explanation {
+        self.past.seek(moment);
+        let machine = self.past.machine();
+        let questions = arguments
+            .iter()
+            .flat_map(|operand| Question::about_operand(machine, operand))
+            .collect();
+        let (writer, stack) = (self.instruction_site(), self.stack());
+        Explanation {
+            writer: Some(writer),
+            stack,
+            inputs: Tracer::new(self).follow(questions),
+            why_not: None,
+        }
+    }
+
     /// The instruction that is next at `moment`, and where the addresses that it uses came from:
     /// the explanation of a bad access.
     pub fn pointers(&mut self, moment: Moment) -> Explanation {

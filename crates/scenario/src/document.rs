@@ -1,0 +1,276 @@
+//! A TOML file as a tree in which every value knows its line, so that every error can point at one.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use sameframe_oracle::{Error, Result, suggestion};
+use toml::de::{DeTable, DeValue};
+
+/// One value of a document.
+#[derive(Clone, Debug)]
+pub struct Node {
+    file: Arc<Path>,
+    line: usize,
+    /// The key that it stands under; for an item of a list, the list's.
+    pub key: String,
+    pub content: Content,
+}
+
+#[derive(Clone, Debug)]
+pub enum Content {
+    Text(String),
+    Integer(i64),
+    Float(f64),
+    Flag(bool),
+    List(Vec<Node>),
+    Table(Vec<Node>),
+}
+
+impl Node {
+    /// Parses `text`. Paths in it are relative to `file`.
+    pub fn parse(file: &Path, text: &str) -> Result<Self> {
+        let line_starts: Vec<_> = text.match_indices('\n').map(|(at, _)| at).collect();
+        let line_at = |offset: usize| 1 + line_starts.partition_point(|&at| at < offset);
+        let root =
+            Self { file: file.into(), line: 1, key: String::new(), content: Content::Flag(false) };
+        let table = DeTable::parse(text).map_err(|error| {
+            let line = line_at(error.span().map_or(0, |span| span.start));
+            let has_backslash = text.lines().nth(line - 1).is_some_and(|text| text.contains('\\'));
+            let hint =
+                if has_backslash { "; write paths with / or in 'single quotes'" } else { "" };
+            Self { line, ..root.clone() }
+                .error(format_args!("not valid TOML: {}{hint}", error.message()))
+        })?;
+        root.convert(String::new(), 1, &DeValue::Table(table.into_inner()), &line_at)
+    }
+
+    /// A document of one key, for a game named on the command line.
+    pub(crate) fn of_game(game: &Path) -> Self {
+        let node =
+            |key: &str, content| Self { file: game.into(), line: 0, key: key.into(), content };
+        let name = game.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        node("", Content::Table(vec![node("game", Content::Text(name))]))
+    }
+
+    fn convert(
+        &self,
+        key: String,
+        line: usize,
+        value: &DeValue,
+        line_at: &dyn Fn(usize) -> usize,
+    ) -> Result<Self> {
+        let mut node = Self { file: self.file.clone(), line, key, content: Content::Flag(false) };
+        let child =
+            |key: &str, offset, value| self.convert(key.into(), line_at(offset), value, line_at);
+        node.content = match value {
+            DeValue::String(text) => Content::Text(text.to_string()),
+            DeValue::Integer(n) => Content::Integer(
+                (i64::from_str_radix(n.as_str(), n.radix()))
+                    .or_else(|_| u64::from_str_radix(n.as_str(), n.radix()).map(|bits| bits as i64))
+                    .map_err(|_| node.error("this number does not fit 64 bits"))?,
+            ),
+            DeValue::Float(n) => {
+                Content::Float(n.as_str().parse().map_err(|_| node.error("not a number"))?)
+            }
+            DeValue::Boolean(flag) => Content::Flag(*flag),
+            DeValue::Datetime(_) => {
+                return Err(node.error("a date means nothing here; put it in quotes"));
+            }
+            DeValue::Array(items) => Content::List(
+                items
+                    .iter()
+                    .map(|item| child(&node.key, item.span().start, item.get_ref()))
+                    .collect::<Result<_>>()?,
+            ),
+            DeValue::Table(table) => {
+                let mut entries: Vec<_> = table.iter().collect();
+                entries.sort_by_key(|(key, _)| key.span().start);
+                let children = entries
+                    .iter()
+                    .map(|(key, value)| child(key.get_ref(), key.span().start, value.get_ref()));
+                Content::Table(children.collect::<Result<_>>()?)
+            }
+        };
+        Ok(node)
+    }
+
+    pub fn file(&self) -> &Path {
+        &self.file
+    }
+
+    /// `file, line N`.
+    pub fn place(&self) -> String {
+        match self.line {
+            0 => self.file.display().to_string(),
+            line => format!("{}, line {line}", self.file.display()),
+        }
+    }
+
+    /// An error about this value.
+    pub fn error(&self, cause: impl Display) -> Error {
+        Error::bad_input(format!("{}: {cause}", self.place()))
+    }
+
+    fn wrong(&self, expected: &str) -> Error {
+        self.error(format_args!("`{}` must be {expected}", self.key))
+    }
+
+    pub fn text(&self) -> Result<&str> {
+        match &self.content {
+            Content::Text(text) => Ok(text),
+            _ => Err(self.wrong("text in quotes")),
+        }
+    }
+
+    pub fn integer<T: TryFrom<i64> + PartialOrd + Display>(
+        &self,
+        range: std::ops::RangeInclusive<T>,
+    ) -> Result<T> {
+        let value =
+            if let Content::Integer(value) = self.content { T::try_from(value).ok() } else { None };
+        (value.filter(|value| range.contains(value))).ok_or_else(|| {
+            self.wrong(&format!("a whole number from {} to {}", range.start(), range.end()))
+        })
+    }
+
+    /// A number of ticks, VSyncs or the like.
+    pub fn count(&self) -> Result<u64> {
+        self.integer(0..=u32::MAX.into())
+    }
+
+    /// `[LOW, HIGH]`, both included.
+    pub fn range(&self) -> Result<std::ops::RangeInclusive<i64>> {
+        match self.items() {
+            [
+                Node { content: Content::Integer(low), .. },
+                Node { content: Content::Integer(high), .. },
+            ] if low <= high => Ok(*low..=*high),
+            _ => Err(self.wrong("[LOW, HIGH], two whole numbers")),
+        }
+    }
+
+    pub fn flag(&self) -> Result<bool> {
+        match self.content {
+            Content::Flag(flag) => Ok(flag),
+            _ => Err(self.wrong("true or false")),
+        }
+    }
+
+    /// The value that goes with this text, in any letter case.
+    pub fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T> {
+        let text = self.text()?.trim();
+        let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(text));
+        chosen.map(|&(_, value)| value).ok_or_else(|| {
+            let hint = suggestion(text, choices.iter().map(|&(name, _)| name));
+            self.error(format_args!("unknown {} `{text}`; {hint}", self.key))
+        })
+    }
+
+    /// A path, relative to the document. Backslashes separate folders too.
+    pub fn path(&self) -> Result<PathBuf> {
+        let folder = self.file.parent().unwrap_or(Path::new(""));
+        let as_written = folder.join(self.text()?);
+        Ok(if as_written.exists() {
+            as_written
+        } else {
+            folder.join(self.text()?.replace('\\', "/"))
+        })
+    }
+
+    /// Bytes in hex, such as `"7C04"` or `"27 bd ff e8"`.
+    pub fn bytes(&self) -> Result<Vec<u8>> {
+        let digits: Option<Vec<_>> =
+            self.text()?.chars().filter(|c| !c.is_whitespace()).map(|c| c.to_digit(16)).collect();
+        match digits {
+            Some(digits) if !digits.is_empty() && digits.len() % 2 == 0 => {
+                Ok(digits.chunks(2).map(|pair| (pair[0] * 16 + pair[1]) as u8).collect())
+            }
+            _ => Err(self.wrong("pairs of hex digits in memory order, such as \"7C04\"")),
+        }
+    }
+
+    /// A list's items. Anything else is a list of one.
+    pub fn items(&self) -> &[Node] {
+        match &self.content {
+            Content::List(items) => items,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    pub fn is_table(&self) -> bool {
+        matches!(self.content, Content::Table(_))
+    }
+
+    /// The entries of a table whose keys the user chooses.
+    pub fn entries(&self) -> Result<&[Node]> {
+        match &self.content {
+            Content::Table(entries) => Ok(entries),
+            _ => Err(self.wrong("a table")),
+        }
+    }
+
+    /// Checks that this is a table with only `known` keys, each once, in any letter case.
+    pub fn expect_keys(&self, known: &[&str]) -> Result<&Self> {
+        let entries = self.entries()?;
+        for (index, entry) in entries.iter().enumerate() {
+            if !known.iter().any(|key| key.eq_ignore_ascii_case(&entry.key)) {
+                let within =
+                    if self.key.is_empty() { String::new() } else { format!(" in `{}`", self.key) };
+                let hint = suggestion(&entry.key, known.iter().copied());
+                return Err(
+                    entry.error(format_args!("unknown key `{}`{within}; {hint}", entry.key))
+                );
+            }
+            if entries[..index].iter().any(|earlier| earlier.key.eq_ignore_ascii_case(&entry.key)) {
+                return Err(entry.error(format_args!("`{}` is given twice", entry.key)));
+            }
+        }
+        Ok(self)
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.entries().ok()?.iter().find(|entry| entry.key.eq_ignore_ascii_case(key))
+    }
+
+    pub fn require(&self, key: &str) -> Result<&Node> {
+        self.get(key).ok_or_else(|| match self.key.as_str() {
+            "" => Error::bad_input(format!("{}: the key `{key}` is missing", self.file.display())),
+            own => self.error(format_args!("`{own}` needs the key `{key}`")),
+        })
+    }
+
+    /// Reads the value under `key`, if there is one.
+    pub fn optional<'a, T>(
+        &'a self,
+        key: &str,
+        read: impl FnOnce(&'a Node) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.get(key).map(read).transpose()
+    }
+
+    /// The items of the list under `key`; none if it is missing.
+    pub fn list(&self, key: &str) -> &[Node] {
+        self.get(key).map_or(&[], Node::items)
+    }
+
+    /// The entries of the table under `key`; none if it is missing.
+    pub fn table(&self, key: &str) -> Result<&[Node]> {
+        self.get(key).map_or(Ok(&[]), Node::entries)
+    }
+
+    /// Lays another table over this one: tables merge key by key, and all else is replaced.
+    pub(crate) fn overlay(&mut self, over: &Node) {
+        let (Content::Table(ours), Content::Table(theirs)) = (&mut self.content, &over.content)
+        else {
+            *self = over.clone();
+            return;
+        };
+        for entry in theirs {
+            match ours.iter_mut().find(|known| known.key.eq_ignore_ascii_case(&entry.key)) {
+                Some(known) => known.overlay(entry),
+                None => ours.push(entry.clone()),
+            }
+        }
+    }
+}

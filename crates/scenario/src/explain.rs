@@ -1,0 +1,112 @@
+//! Putting `why`'s questions to a session, in terms of its fields, events and ticks.
+
+use sameframe_machine::isa::RegisterPart;
+use sameframe_machine::{Address, Machine, Moment};
+use sameframe_oracle::{Error, ErrorKind, Past, Tooling, Write, Writer};
+use sameframe_why::{Explanation, Inquiry, Names};
+
+use crate::Session;
+use crate::field::Home;
+
+impl Names for Session {
+    fn name(&self, machine: &dyn Machine, at: Address) -> Option<String> {
+        self.original().name(machine, at)
+    }
+
+    fn tick_at(&self, moment: Moment) -> u64 {
+        self.tick_ends.partition_point(|&end| end < moment) as u64
+    }
+}
+
+impl Session {
+    /// Where a field lies now, if it is in memory and exists.
+    pub fn field_address(&self, field: usize) -> Option<Address> {
+        let at = self.script.plan.fields[field].address(self.context())?;
+        Some(self.oracle.machine().canonical(at))
+    }
+
+    /// Who wrote a field's present value, and from what. `known` is its last write, if a watch
+    /// has seen that already.
+    pub fn explain(&mut self, field: usize, known: Option<Write>) -> Explanation {
+        let past = self.oracle.past();
+        let (bound, end) = (&self.script.plan.fields[field], self.oracle.cycles());
+        let length = bound.kind.width() as u32;
+        let mut inquiry = Inquiry::new(past, self);
+        if let Home::Register(id) = bound.home {
+            let bits =
+                (8 * length as u8).min(self.original().isa().registers()[usize::from(id)].bits);
+            let Some(input) = inquiry.register(RegisterPart::low(id, bits), end).pop() else {
+                return Explanation::default();
+            };
+            return Explanation {
+                writer: input.writer,
+                inputs: input.inputs,
+                ..Explanation::default()
+            };
+        }
+        let Some(at) = self.field_address(field) else { return Explanation::default() };
+        let (at, length) =
+            bound.format.significant_bytes(at, length, self.oracle.console().is_big_endian());
+        let span = inquiry.past().span();
+        let Some(write) = known.or_else(|| inquiry.past().last_write(at, length, span)) else {
+            return Explanation::default();
+        };
+        let mut explanation = inquiry.write(&write, at, length);
+        if let Some(missing) = self.missing_write(inquiry.past(), write, at, length)
+            && let (Some(then), Some(now)) =
+                (self.tick_span(self.tick_at(missing.moment)), self.tick_span(self.ticks()))
+        {
+            explanation.why_not = inquiry.why_not(&missing, then, now);
+        }
+        explanation
+    }
+
+    /// A write that the last tick might have been expected to make: the field's last, if that tick
+    /// made none; or else the one that ended the tick before, if that routine has now left off.
+    fn missing_write(
+        &self,
+        past: &mut Past,
+        last: Write,
+        at: Address,
+        length: u32,
+    ) -> Option<Write> {
+        if self.tick_at(last.moment) < self.ticks() {
+            return Some(last);
+        }
+        let earlier = past.last_write(at, length, self.tick_span(self.ticks().checked_sub(1)?)?)?;
+        matches!((&earlier.writer, &last.writer), (Writer::Guest(then), Writer::Guest(now)) if then.pc != now.pc).then_some(earlier)
+    }
+
+    /// Who made the last tick's event with this number, and where its arguments came from.
+    pub fn explain_event(&mut self, event: usize) -> Explanation {
+        let past = self.oracle.past();
+        let log = &self.script.finished;
+        let Some(logged) =
+            self.script.plan.events.iter().find(|logged| logged.name == log.events[event].name)
+        else {
+            return Explanation::default();
+        };
+        Inquiry::new(past, self).call(log.moments[event], &logged.operands(self.original()))
+    }
+
+    /// Adds to a guest's fault where it happened, and where its pointer came from.
+    pub fn explain_fault(&mut self, error: Error) -> Error {
+        if error.kind() != ErrorKind::GuestFault {
+            return error;
+        }
+        let (past, now) = (self.oracle.past(), self.oracle.cycles());
+        let mut explanation = Inquiry::new(past, self).pointers(now);
+        if error.bad_address().is_none() {
+            explanation.inputs.clear();
+        }
+        let Some(site) = &explanation.writer else { return error };
+        let when = if self.script.tick > self.ticks() {
+            format!("on tick {}, ", self.script.tick)
+        } else {
+            String::new()
+        };
+        let mut lines = vec![format!("  {when}at {}: {}", site.place(), site.instruction)];
+        lines.extend(explanation.detail_lines(10));
+        error.note(lines.join("\n"))
+    }
+}

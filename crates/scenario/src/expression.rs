@@ -1,0 +1,226 @@
+//! Expressions for addresses, values and conditions, with their names already resolved.
+//!
+//! Arithmetic is on 64-bit integers and wraps. An expression has no value when it goes through a
+//! null pointer, unmapped memory, an object that was not found or an overlay that is not resident.
+
+mod parse;
+mod scope;
+
+use std::sync::Arc;
+
+use sameframe_machine::Address;
+use sameframe_machine::isa::RegisterId;
+use sameframe_oracle::{Oracle, Tooling};
+
+pub use scope::Scope;
+
+use crate::{Type, Value};
+
+#[derive(Clone, Debug)]
+pub enum Expr {
+    Constant(i64),
+    Register(RegisterId),
+    /// The C argument with this number, at a function's first instruction.
+    Argument(usize),
+    /// The candidate in a [`Search`].
+    It,
+    Tick,
+    VSyncs,
+    Read(Type, Arc<Expr>),
+    /// `[a]`, which has no value when null.
+    Pointer(Arc<Expr>),
+    Cast(Type, Arc<Expr>),
+    Exists(Arc<Expr>),
+    Binary(Operator, Arc<Expr>, Arc<Expr>),
+    Search(Arc<Search>),
+    /// Has a value only while the overlay is resident.
+    Resident(Arc<Signature>, Arc<Expr>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    Or,
+    And,
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    BitOr,
+    BitXor,
+    BitAnd,
+    ShiftLeft,
+    ShiftRight,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+}
+
+/// The first record of an array or list for which a condition holds.
+#[derive(Debug)]
+pub struct Search {
+    pub first: Expr,
+    /// The record after `it`.
+    pub next: Expr,
+    pub count: u32,
+    pub condition: Expr,
+}
+
+/// Bytes that are in memory only while one overlay is.
+#[derive(Debug)]
+pub struct Signature {
+    pub at: Address,
+    pub bytes: Vec<u8>,
+}
+
+/// What an expression is evaluated against.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub oracle: &'a Oracle,
+    pub tick: u64,
+    it: i64,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(oracle: &'a Oracle, tick: u64) -> Self {
+        Self { oracle, tick, it: 0 }
+    }
+}
+
+impl Operator {
+    fn apply(self, a: i64, b: i64) -> Option<i64> {
+        Some(match self {
+            Self::Or => (a != 0 || b != 0).into(),
+            Self::And => (a != 0 && b != 0).into(),
+            Self::Equal => (a == b).into(),
+            Self::NotEqual => (a != b).into(),
+            Self::Less => (a < b).into(),
+            Self::LessOrEqual => (a <= b).into(),
+            Self::Greater => (a > b).into(),
+            Self::GreaterOrEqual => (a >= b).into(),
+            Self::BitOr => a | b,
+            Self::BitXor => a ^ b,
+            Self::BitAnd => a & b,
+            Self::ShiftLeft => a.checked_shl(b.try_into().ok()?)?,
+            Self::ShiftRight => a.checked_shr(b.try_into().ok()?)?,
+            Self::Add => a.wrapping_add(b),
+            Self::Subtract => a.wrapping_sub(b),
+            Self::Multiply => a.wrapping_mul(b),
+            Self::Divide => a.checked_div(b)?,
+            Self::Remainder => a.checked_rem(b)?,
+        })
+    }
+}
+
+impl Expr {
+    pub fn binary(operator: Operator, left: Self, right: Self) -> Self {
+        match (&left, &right) {
+            (&Self::Constant(a), &Self::Constant(b)) if let Some(value) = operator.apply(a, b) => {
+                Self::Constant(value)
+            }
+            _ => Self::Binary(operator, Arc::new(left), Arc::new(right)),
+        }
+    }
+
+    #[inline]
+    pub fn evaluate(&self, context: Context) -> Option<i64> {
+        match self {
+            Self::Constant(value) => Some(*value),
+            _ => self.evaluate_varying(context),
+        }
+    }
+
+    fn evaluate_varying(&self, context: Context) -> Option<i64> {
+        let oracle = context.oracle;
+        match self {
+            Self::Constant(value) => Some(*value),
+            Self::Register(id) => Some(i64::from(oracle.machine().register(*id) as u32)),
+            Self::Argument(index) => oracle.argument(*index).ok().map(i64::from),
+            Self::It => Some(context.it),
+            Self::Tick => Some(context.tick as i64),
+            Self::VSyncs => Some(oracle.vsyncs() as i64),
+            Self::Read(kind, at) => oracle
+                .read_unsigned(at.address(context)?, kind.width())
+                .ok()
+                .map(|bits| kind.extend(bits)),
+            Self::Pointer(at) => {
+                oracle.read::<u32>(at.address(context)?).ok().filter(|&p| p != 0).map(i64::from)
+            }
+            Self::Cast(kind, value) => Some(kind.extend(value.evaluate(context)? as u64)),
+            Self::Exists(value) => Some(value.evaluate(context).is_some().into()),
+            Self::Binary(Operator::Or, a, b) => Some((a.holds(context) || b.holds(context)).into()),
+            Self::Binary(Operator::And, a, b) => {
+                Some((a.holds(context) && b.holds(context)).into())
+            }
+            Self::Binary(operator, a, b) => {
+                operator.apply(a.evaluate(context)?, b.evaluate(context)?)
+            }
+            Self::Search(search) => {
+                let mut it = search.first.evaluate(context)?;
+                for _ in 0..search.count {
+                    if search.condition.holds(Context { it, ..context }) {
+                        return Some(it);
+                    }
+                    it = search.next.evaluate(Context { it, ..context })?;
+                }
+                None
+            }
+            Self::Resident(signature, value) => {
+                oracle.holds(signature.at, &signature.bytes).then(|| value.evaluate(context))?
+            }
+        }
+    }
+
+    #[inline]
+    pub fn address(&self, context: Context) -> Option<Address> {
+        self.evaluate(context).map(|value| value as Address)
+    }
+
+    /// Whether it has a value other than zero.
+    pub fn holds(&self, context: Context) -> bool {
+        self.evaluate(context).is_some_and(|value| value != 0)
+    }
+
+    /// Its value, typed by its outermost read or cast.
+    pub fn value(&self, context: Context) -> Value {
+        let kind = match self {
+            Self::Read(kind, _) | Self::Cast(kind, _) => *kind,
+            _ => Type::I64,
+        };
+        self.evaluate(context).map_or(Value::Absent, |bits| kind.value(bits as u64))
+    }
+
+    /// Its value, if that does not depend on the machine. Overlays count as resident.
+    pub fn fixed(&self) -> Option<i64> {
+        match self {
+            Self::Constant(value) => Some(*value),
+            Self::Resident(_, value) => value.fixed(),
+            Self::Cast(kind, value) => Some(kind.extend(value.fixed()? as u64)),
+            Self::Binary(operator, a, b) => operator.apply(a.fixed()?, b.fixed()?),
+            _ => None,
+        }
+    }
+
+    /// Its parts with all names written out, and the most steps that evaluating it can take.
+    fn size_and_cost(&self) -> (u64, u64) {
+        let sum = |parts: &[&Expr], times: u64| {
+            let sizes = parts.iter().map(|part| part.size_and_cost());
+            sizes.fold((1, 1u64), |all, one| {
+                (all.0 + one.0, all.1.saturating_add(one.1.saturating_mul(times)))
+            })
+        };
+        match self {
+            Self::Read(_, a)
+            | Self::Pointer(a)
+            | Self::Cast(_, a)
+            | Self::Exists(a)
+            | Self::Resident(_, a) => sum(&[a], 1),
+            Self::Binary(_, a, b) => sum(&[a, b], 1),
+            Self::Search(s) => sum(&[&s.first, &s.next, &s.condition], s.count.into()),
+            _ => (1, 1),
+        }
+    }
+}
