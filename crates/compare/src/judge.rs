@@ -1,0 +1,267 @@
+//! Deciding, tick by tick, what differs, what is accepted, and whether a shift would mend it.
+
+use std::collections::VecDeque;
+
+use sameframe_scenario::{Accepted, Event, FieldFormat, Scenario, Value};
+use sameframe_why::Explanation;
+use serde_json::json;
+
+use crate::comparison::{AcceptedUse, Rows, Tally};
+use crate::{Comparison, Difference, Frame};
+
+/// The ticks kept on each side of the first difference.
+const AROUND: usize = 5;
+
+const SHIFTS: [i64; 4] = [1, -1, 2, -2];
+
+/// A difference so near the end that a shift only hides it is not mended by that shift.
+const LEAST_SHIFT_EVIDENCE: u64 = 3;
+
+/// What a first difference is in.
+#[derive(Clone, Copy)]
+pub(crate) enum Culprit {
+    Field(usize),
+    /// The original's event with this number, if it has one.
+    Event(usize),
+}
+
+/// One field's record, or the events'.
+#[derive(Clone, Default)]
+struct Record {
+    first_tick: Option<u64>,
+    ticks: u64,
+    /// For each of [`SHIFTS`], whether it has failed.
+    shift_failed: [bool; 4],
+}
+
+pub(crate) struct Judge {
+    formats: Vec<FieldFormat>,
+    compared: Vec<usize>,
+    /// `None` if events are not compared. If empty, those of every name are.
+    event_names: Option<Vec<String>>,
+    accepted: Vec<(Accepted, AcceptedUse)>,
+    /// One per field, and last the events'.
+    records: Vec<Record>,
+    recent: VecDeque<(u64, Frame, Frame)>,
+    around: Vec<Rows>,
+    ticks: u64,
+    ticks_since_first: u64,
+    events: u64,
+    pub first: Option<Difference>,
+}
+
+impl Judge {
+    pub fn new(scenario: &Scenario, compared: Vec<usize>, compares_events: bool) -> Self {
+        let formats = scenario.fields().to_vec();
+        let unused = |accepted: &Accepted| {
+            let field = formats[accepted.field].name.clone();
+            (
+                accepted.clone(),
+                AcceptedUse { field, reason: accepted.reason.clone(), ticks: 0, largest: 0.0 },
+            )
+        };
+        Self {
+            accepted: scenario.accepted().iter().map(unused).collect(),
+            records: vec![Record::default(); formats.len() + 1],
+            event_names: compares_events.then(|| scenario.event_names()),
+            formats,
+            compared,
+            recent: VecDeque::new(),
+            around: Vec::new(),
+            ticks: 0,
+            ticks_since_first: 0,
+            events: 0,
+            first: None,
+        }
+    }
+
+    /// Judges a tick. Returns what differs, if this is the first difference.
+    pub fn judge(&mut self, tick: u64, original: &Frame, port: &mut Frame) -> Option<Culprit> {
+        match &self.event_names {
+            Some(names) => {
+                port.events.retain(|event| names.is_empty() || names.contains(&event.name))
+            }
+            None => port.events.clear(),
+        }
+        self.ticks += 1;
+        let had_first = self.first.is_some();
+        let mut culprit = None;
+        for index in 0..self.compared.len() {
+            let field = self.compared[index];
+            let (ours, theirs) = (original.row[field], port.row[field]);
+            if !self.formats[field].same(ours, theirs)
+                && self.judge_field(tick, field, ours, theirs)
+            {
+                culprit = culprit.or(Some(Culprit::Field(field)));
+            }
+        }
+        if self.event_names.is_some() {
+            self.events += original.events.len() as u64;
+            if original.events != port.events {
+                culprit = culprit.or(Some(self.judge_events(tick, &original.events, &port.events)));
+            }
+        }
+        self.remember(tick, original, port);
+        self.try_shifts();
+        if self.first.is_some() {
+            self.keep_surroundings(had_first);
+        }
+        culprit.filter(|_| !had_first)
+    }
+
+    /// Returns whether the difference counts.
+    fn judge_field(&mut self, tick: u64, field: usize, original: Value, port: Value) -> bool {
+        let format = &self.formats[field];
+        let distance = format.distance(original, port);
+        let mut note = None;
+        for (bound, used) in
+            self.accepted.iter_mut().filter(|(a, _)| a.field == field && a.during.contains(&tick))
+        {
+            (used.ticks, used.largest) = (used.ticks + 1, used.largest.max(distance));
+            note = match (bound.within, bound.ticks) {
+                (Some(within), _) if distance > within => {
+                    Some(format!("{distance} apart, and {within} is accepted"))
+                }
+                (_, Some(ticks)) if used.ticks > ticks => {
+                    Some(format!("it has differed on over {ticks} ticks"))
+                }
+                _ => return false,
+            }
+            .map(|how| format!("An accepted difference has grown: {how} ({}).", bound.reason));
+        }
+        self.records[field].count(tick);
+        if self.first.is_none() {
+            let has_same_bits = format.kind.is_some_and(|kind| {
+                kind.bits(port).is_some() && kind.bits(port) == kind.bits(original)
+            });
+            let sign = || {
+                has_same_bits.then(|| {
+                    "The bits are the same: one side is signed, and the other is not.".into()
+                })
+            };
+            let shown = [original, port].map(|value| format.show(value));
+            self.first = Some(difference(
+                tick,
+                &format.name,
+                [json!(original), json!(port)],
+                shown,
+                note.or_else(sign),
+            ));
+        }
+        true
+    }
+
+    fn judge_events(&mut self, tick: u64, original: &[Event], port: &[Event]) -> Culprit {
+        self.records[self.formats.len()].count(tick);
+        let index = original.iter().zip(port).take_while(|(ours, theirs)| ours == theirs).count();
+        let pair = [original.get(index), port.get(index)];
+        let shown = pair.map(|event| event.map_or_else(|| "no event".into(), Event::to_string));
+        let note = (index > 0).then(|| {
+            format!("This is event {} of the tick; those before it are the same.", index + 1)
+        });
+        self.first.get_or_insert_with(|| {
+            difference(tick, "events", pair.map(|event| json!(event)), shown, note)
+        });
+        Culprit::Event(index)
+    }
+
+    fn remember(&mut self, tick: u64, original: &Frame, port: &Frame) {
+        let mut slot = if self.recent.len() > AROUND { self.recent.pop_front() } else { None }
+            .unwrap_or_default();
+        slot.0 = tick;
+        for (kept, frame) in [(&mut slot.1, original), (&mut slot.2, port)] {
+            kept.row.clone_from(&frame.row);
+            kept.events.clone_from(&frame.events);
+        }
+        self.recent.push_back(slot);
+    }
+
+    fn try_shifts(&mut self) {
+        let newest = self.recent.len() - 1;
+        for (index, shift) in SHIFTS.into_iter().enumerate() {
+            let Some(older) = newest.checked_sub(shift.unsigned_abs() as usize) else { continue };
+            let (older, newer) = (&self.recent[older], &self.recent[newest]);
+            if newer.0 - older.0 != shift.unsigned_abs() {
+                continue;
+            }
+            let (original, port) =
+                if shift > 0 { (&newer.1, &older.2) } else { (&older.1, &newer.2) };
+            for &field in &self.compared {
+                let failed = &mut self.records[field].shift_failed[index];
+                *failed =
+                    *failed || !self.formats[field].same(original.row[field], port.row[field]);
+            }
+            self.records[self.formats.len()].shift_failed[index] |= original.events != port.events;
+        }
+    }
+
+    fn keep_surroundings(&mut self, had_first: bool) {
+        self.ticks_since_first += 1;
+        if self.ticks_since_first <= AROUND as u64 + 1 {
+            let fresh = self.recent.iter().skip(if had_first { self.recent.len() - 1 } else { 0 });
+            let rows = |(tick, original, port): &(u64, Frame, Frame)| Rows {
+                tick: *tick,
+                original: original.row.clone(),
+                port: port.row.clone(),
+            };
+            self.around.extend(fresh.map(rows));
+        }
+    }
+
+    fn shift(&self) -> Option<i64> {
+        let differing = || self.records.iter().filter(|record| record.first_tick.is_some());
+        let mends =
+            |&(index, _): &(usize, i64)| differing().all(|record| !record.shift_failed[index]);
+        let has_evidence = self.ticks_since_first >= LEAST_SHIFT_EVIDENCE;
+        SHIFTS.into_iter().enumerate().find(mends).filter(|_| has_evidence).map(|(_, shift)| shift)
+    }
+
+    pub fn verdict(self) -> Comparison {
+        let names = self.formats.iter().map(|format| format.name.as_str()).chain(["events"]);
+        let tally = |(name, record): (&str, &Record)| {
+            Some(Tally { field: name.into(), first_tick: record.first_tick?, ticks: record.ticks })
+        };
+        let mut differing: Vec<_> = names.zip(&self.records).filter_map(tally).collect();
+        differing.sort_by_key(|tally| tally.first_tick);
+        Comparison {
+            shift: self.shift(),
+            ticks_compared: self.ticks,
+            fields_compared: self.compared.len(),
+            events_compared: self.events,
+            first: self.first,
+            differing,
+            accepted: self.accepted.into_iter().map(|(_, used)| used).collect(),
+            formats: self.formats,
+            around: self.around,
+            ..Comparison::default()
+        }
+    }
+}
+
+impl Record {
+    fn count(&mut self, tick: u64) {
+        self.first_tick.get_or_insert(tick);
+        self.ticks += 1;
+    }
+}
+
+fn difference(
+    tick: u64,
+    field: &str,
+    [original, port]: [serde_json::Value; 2],
+    shown: [String; 2],
+    note: Option<String>,
+) -> Difference {
+    let explanation = Explanation::default();
+    Difference {
+        tick,
+        field: field.into(),
+        original,
+        port,
+        address: None,
+        note,
+        explanation,
+        is_explained: false,
+        shown,
+    }
+}

@@ -1,0 +1,160 @@
+//! A port in another process, on the pipe protocol.
+
+use std::time::Duration;
+
+use sameframe_oracle::{Error, ErrorKind, Result};
+use sameframe_scenario::{Event, Value};
+use serde_json::{Map, Value as Json};
+
+use crate::process::{Process, Silence};
+use crate::{Hello, Input, Port, PortCall, PortReply, protocol};
+
+/// Starting may take compiling, as with `cargo run`.
+const HELLO_PATIENCE_FACTOR: u32 = 3;
+
+/// The process ends when this is dropped.
+pub struct PipePort {
+    command_line: String,
+    process: Process,
+    patience: Duration,
+    announced: bool,
+    has_failed: bool,
+    fields: Map<String, Json>,
+    events: Vec<Event>,
+}
+
+impl PipePort {
+    /// How long a port has for each answer, unless the user says.
+    pub const DEFAULT_PATIENCE: Duration = Duration::from_secs(10);
+
+    pub fn spawn(command_line: &str, patience: Duration) -> Result<Self> {
+        let process = Process::start(command_line).map_err(|error| {
+            Error::new(
+                ErrorKind::Port,
+                format!("the port `{command_line}` could not be started: {error}"),
+            )
+        })?;
+        let (fields, events) = Default::default();
+        Ok(Self {
+            command_line: command_line.into(),
+            process,
+            patience,
+            announced: false,
+            has_failed: false,
+            fields,
+            events,
+        })
+    }
+
+    /// Whether it died, hung or broke the protocol, as opposed to answering with an error.
+    pub fn has_failed(&self) -> bool {
+        self.has_failed
+    }
+
+    fn failure(&mut self, cause: impl std::fmt::Display) -> Error {
+        self.has_failed = true;
+        Error::new(ErrorKind::Port, format!("the port `{}` {cause}", self.command_line))
+    }
+
+    /// The answer to the last request, which `request` names for messages.
+    fn answer(&mut self, patience: Duration, request: &dyn Fn() -> String) -> Result<Json> {
+        let line = self.process.receive(patience).map_err(|silence| {
+            self.failure(match silence {
+                Silence::TimedOut => format!(
+                    "hung: it did not answer {} within {patience:?}. It must flush its output after each \
+                     line; if it is only slow, raise --timeout",
+                    request()
+                ),
+                Silence::TooLong => format!("answered {} with a line of over 16 MiB", request()),
+                Silence::Closed(Some(status)) if status.code() == Some(127) => {
+                    "was not found (exit status 127); check the command".into()
+                }
+                Silence::Closed(Some(status)) => format!("died ({status}) before it answered {}", request()),
+                Silence::Closed(None) => format!("closed its output before it answered {}", request()),
+            })
+        })?;
+        let line = line.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&line);
+        match serde_json::from_slice::<Json>(line) {
+            Ok(answer) if answer.is_object() => match &answer["error"] {
+                Json::Null => Ok(answer),
+                error => {
+                    let error = error.as_str().map_or_else(|| error.to_string(), String::from);
+                    let message = format!("the port answered {} with an error: {}", request(), excerpt(error.as_bytes(), 2000));
+                    Err(Error::new(ErrorKind::Port, message))
+                }
+            },
+            _ => Err(self.failure(format_args!(
+                "answered {} with `{}`, which is not a JSON object. Its own messages belong on standard error",
+                request(),
+                excerpt(line, 120)
+            ))),
+        }
+    }
+}
+
+/// The start of a port's text, safe to print.
+fn excerpt(bytes: &[u8], longest: usize) -> String {
+    let text = String::from_utf8_lossy(bytes.trim_ascii());
+    let shown =
+        text.chars().take(longest).map(|c| if c.is_control() && c != '\n' { '?' } else { c });
+    shown.chain(text.chars().nth(longest).map(|_| '…')).collect()
+}
+
+impl Port for PipePort {
+    fn start(&mut self, hello: &Hello) -> Result<()> {
+        self.process.send(protocol::hello(hello).to_string());
+        let answer =
+            self.answer(self.patience.saturating_mul(HELLO_PATIENCE_FACTOR), &|| "hello".into())?;
+        if answer["protocol"].as_f64() != Some(protocol::VERSION as f64) {
+            let answer = excerpt(answer.to_string().as_bytes(), 120);
+            return Err(self.failure(format_args!(
+                "answered hello with {answer}, not {{\"protocol\":{}}}",
+                protocol::VERSION
+            )));
+        }
+        Ok(())
+    }
+
+    fn announce(&mut self, input: &Input) -> Result<()> {
+        self.process.send(protocol::step(input).to_string());
+        self.announced = true;
+        Ok(())
+    }
+
+    fn step(&mut self, input: &Input) -> Result<()> {
+        if !self.announced {
+            self.announce(input)?;
+        }
+        self.announced = false;
+        let tick = input.tick;
+        let mut answer = self.answer(self.patience, &|| format!("tick {tick}"))?;
+        self.events = protocol::read_events(&answer)
+            .map_err(|cause| self.failure(format_args!("on tick {tick}: {cause}")))?;
+        self.fields = match answer["fields"].take() {
+            Json::Object(fields) => fields,
+            Json::Null => Map::new(),
+            _ => {
+                return Err(
+                    self.failure(format_args!("on tick {tick}: \"fields\" must be an object"))
+                );
+            }
+        };
+        Ok(())
+    }
+
+    fn field(&self, name: &str) -> Option<Value> {
+        Value::from_json(self.fields.get(name)?)
+    }
+
+    fn events(&self) -> Vec<Event> {
+        self.events.clone()
+    }
+
+    fn call(&mut self, call: &PortCall) -> Result<PortReply> {
+        self.process.send(protocol::call(call).to_string());
+        let request = || format!("a call of `{}`", call.function);
+        let answer = self.answer(self.patience, &request)?;
+        PortReply::from_json(&answer)
+            .map_err(|cause| self.failure(format_args!("answered {}, but {cause}", request())))
+    }
+}

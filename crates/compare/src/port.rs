@@ -1,0 +1,121 @@
+//! What a port written in Rust implements.
+
+use sameframe_machine::Pads;
+use sameframe_oracle::{Error, ErrorKind, Result};
+use sameframe_scenario::{Event, Value};
+use serde_json::Value as Json;
+
+/// A rewrite of a game, or of some of its functions. Each method is one part of the pipe protocol.
+pub trait Port {
+    /// Called once, before anything else.
+    fn start(&mut self, _hello: &Hello) -> Result<()> {
+        Ok(())
+    }
+
+    /// Plays one tick.
+    fn step(&mut self, _input: &Input) -> Result<()> {
+        Err(Error::new(ErrorKind::Port, "this port answers calls, and does not play ticks"))
+    }
+
+    /// A field as the last tick ended. `None` means that the port has no such field.
+    fn field(&self, _name: &str) -> Option<Value> {
+        None
+    }
+
+    /// The last tick's events, in order.
+    fn events(&self) -> Vec<Event> {
+        Vec::new()
+    }
+
+    /// Runs one function, for `check`.
+    fn call(&mut self, call: &PortCall) -> Result<PortReply> {
+        Err(Error::new(ErrorKind::Port, format!("this port has no function `{}`", call.function)))
+    }
+
+    /// Lets a port in another process begin its [`Port::step`] while the original plays the tick.
+    #[doc(hidden)]
+    fn announce(&mut self, _input: &Input) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// What a port is told as it starts.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Hello {
+    /// The fields that it will be asked for.
+    pub fields: Vec<String>,
+    /// The scenario's `[parameters]`.
+    pub parameters: Vec<(String, i64)>,
+    /// Which of the scenario's `[versions]` this is.
+    pub version: Option<String>,
+}
+
+impl Hello {
+    #[doc(hidden)]
+    pub fn of(scenario: &sameframe_scenario::Scenario) -> Self {
+        Self {
+            fields: scenario.fields().iter().map(|field| field.name.clone()).collect(),
+            parameters: scenario.parameters().to_vec(),
+            version: scenario.version().map(String::from),
+        }
+    }
+}
+
+/// What a port is given for one tick.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Input {
+    /// Counted from 1.
+    pub tick: u64,
+    /// What each player holds.
+    pub pads: Pads,
+}
+
+impl Input {
+    /// The input of one tick.
+    pub fn new(tick: u64, pads: Pads) -> Self {
+        Self { tick, pads }
+    }
+}
+
+/// A call of one of the port's functions.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct PortCall {
+    /// Its name.
+    pub function: String,
+    /// Numbers, lists for arrays, and objects for structs.
+    pub args: Vec<Json>,
+    /// What each stubbed function returns, call by call. The last value is repeated.
+    pub stubs: Vec<(String, Vec<i64>)>,
+}
+
+impl PortCall {
+    /// A call with no stubs.
+    pub fn new(function: impl Into<String>, args: Vec<Json>) -> Self {
+        Self { function: function.into(), args, stubs: Vec::new() }
+    }
+}
+
+/// What came of a [`PortCall`].
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct PortReply {
+    /// The function's one output, or an object of its outputs by name.
+    pub result: Json,
+    /// The calls that it made of stubbed functions, in order.
+    pub events: Vec<Event>,
+}
+
+impl PortReply {
+    /// A result, with no events.
+    pub fn new(result: impl Into<Json>) -> Self {
+        Self { result: result.into(), events: Vec::new() }
+    }
+
+    /// The same, with events.
+    pub fn with_events(self, events: Vec<Event>) -> Self {
+        Self { events, ..self }
+    }
+}
