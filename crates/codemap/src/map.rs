@@ -208,6 +208,11 @@ impl CodeMap {
         self.index_of(entry).map(|_| routines::flood(self, entry, |at| self.routine(at).is_some()))
     }
 
+    /// The routines that these entries, and no others that recovery guessed, would give.
+    pub fn divide_at(&self, entries: BTreeSet<Address>) -> Vec<Routine> {
+        routines::divide(self, entries)
+    }
+
     /// A routine that holds the byte at `at`: of several, the one entered nearest before it.
     pub fn routine_containing(&self, at: Address) -> Option<&Routine> {
         let step = self.steps[..self.addresses.partition_point(|&start| start <= at)].last()?;
