@@ -95,6 +95,9 @@ impl Program {
                 program.add_code(0, memory.clone());
                 program
             }
+            Content::Other => {
+                return Err(Error::new("this game is for another console").in_file(game.path()));
+            }
             Content::Disc(disc) => {
                 let path = disc.boot()?.path;
                 let missing = || {

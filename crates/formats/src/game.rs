@@ -36,6 +36,8 @@ pub enum Content {
     Ps2Memory(Arc<[u8]>),
     /// A CD or DVD.
     Disc(Disc),
+    /// A game that only a libretro core can read; see [`Game::open_any`].
+    Other,
 }
 
 /// A ROM, executable, memory image or disc.
@@ -65,6 +67,14 @@ impl Game {
         let limit = if is_packed { limits::UNPACKED_GAME_BYTES } else { limits::PROGRAM_BYTES };
         let bytes = if head.len() < disc::HEAD_BYTES { head } else { read_bytes(path, limit)? };
         Self::from_bytes(path, bytes)
+    }
+
+    /// As [`open`](Self::open), but a file that is no game for our consoles is taken to be one for another.
+    pub fn open_any(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        Self::open(path).or_else(|error| {
+            path.is_file().then(|| Self::new(path, Content::Other, None)).ok_or(error)
+        })
     }
 
     /// Reads a game that is already in memory. `name` is for messages.
@@ -121,6 +131,7 @@ impl Game {
             Content::Overlay(_) => "metrowerks-overlay",
             Content::Ps2Memory(_) => "pcsx2-state",
             Content::Disc(_) => "disc",
+            Content::Other => "other",
         }
     }
 
@@ -132,6 +143,7 @@ impl Game {
             Content::Elf(elf) => elf.console,
             Content::Overlay(_) | Content::Ps2Memory(_) => Console::PlayStation2,
             Content::Disc(disc) => disc.boot().map_or(Console::PlayStation, |boot| boot.console),
+            Content::Other => Console::Other { big_endian: false },
         }
     }
 
@@ -140,11 +152,16 @@ impl Game {
     /// For a cartridge it is that of the plain image. For a disc it is that of all its tracks, end to end;
     /// the first call reads the whole disc.
     pub fn sha1(&self) -> Result<String> {
-        let of_disc = || match &self.content {
+        let compute = || match &self.content {
             Content::Disc(disc) => disc.sha1_of_tracks(disc.tracks()),
-            _ => unreachable!("other games are hashed when they are opened"),
+            _ => {
+                let mut hasher = Sha1::new();
+                let read = File::open(&self.path)
+                    .and_then(|mut file| std::io::copy(&mut file, &mut hasher));
+                read.map(|_| hex(&hasher.finalize())).map_err(|e| Error::io(&self.path, &e))
+            }
         };
-        self.sha1.get_or_init(of_disc).clone()
+        self.sha1.get_or_init(compute).clone()
     }
 
     /// Whether `expected` is this game's SHA-1, or that of a disc's first track, which is what Redump lists.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use libloading::Library;
 use sameframe_formats::{Content, Game, limits, nearest_name, read_bytes, write_atomically};
-use sameframe_machine::{Console, Pads, Picture};
+use sameframe_machine::{Console, Pads, Picture, RegionKind};
 use serde::{Deserialize, Serialize};
 
 use crate::frontend::{self, Frontend, frontend};
@@ -23,8 +23,7 @@ pub struct CoreInfo {
     pub frames_per_second: f64,
     /// Whether the console stores the most significant byte first.
     pub big_endian: bool,
-    /// The addresses that it shows, for messages.
-    pub memory: String,
+    pub(crate) addresses: AddressMap,
 }
 
 /// A core with a game loaded. It is native code that is trusted as any library is; a process has one at a time.
@@ -32,7 +31,6 @@ pub struct Core {
     functions: Functions,
     info: CoreInfo,
     console: Option<Console>,
-    addresses: AddressMap,
     /// A core may read the game's path and bytes for as long as it runs.
     content: (CString, Vec<u8>),
     initialised: bool,
@@ -110,7 +108,6 @@ impl Core {
             functions,
             info: CoreInfo::default(),
             console: None,
-            addresses: AddressMap::default(),
             content: Default::default(),
             initialised: false,
             loaded: false,
@@ -205,11 +202,12 @@ impl Core {
             )
         };
         let ram = Span { host: host.expose_provenance(), length, ..Span::default() };
-        self.addresses = AddressMap::new(self.console, ram, frontend().spans.clone(), settings);
-        let known =
-            self.console.map_or_else(|| self.addresses.is_big_endian(), Console::is_big_endian);
+        self.info.addresses =
+            AddressMap::new(self.console, ram, frontend().spans.clone(), settings);
+        let known = self
+            .console
+            .map_or_else(|| self.info.addresses.is_big_endian(), Console::is_big_endian);
         self.info.big_endian = settings.big_endian.unwrap_or(known);
-        self.info.memory = self.addresses.describe();
     }
 
     /// What the core says of itself.
@@ -232,8 +230,9 @@ impl Core {
     /// The byte at one of the console's addresses, if the core shows it.
     pub fn peek(&self, address: u32) -> Option<u8> {
         // SAFETY: the map holds only memory that the core keeps for as long as the game is loaded.
-        self.addresses
-            .host_address(address)
+        self.info
+            .addresses
+            .host_address(address, false)
             .map(|host| unsafe { std::ptr::with_exposed_provenance::<u8>(host).read_volatile() })
     }
 
@@ -243,7 +242,23 @@ impl Core {
         let write = |host| unsafe {
             std::ptr::with_exposed_provenance_mut::<u8>(host).write_volatile(byte)
         };
-        self.addresses.host_address(address).map(write).is_some()
+        self.info.addresses.host_address(address, true).map(write).is_some()
+    }
+
+    /// A hash of all the RAM that the core shows.
+    pub(crate) fn memory_hash(&self) -> u64 {
+        let ram = self
+            .info
+            .addresses
+            .regions()
+            .into_iter()
+            .filter(|region| region.kind == RegionKind::Ram);
+        let addresses = ram.flat_map(|region| {
+            (region.start..=u32::MAX).take(region.length.min(64 << 20) as usize)
+        });
+        xxhash_rust::xxh3::xxh3_64(
+            &addresses.filter_map(|address| self.peek(address)).collect::<Vec<_>>(),
+        )
     }
 
     /// The latest picture.

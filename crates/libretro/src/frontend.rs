@@ -157,6 +157,7 @@ unsafe fn spans(map: &abi::MemoryMap) -> Vec<Span> {
             disconnect: descriptor.disconnect,
             length: descriptor.length,
             swizzle: 0,
+            constant: descriptor.flags & abi::MEMORY_IS_CONSTANT != 0,
             big_endian: descriptor.flags & abi::MEMORY_IS_BIG_ENDIAN != 0,
         });
     spans.collect()

@@ -9,6 +9,7 @@
 mod abi;
 mod core;
 mod frontend;
+mod machine;
 mod memory;
 mod process;
 mod protocol;
@@ -17,6 +18,7 @@ mod server;
 mod settings;
 
 pub use crate::core::{Core, CoreInfo};
+pub use machine::CoreMachine;
 pub use process::CoreProcess;
 pub use server::serve;
 pub use settings::Settings;

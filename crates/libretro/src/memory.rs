@@ -1,11 +1,12 @@
 //! From the console's addresses to the core's own memory.
 
-use sameframe_machine::Console;
+use sameframe_machine::{Console, Region, RegionKind};
+use serde::{Deserialize, Serialize};
 
 use crate::Settings;
 
 /// A span of the core's memory and the addresses that reach it, as in libretro's memory descriptors.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Span {
     /// The host address of its first byte.
     pub host: usize,
@@ -18,6 +19,8 @@ pub struct Span {
     /// Flipped in an offset, where big-endian memory is kept as little-endian words.
     pub swizzle: usize,
     pub big_endian: bool,
+    /// ROM, which may lie in the host's read-only memory.
+    pub constant: bool,
 }
 
 impl Span {
@@ -42,7 +45,7 @@ impl Span {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct AddressMap {
     spans: Vec<Span>,
 }
@@ -64,9 +67,11 @@ impl AddressMap {
         let own = match (settings.ram_base, console) {
             (Some(base), _) => Some(Span { start: base as usize, ..ram }),
             (None, Some(Console::MegaDrive)) => {
-                Some(Span { start: 0xE0_0000, select: 0xE0_0000, ..ram })
+                Some(Span { start: 0xFF_0000, select: 0xE0_0000, ..ram })
             }
-            (None, Some(Console::PlayStation)) => Some(Span { select: 0x1F80_0000, ..ram }),
+            (None, Some(Console::PlayStation)) => {
+                Some(Span { start: 0x8000_0000, select: 0x1F80_0000, ..ram })
+            }
             (None, Some(Console::PlayStation2)) => Some(Span { select: 0x1E00_0000, ..ram }),
             (None, _) => described.is_empty().then_some(ram),
         };
@@ -74,29 +79,42 @@ impl AddressMap {
     }
 
     /// The host address of the byte at a console's address.
-    pub fn host_address(&self, address: u32) -> Option<usize> {
-        self.spans.iter().find_map(|span| Some(span.host + span.offset(address as usize)?))
+    pub fn host_address(&self, address: u32, to_write: bool) -> Option<usize> {
+        self.spans
+            .iter()
+            .filter(|span| !(to_write && span.constant))
+            .find_map(|span| Some(span.host + span.offset(address as usize)?))
     }
 
     pub fn is_big_endian(&self) -> bool {
         self.spans.iter().any(|span| span.big_endian || span.swizzle != 0)
     }
 
-    /// The ranges that can be read, for messages.
-    pub fn describe(&self) -> String {
-        let mut ranges: Vec<_> = self
-            .spans
+    /// The one address, of all the mirrors, by which a byte is known.
+    pub fn canonical(&self, address: u32) -> u32 {
+        let own = |span: &Span| Some(span.start + (span.offset(address as usize)? ^ span.swizzle));
+        // Adding an offset to the start undoes nothing but plain mirroring.
+        self.spans
             .iter()
-            .map(|span| (span.start, span.start.saturating_add(span.length)))
-            .collect();
-        ranges.sort_unstable();
-        ranges.dedup();
-        let ranges = ranges.iter().take(12).map(|(start, end)| format!("{start:#x}..{end:#x}"));
-        if self.spans.is_empty() {
-            "no memory at all".into()
-        } else {
-            ranges.collect::<Vec<_>>().join(", ")
-        }
+            .filter(|span| span.disconnect == 0)
+            .find_map(own)
+            .map_or(address, |address| address as u32)
+    }
+
+    /// The addresses that can be read.
+    pub fn regions(&self) -> Vec<Region> {
+        let region = |span: &Span| {
+            let length = span.length.saturating_mul(1 << span.disconnect.count_ones().min(16));
+            let (name, kind) =
+                if span.constant { ("ROM", RegionKind::Rom) } else { ("RAM", RegionKind::Ram) };
+            Region {
+                name,
+                kind,
+                start: span.start as u32,
+                length: length.try_into().unwrap_or(u32::MAX),
+            }
+        };
+        self.spans.iter().map(region).collect()
     }
 }
 

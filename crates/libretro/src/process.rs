@@ -78,11 +78,6 @@ impl CoreProcess {
         &self.info
     }
 
-    /// How many frames have run.
-    pub fn frames(&self) -> u64 {
-        self.frames
-    }
-
     /// Runs one frame with these buttons held.
     pub fn run_frame(&mut self, pads: &Pads) -> Result<()> {
         let blocks = self
@@ -140,6 +135,13 @@ impl CoreProcess {
             return Err(self.out_of_step());
         };
         Ok(picture.map(|(width, height, pixels)| Picture { width, height, pixels }))
+    }
+
+    pub(crate) fn memory_hash(&mut self) -> Result<u64> {
+        let Reply::MemoryHash(hash) = self.ask(&Request::MemoryHash)? else {
+            return Err(self.out_of_step());
+        };
+        Ok(hash)
     }
 
     fn ask(&mut self, request: &Request) -> Result<Reply> {

@@ -33,6 +33,7 @@ pub enum Request {
         bytes: Vec<u8>,
     },
     Picture,
+    MemoryHash,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,6 +42,7 @@ pub enum Reply {
     Blocks(Vec<Block>),
     Poked(bool),
     Picture(Option<(u32, u32, Vec<u32>)>),
+    MemoryHash(u64),
     Failed(Error),
 }
 

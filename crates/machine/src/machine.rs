@@ -15,6 +15,11 @@ pub enum Console {
     PlayStation,
     /// The PlayStation 2's Emotion Engine, without GS or IOP.
     PlayStation2,
+    /// Any other, which only a libretro core can run.
+    Other {
+        /// Whether its CPU stores the most significant byte first.
+        big_endian: bool,
+    },
 }
 
 impl Console {
@@ -24,12 +29,13 @@ impl Console {
             Self::MegaDrive => "Mega Drive",
             Self::PlayStation => "PlayStation",
             Self::PlayStation2 => "PlayStation 2",
+            Self::Other { .. } => "core's console",
         }
     }
 
     /// Whether the main CPU stores the most significant byte first.
     pub fn is_big_endian(self) -> bool {
-        self == Self::MegaDrive
+        matches!(self, Self::MegaDrive | Self::Other { big_endian: true })
     }
 }
 
