@@ -59,12 +59,9 @@ impl Mdec {
 
     /// Writes little-endian commands or parameters.
     pub fn write_command_bytes(&mut self, bytes: &[u8]) {
-        for &word in bytes.as_chunks().0 {
-            if self.input.len() < INPUT_LIMIT {
-                self.input.push_back(u32::from_le_bytes(word));
-                self.run();
-            }
-        }
+        let words = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
+        self.input.extend(words.take(INPUT_LIMIT.saturating_sub(self.input.len())));
+        self.run();
     }
 
     /// Writes the control register.
@@ -157,9 +154,11 @@ impl Mdec {
 
     fn consume(&mut self, bytes: usize) {
         self.output_read += bytes;
-        let finished = self.output_read - self.output_read % self.format().macroblock_bytes();
-        self.output.drain(..finished.min(self.output.len()));
-        self.output_read -= finished;
+        let macroblock = self.format().macroblock_bytes();
+        while self.output_read >= macroblock {
+            self.output.drain(..macroblock.min(self.output.len()));
+            self.output_read -= macroblock;
+        }
         self.run();
     }
 
@@ -199,10 +198,16 @@ impl Mdec {
         }
     }
 
+    #[inline(always)]
     fn decode(&mut self, code: u16) {
-        let format = self.format();
-        let is_chroma = format.is_colour() && self.blocks.len() < 2;
-        let Some(block) = self.coefficients.add(code, &self.tables, is_chroma) else { return };
+        let is_chroma = self.format().is_colour() && self.blocks.len() < 2;
+        if self.coefficients.add(code, &self.tables, is_chroma) {
+            self.finish_block();
+        }
+    }
+
+    fn finish_block(&mut self) {
+        let (format, block) = (self.format(), self.coefficients.finish(&self.tables));
         if !format.is_colour() {
             return format.write_monochrome(&block, &mut self.output);
         }

@@ -30,11 +30,12 @@ pub(super) struct SavedCanvas {
 pub(super) struct Canvas {
     vram: Halfwords<512>,
     pub palette: Palette,
+    queue: Box<vector::Queue>,
 }
 
 impl Canvas {
     pub fn new() -> Self {
-        Self { vram: Halfwords::new(), palette: [0; 256] }
+        Self { vram: Halfwords::new(), palette: [0; 256], queue: Box::default() }
     }
 
     pub fn pixels(&self) -> &[u16] {
@@ -176,8 +177,12 @@ impl Canvas {
             Rasteriser::Vector => false,
             Rasteriser::Careful => brush.texture.is_some() && texels().overlaps(shape.area),
         };
-        let paint = if in_order { plain::paint } else { vector::paint };
-        paint(Self::edit(&mut self.vram, shape.area), &self.palette, shape, brush);
+        let vram = Self::edit(&mut self.vram, shape.area);
+        if in_order {
+            plain::paint(vram, &self.palette, shape, brush);
+        } else {
+            vector::paint(vram, &self.palette, shape, brush, &mut self.queue);
+        }
     }
 
     pub fn snapshot(&mut self) -> SavedCanvas {

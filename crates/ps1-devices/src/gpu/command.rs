@@ -190,17 +190,19 @@ impl DrawState {
         }
     }
 
+    #[inline(always)]
+    fn polygon_vertex(&self, first: u32, words: &[u32], at: usize) -> Vertex {
+        let colour = words[if first & GOURAUD != 0 { at } else { 0 }];
+        self.vertex(words[at + 1], colour, if first & TEXTURED != 0 { words[at + 2] } else { 0 })
+    }
+
     /// Decodes a polygon, and takes on its texture page. Only the kind bits of `first` are used.
     #[inline(always)]
     pub fn polygon(&mut self, first: u32, words: &[u32]) -> Polygon {
         let (textured, gouraud) = (first & TEXTURED != 0, first & GOURAUD != 0);
         let stride = 1 + usize::from(textured) + usize::from(gouraud);
         let is_quad = first & MORE_VERTICES != 0;
-        let vertex = |index: usize| {
-            let colour = words[if gouraud { index * stride } else { 0 }];
-            let texel = if textured { words[index * stride + 2] } else { 0 };
-            self.vertex(words[index * stride + 1], colour, texel)
-        };
+        let vertex = |index| self.polygon_vertex(first, words, index * stride);
         let vertices = [vertex(0), vertex(1), vertex(2), vertex(if is_quad { 3 } else { 2 })];
         if textured {
             self.set_mode(words[stride + 2] >> 16, 0x9FF);
@@ -317,6 +319,7 @@ impl Polygon {
     }
 
     /// Whether this is a quad that covers exactly an upright rectangle.
+    #[inline(always)]
     pub fn is_upright(&self) -> bool {
         let [a, b, c, d] = self.vertices;
         let in_rows = a.y == b.y && c.y == d.y && a.x == c.x && b.x == d.x;

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::Gpu;
 use super::area::{ALL_ROWS, Area, Rows};
 use super::command::{
-    self, Clut, Depth, GOURAUD, LONGEST, MORE_VERTICES, SEMI_TRANSPARENT, TEXTURED, Triangle,
+    self, Clut, Depth, DrawState, GOURAUD, LONGEST, MORE_VERTICES, SEMI_TRANSPARENT, TEXTURED,
+    Triangle,
 };
 use super::cost::{self, Rate};
 use super::transfer::{self, Download};
@@ -63,6 +64,21 @@ fn copy_words<const N: usize>(words: &[impl Word]) -> [u32; N] {
 #[inline(always)]
 fn pixels(area: Area) -> i32 {
     (area.width() * area.height()) >> u32::from(area.rows != ALL_ROWS)
+}
+
+/// What one of a polygon's triangles may write, and the cycles that it takes.
+#[inline(always)]
+fn measure(triangle: &Triangle, first: u32, draw: &DrawState) -> (Area, u32) {
+    let setup = cost::triangle_setup(first);
+    let Some(bounds) = command::bounds(triangle) else { return (Area::NOTHING, setup) };
+    let area = bounds.intersection(draw.clip());
+    if area.is_empty() {
+        return (Area::NOTHING, setup);
+    }
+    let size = command::doubled_area(triangle).abs() >> (1 + u32::from(area.rows != ALL_ROWS));
+    // Of a clipped triangle's bounds, a quad's half covers about half.
+    let most = pixels(area) >> u32::from(first & MORE_VERTICES != 0);
+    (area, setup + Rate::of(first, draw.check_mask).cycles(size.min(most)))
 }
 
 impl Gpu {
@@ -181,23 +197,11 @@ impl Gpu {
         self.update_rows(now);
         let mut draw = self.registers.draw;
         let polygon = draw.polygon(first, &words);
-        let (clip, rate) = (draw.clip(), Rate::of(first, draw.check_mask));
-        let (mut extent, mut cycles) = (Area::NOTHING, 0);
-        let mut measure = |triangle: &Triangle| {
-            cycles += cost::triangle_setup(first);
-            let area = command::bounds(triangle).map(|area| area.intersection(clip));
-            if let Some(area) = area.filter(|area| !area.is_empty()) {
-                let size =
-                    command::doubled_area(triangle).abs() >> (1 + u32::from(clip.rows != ALL_ROWS));
-                // Of a clipped triangle's bounds, a quad's half covers about half.
-                cycles += rate.cycles(size.min(pixels(area) >> u32::from(polygon.is_quad)));
-                extent = extent.hull(area);
-            }
-        };
         let (triangle, second) = polygon.triangles();
-        measure(&triangle);
+        let (mut extent, mut cycles) = measure(&triangle, first, &draw);
         if let Some(triangle) = &second {
-            measure(triangle);
+            let (more, longer) = measure(triangle, first, &draw);
+            (extent, cycles) = (extent.hull(more), cycles + longer);
         }
         if self.covers(first, extent) && polygon.is_upright() {
             self.log.start_cover(now, extent);

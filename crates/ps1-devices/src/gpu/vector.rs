@@ -1,6 +1,8 @@
 //! The fast rasteriser: it walks a shape's edges and colours eight pixels at a time.
 //!
-//! It gives the same pixels as the plain one for any primitive that does not read its own output.
+//! A textured shape goes through in stages, a queue of blocks at a time, so that the processor can
+//! overlap the texel loads of many blocks. It gives the same pixels as the plain rasteriser for any
+//! primitive that does not read its own output.
 
 use bytemuck::cast;
 use wide::{i16x8, i32x4, i32x8};
@@ -170,34 +172,47 @@ fn narrow(channels: Channels, dither: i16x8) -> i16x8 {
     }))
 }
 
-#[inline(always)]
-fn texels<const DEPTH: u8>(
-    vram: &[u16],
-    palette: &Palette,
-    texture: &Texture,
+/// Eight pixels on their way to VRAM.
+#[derive(Clone, Copy, Default)]
+struct Block {
+    at: usize,
+    /// All ones in the lanes that are inside the shape.
+    inside: i16x8,
+    dither: i16x8,
+    shade: Channels,
     u: i16x8,
     v: i16x8,
-) -> i16x8 {
-    let window = |value, (keep, set): (i32, i32)| {
-        value & i16x8::splat(keep as i16) | i16x8::splat(set as i16)
-    };
-    let (u, v) = (window(u, texture.u), window(v, texture.v));
-    let columns =
-        ((u >> (2 - DEPTH)) + i16x8::splat(texture.x as i16)) & i16x8::splat(WIDTH as i16 - 1);
-    let rows = v + i16x8::splat(texture.y as i16);
-    let (low, high) = (columns | (rows << 10u32), rows >> 6u32);
+    /// Palette indices at first, and then colours.
+    texels: i16x8,
+}
+
+/// Room for the blocks that are waiting for their texels.
+#[derive(Default)]
+pub(super) struct Queue([Block; 32]);
+
+/// The colours of a 15-bit texture, or the palette indices of another.
+#[inline(always)]
+fn fetch<const DEPTH: u8>(vram: &[u16], texture: &Texture, u: i16x8, v: i16x8) -> i16x8 {
+    let splat = |value: i32| i16x8::splat(value as i16);
+    let u = u & splat(texture.u.0) | splat(texture.u.1);
+    let rows = v & splat(texture.v.0) | splat(texture.v.1 | texture.y);
+    // Addresses count halfwords for 15-bit texels, and otherwise bytes.
+    let in_bytes = u32::from(DEPTH != FIFTEEN);
+    let columns = ((u >> u32::from(DEPTH == FOUR)) + splat(texture.x << in_bytes))
+        & splat((WIDTH << in_bytes) - 1);
+    let (low, high) = (columns | (rows << (10 + in_bytes)), rows >> (6 - in_bytes));
     let addresses: [u32; LANES] = cast([low.interleave_low(high), low.interleave_high(high)]);
-    let mut halfwords = gather(|lane| vram[addresses[lane] as usize % VRAM_PIXELS]);
     if DEPTH == FIFTEEN {
-        return halfwords;
+        return gather(|lane| vram[addresses[lane] as usize % VRAM_PIXELS]);
     }
-    // The low bits of u choose a byte, and then a nibble.
-    halfwords = select((u << (14 + DEPTH)) >> 15u32, halfwords >> 8u32, halfwords);
+    let bytes: &[u8] = bytemuck::cast_slice(&vram[..VRAM_PIXELS]);
+    let bytes = gather(|lane| bytes[addresses[lane] as usize % (2 * VRAM_PIXELS)].into());
+    // SSE2 cannot shift each lane by its own amount, so a product lines the nibbles up.
     if DEPTH == FOUR {
-        halfwords = select((u << 15u32) >> 15u32, halfwords >> 4u32, halfwords) & i16x8::splat(0xF);
+        ((bytes * (splat(16) - (u & splat(1)) * splat(15))) >> 4u32) & splat(0xF)
+    } else {
+        bytes
     }
-    let indices: [[u8; 2]; LANES] = cast(halfwords);
-    gather(|lane| palette[usize::from(indices[lane][0])])
 }
 
 #[inline(always)]
@@ -205,24 +220,89 @@ fn gather(lane: impl Fn(usize) -> u16) -> i16x8 {
     cast([lane(0), lane(1), lane(2), lane(3), lane(4), lane(5), lane(6), lane(7)])
 }
 
-pub(super) fn paint(vram: &mut [u16], palette: &Palette, shape: &Shape, brush: &Brush) {
-    let by_depth = match brush.texture.map(|texture| texture.depth) {
-        Some(Depth::Four) => paint_depth::<FOUR>,
-        Some(Depth::Eight) => paint_depth::<EIGHT>,
-        Some(Depth::Fifteen) => paint_depth::<FIFTEEN>,
-        None => paint_depth::<UNTEXTURED>,
-    };
-    by_depth(vram, palette, shape, brush);
+/// What the last stage needs of a [`Brush`].
+struct Finish {
+    /// Whether the shade leaves texels as they are.
+    is_raw: bool,
+    blend: Option<Blend>,
+    set_mask: i16x8,
+    check_mask: i16x8,
 }
 
-fn paint_depth<const DEPTH: u8>(vram: &mut [u16], palette: &Palette, shape: &Shape, brush: &Brush) {
-    let spans = match (brush.gouraud, brush.blend.is_some() || brush.check_mask) {
+impl Finish {
+    #[inline(always)]
+    fn store<const DEPTH: u8, const LOOKS_BEHIND: bool>(&self, vram: &mut [u16], block: &Block) {
+        let (Block { dither, shade, texels, .. }, mut drawn) = (*block, block.inside);
+        let (mut front, flag, blended) = if DEPTH == UNTEXTURED {
+            (narrow(shade, dither), i16x8::ZERO, i16x8::splat(-1))
+        } else {
+            drawn &= !texels.simd_eq(i16x8::ZERO);
+            let lit = combine(split(texels), shade, |texel, shade| (texel * shade) >> 4);
+            let front = if self.is_raw { texels } else { narrow(lit, dither) };
+            (front, texels & i16x8::splat(MASK_BIT as i16), texels >> 15u32)
+        };
+        let pixels: &mut [u16; LANES] =
+            vram[block.at % VRAM_PIXELS..].first_chunk_mut().expect("VRAM is padded");
+        let back: i16x8 = cast(*pixels);
+        if LOOKS_BEHIND {
+            drawn &= !((back & self.check_mask) >> 15u32);
+            if let Some(mode) = self.blend {
+                front = select(blended, blend(mode, back, front), front);
+            }
+        }
+        *pixels = cast(select(drawn, front | flag | self.set_mask, back));
+    }
+
+    /// Textures and stores queued blocks.
+    #[inline(never)]
+    fn drain<const DEPTH: u8, const LOOKS_BEHIND: bool>(
+        &self,
+        vram: &mut [u16],
+        palette: &Palette,
+        brush: &Brush,
+        blocks: &mut [Block],
+    ) {
+        let (Some(texture), vram) = (brush.texture, &mut vram[..VRAM_PIXELS + LANES]) else {
+            return;
+        };
+        for block in &mut *blocks {
+            block.texels = fetch::<DEPTH>(vram, &texture, block.u, block.v);
+        }
+        for block in blocks.iter_mut().filter(|_| DEPTH != FIFTEEN) {
+            let indices: &[[u8; 2]; LANES] = bytemuck::cast_ref(&block.texels);
+            block.texels = gather(|lane| palette[usize::from(indices[lane][0])]);
+        }
+        for block in blocks {
+            self.store::<DEPTH, LOOKS_BEHIND>(vram, block);
+        }
+    }
+}
+
+type Painter = fn(&mut [u16], &Palette, &Shape, &Brush, &mut Queue);
+
+pub(super) fn paint(
+    vram: &mut [u16],
+    palette: &Palette,
+    shape: &Shape,
+    brush: &Brush,
+    queue: &mut Queue,
+) {
+    let painter = match brush.texture.map(|texture| texture.depth) {
+        Some(Depth::Four) => painter::<FOUR>(brush),
+        Some(Depth::Eight) => painter::<EIGHT>(brush),
+        Some(Depth::Fifteen) => painter::<FIFTEEN>(brush),
+        None => painter::<UNTEXTURED>(brush),
+    };
+    painter(vram, palette, shape, brush, queue);
+}
+
+fn painter<const DEPTH: u8>(brush: &Brush) -> Painter {
+    match (brush.gouraud, brush.blend.is_some() || brush.check_mask) {
         (false, false) => spans::<DEPTH, false, false>,
         (false, true) => spans::<DEPTH, false, true>,
         (true, false) => spans::<DEPTH, true, false>,
         (true, true) => spans::<DEPTH, true, true>,
-    };
-    spans(vram, palette, shape, brush);
+    }
 }
 
 fn spans<const DEPTH: u8, const GOURAUD: bool, const LOOKS_BEHIND: bool>(
@@ -230,27 +310,23 @@ fn spans<const DEPTH: u8, const GOURAUD: bool, const LOOKS_BEHIND: bool>(
     palette: &Palette,
     shape: &Shape,
     brush: &Brush,
+    Queue(queue): &mut Queue,
 ) {
     let vram = &mut vram[..VRAM_PIXELS + LANES];
-    let gradients = &shape.gradients;
-    let texture = brush.texture.unwrap_or(Texture {
-        x: 0,
-        y: 0,
-        depth: Depth::Fifteen,
-        u: (0, 0),
-        v: (0, 0),
-    });
-    let [red, green, blue] = gradients.colour;
+    let [red, green, blue] = shape.gradients.colour;
     let flat = [red.sample(0, 0) as i16, green.sample(0, 0) as i16, blue.sample(0, 0) as i16];
-    let is_raw = !GOURAUD && (brush.raw || (flat == [0x80; 3] && !brush.dither));
-    let flat = [i16x8::splat(flat[0]), i16x8::splat(flat[1]), i16x8::splat(flat[2])];
-    let solid = narrow(flat, i16x8::ZERO);
-    let (red, green, blue) = (Ramp::new(red), Ramp::new(green), Ramp::new(blue));
-    let (across, down) = (Ramp::new(gradients.u), Ramp::new(gradients.v));
     let mask_bit = |enabled| i16x8::splat(if enabled { MASK_BIT as i16 } else { 0 });
-    let (top_bit, set_mask, check_mask) =
-        (mask_bit(true), mask_bit(brush.set_mask), mask_bit(brush.check_mask));
-    let dithers = i16x8::splat(-i16::from(brush.dither));
+    let finish = Finish {
+        is_raw: !GOURAUD && (brush.raw || (flat == [0x80; 3] && !brush.dither)),
+        blend: brush.blend,
+        set_mask: mask_bit(brush.set_mask),
+        check_mask: mask_bit(brush.check_mask),
+    };
+    let flat = [i16x8::splat(flat[0]), i16x8::splat(flat[1]), i16x8::splat(flat[2])];
+    let (red, green, blue) = (Ramp::new(red), Ramp::new(green), Ramp::new(blue));
+    let (across, down) = (Ramp::new(shape.gradients.u), Ramp::new(shape.gradients.v));
+    let dithers = i16x8::splat(-i16::from(brush.dither && (GOURAUD || DEPTH != UNTEXTURED)));
+    let mut queued = 0;
 
     Outline::new(shape.triangle, shape.area).for_each_span(shape.area, |y, x, length| {
         let dither = i16x8::from_array(DITHER_LANES[y as usize % 4][x as usize % 4]) & dithers;
@@ -258,44 +334,35 @@ fn spans<const DEPTH: u8, const GOURAUD: bool, const LOOKS_BEHIND: bool>(
         let (mut u, mut v) = (across.at(x, y), down.at(x, y));
         // Negative in the lanes that are inside the span.
         let mut beyond = i16x8::from_array([0, 1, 2, 3, 4, 5, 6, 7]) - i16x8::splat(length as i16);
-        let start = (y * WIDTH + x) as usize;
-        for chunk in 0..length.div_ceil(LANES) {
-            let shade = if GOURAUD {
-                [red.take(&mut r), green.take(&mut g), blue.take(&mut b)]
-            } else {
-                flat
+        let mut at = (y * WIDTH + x) as usize;
+        for _ in 0..length.div_ceil(LANES) {
+            let block = Block {
+                at,
+                inside: beyond >> 15u32,
+                dither,
+                shade: if GOURAUD {
+                    [red.take(&mut r), green.take(&mut g), blue.take(&mut b)]
+                } else {
+                    flat
+                },
+                u: across.take(&mut u),
+                v: down.take(&mut v),
+                texels: i16x8::ZERO,
             };
-            let mut drawn = beyond >> 15u32;
-            beyond += i16x8::splat(LANES as i16);
-            let (mut front, flag, blended) = if DEPTH == UNTEXTURED {
-                (if GOURAUD { narrow(shade, dither) } else { solid }, i16x8::ZERO, i16x8::splat(-1))
-            } else {
-                let texels = texels::<DEPTH>(
-                    vram,
-                    palette,
-                    &texture,
-                    across.take(&mut u),
-                    down.take(&mut v),
-                );
-                drawn &= !texels.simd_eq(i16x8::ZERO);
-                let lit = || {
-                    narrow(
-                        combine(split(texels), shade, |texel, shade| (texel * shade) >> 4),
-                        dither,
-                    )
-                };
-                (if is_raw { texels } else { lit() }, texels & top_bit, texels >> 15u32)
-            };
-            let at = (start + chunk * LANES) % VRAM_PIXELS;
-            let pixels: &mut [u16; LANES] = vram[at..].first_chunk_mut().expect("VRAM is padded");
-            let back: i16x8 = cast(*pixels);
-            if LOOKS_BEHIND {
-                drawn &= !((back & check_mask) >> 15u32);
-                if let Some(mode) = brush.blend {
-                    front = select(blended, blend(mode, back, front), front);
-                }
+            (at, beyond) = (at + LANES, beyond + i16x8::splat(LANES as i16));
+            if DEPTH == UNTEXTURED {
+                finish.store::<DEPTH, LOOKS_BEHIND>(vram, &block);
+                continue;
             }
-            *pixels = cast(select(drawn, front | flag | set_mask, back));
+            queue[queued % queue.len()] = block;
+            queued += 1;
+            if queued == queue.len() {
+                finish.drain::<DEPTH, LOOKS_BEHIND>(vram, palette, brush, queue);
+                queued = 0;
+            }
         }
     });
+    if queued > 0 {
+        finish.drain::<DEPTH, LOOKS_BEHIND>(vram, palette, brush, &mut queue[..queued]);
+    }
 }

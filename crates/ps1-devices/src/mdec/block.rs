@@ -3,12 +3,14 @@
 //! From psx-spx, "MDEC Decompression", which leaves the rounding open. The rounding here was fitted
 //! to the console's output in ps1-tests' mdec folder, and reproduces it bit for bit.
 
+use bytemuck::cast;
 use serde::{Deserialize, Serialize};
+use wide::{i16x8, i32x8};
 
 use crate::sign_extend;
 
-/// 8x8 samples.
-pub(super) type Block = [[i8; 8]; 8];
+/// 8x8 samples of eight bits.
+pub(super) type Block = [[i16; 8]; 8];
 
 const PADDING: u16 = 0xFE00;
 
@@ -59,12 +61,12 @@ pub(super) struct Coefficients {
 }
 
 impl Coefficients {
-    /// Takes one halfword, and returns the block if that completes it.
-    #[inline]
-    pub fn add(&mut self, code: u16, tables: &Tables, is_chroma: bool) -> Option<Block> {
+    /// Takes one halfword, and says whether that completes the block.
+    #[inline(always)]
+    pub fn add(&mut self, code: u16, tables: &Tables, is_chroma: bool) -> bool {
         let high = (code >> 10) as u8;
         let (scale, index) = match self.progress {
-            None if code == PADDING => return None,
+            None if code == PADDING => return false,
             None => (high, 0),
             Some((scale, last)) => (scale, last.saturating_add(high + 1)),
         };
@@ -85,35 +87,54 @@ impl Coefficients {
                 value.clamp(-0x4000, 0x3FFF) as i16;
         }
         self.progress = Some((scale, index));
-        (index >= 63).then(|| transform(&std::mem::take(self).values, &tables.scales))
+        index >= 63
+    }
+
+    /// Transforms a complete block, and makes way for the next.
+    #[inline(never)]
+    pub fn finish(&mut self, tables: &Tables) -> Block {
+        let (mut scales, mut block): ([i16x8; 8], _) = (cast(tables.scales), [[0; 8]; 8]);
+        for (row, sums) in block.iter_mut().zip(pass::<10>(&self.values, &scales)) {
+            *row = i16x8::from_i32x8_saturate(sums >> 4u32).to_array();
+        }
+        // The second pass has one bit less of each cosine.
+        scales.iter_mut().for_each(|row| *row &= i16x8::splat(!1));
+        for (at, sums) in pass::<8>(&block, &scales).into_iter().enumerate() {
+            block[at] =
+                clip(i16x8::from_i32x8_saturate((sums + i32x8::splat(0x80)) >> 8u32)).to_array();
+        }
+        *self = Self::default();
+        block
     }
 }
 
 /// One pass of the inverse transform: works down each column, and returns the results as rows.
 /// Each product loses its low `DROPPED` bits before it is added.
-#[inline]
-fn pass<const DROPPED: u32>(input: &[[i16; 8]; 8], scales: &[[i16; 8]; 8]) -> [[i32; 8]; 8] {
-    let mut sums = [[0; 8]; 8];
-    for (values, scales) in input.iter().zip(scales).filter(|(values, _)| **values != [0; 8]) {
+#[inline(always)]
+fn pass<const DROPPED: u32>(input: &[[i16; 8]; 8], scales: &[i16x8; 8]) -> [i32x8; 8] {
+    let mut sums = [i32x8::ZERO; 8];
+    for (values, &scales) in input.iter().zip(scales).filter(|(values, _)| **values != [0; 8]) {
         for (sums, &value) in sums.iter_mut().zip(values) {
-            for (sum, &scale) in sums.iter_mut().zip(scales) {
-                *sum += (i32::from(value) * i32::from(scale)) >> DROPPED;
-            }
+            *sums += i16x8::splat(value).widening_mul(scales) >> DROPPED;
         }
     }
     sums
 }
 
-fn transform(values: &[[i16; 8]; 8], scales: &[[i16; 8]; 8]) -> Block {
-    let halfway = pass::<10>(values, scales).map(|row| row.map(|sum| (sum >> 4) as i16));
-    let coarser = scales.map(|row| row.map(|scale| scale & !1));
-    pass::<8>(&halfway, &coarser).map(|row| row.map(|sum| clip((sum + 0x80) >> 8)))
-}
-
 /// Wraps to nine bits and saturates to eight.
 #[inline(always)]
-fn clip(value: i32) -> i8 {
-    ((value as i16) << 7 >> 7).clamp(-128, 127) as i8
+fn clip(values: i16x8) -> i16x8 {
+    ((values << 7u32) >> 7u32).max(i16x8::splat(-128)).min(i16x8::splat(127))
+}
+
+/// What Cr and Cb add to red, green and blue. `half` is 128 to round, or 0. The factors are 359,
+/// -88 and -183, and 454, in 256ths, taken apart so as to stay within 16 bits.
+#[inline(always)]
+fn colour_offsets(cr: i16x8, cb: i16x8, half: i16) -> [i16x8; 3] {
+    let splat = i16x8::splat;
+    let eighths = (((cb * splat(-88)) >> 5u32) << 2u32) + ((cr * splat(-183)) >> 3u32);
+    let [red, blue] = [cr * splat(359 - 256) + splat(half), cb * splat(454 - 256) + splat(half)];
+    [cr + (red >> 8u32), (eighths + splat(half / 8)) >> 5u32, cb + (blue >> 8u32)]
 }
 
 /// The output format that a decode command names.
@@ -133,51 +154,56 @@ impl Format {
         self.block_bytes() * if self.is_colour() { 4 } else { 1 }
     }
 
-    /// Rounds a sample to its top `bits` bits, signed or not as the command says.
+    /// Rounds samples to their top `bits` bits, signed or not as the command says.
     #[inline(always)]
-    fn narrow(self, sample: i8, bits: u32) -> u8 {
-        let half = (0x80u16 >> bits) as u8;
-        let unsigned = (sample as u8 ^ 0x80).saturating_add(half);
-        (unsigned ^ (self.0 >> 19 & 0x80) as u8) >> (8 - bits)
+    fn narrow(self, samples: i16x8, bits: u32) -> i16x8 {
+        let unsigned = (samples + i16x8::splat(0x80 + (0x80 >> bits))).min(i16x8::splat(0xFF));
+        (unsigned ^ i16x8::splat((self.0 >> 19 & 0x80) as i16)) >> (8 - bits)
     }
 
     pub fn write_monochrome(self, block: &Block, out: &mut Vec<u8>) {
-        let samples = block.as_flattened();
-        if self.block_bytes() == 64 {
-            out.extend(samples.iter().map(|&sample| self.narrow(sample, 8)));
-        } else {
-            let pairs = samples.as_chunks().0.iter();
-            out.extend(
-                pairs.map(|&[left, right]| self.narrow(left, 4) | self.narrow(right, 4) << 4),
-            );
+        let bits = self.block_bytes() as u32 / 8;
+        for &row in block {
+            let row =
+                self.narrow(i16x8::from_array(row), bits).to_array().map(|sample| sample as u8);
+            match bits {
+                8 => out.extend(row),
+                _ => out.extend(row.as_chunks().0.iter().map(|[left, right]| left | right << 4)),
+            }
         }
     }
 
     pub fn write_colour(self, [cr, cb, luma @ ..]: &[Block; 6], out: &mut Vec<u8>) {
         let is_true_colour = self.block_bytes() == 192;
         // 15-bit colour is rounded once, by `narrow`.
-        let half = if is_true_colour { 0x80 } else { 0 };
-        for y in 0..16 {
-            let mut rgb = [[0; 16]; 3];
-            for x in 0..16 {
-                let (cr, cb) = (i32::from(cr[y / 2][x / 2]), i32::from(cb[y / 2][x / 2]));
-                let luma = i32::from(luma[y / 8 * 2 + x / 8][y % 8][x % 8]);
-                let offsets = [359 * cr, ((-88 * cb) & !0x1F) + ((-183 * cr) & !7), 454 * cb];
-                for (channel, offset) in rgb.iter_mut().zip(offsets) {
-                    channel[x] = clip(luma + ((offset + half) >> 8));
-                }
-            }
+        let (half, bits) = if is_true_colour { (0x80, 8) } else { (0, 5) };
+        for (y, right) in (0..32).map(|at| (at / 2, at % 2)) {
+            let offsets = colour_offsets(cast(cr[y / 2]), cast(cb[y / 2]), half);
+            let luma = i16x8::from_array(luma[y / 8 * 2 + right][y % 8]);
+            let channel = |offsets: i16x8| {
+                let doubled = if right == 0 {
+                    offsets.interleave_low(offsets)
+                } else {
+                    offsets.interleave_high(offsets)
+                };
+                self.narrow(clip(luma + doubled), bits)
+            };
+            let (red, green, blue) =
+                (channel(offsets[0]), channel(offsets[1]), channel(offsets[2]));
             if is_true_colour {
-                let row: [_; 16] =
-                    std::array::from_fn(|x| [0, 1, 2].map(|at| self.narrow(rgb[at][x], 8)));
-                out.extend_from_slice(row.as_flattened());
+                let low = red | (green << 8u32);
+                let pixels: [[u8; 4]; 8] =
+                    cast([low.interleave_low(blue), low.interleave_high(blue)]);
+                let mut bytes = [0; 25];
+                for (at, pixel) in pixels.iter().enumerate() {
+                    bytes[3 * at..][..4].copy_from_slice(pixel);
+                }
+                out.extend_from_slice(&bytes[..24]);
             } else {
-                let row: [_; 16] = std::array::from_fn(|x| {
-                    let [red, green, blue] =
-                        [0, 1, 2].map(|at| u16::from(self.narrow(rgb[at][x], 5)));
-                    (red | green << 5 | blue << 10 | (self.0 >> 10) as u16 & 0x8000).to_le_bytes()
-                });
-                out.extend_from_slice(row.as_flattened());
+                let top_bit = i16x8::splat((self.0 >> 10 & 0x8000) as i16);
+                out.extend_from_slice(bytemuck::bytes_of(
+                    &(red | (green << 5u32) | (blue << 10u32) | top_bit),
+                ));
             }
         }
     }
