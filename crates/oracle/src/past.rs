@@ -183,7 +183,8 @@ impl Past {
         picture
     }
 
-    fn last_poke(&self, at: Address, length: u32, within: &Range<Moment>) -> Option<Write> {
+    /// The last poke, `within`'s end included, of any of `length` bytes at the canonical address `at`.
+    pub fn last_poke(&self, at: Address, length: u32, within: &Range<Moment>) -> Option<Write> {
         let earlier =
             &self.entries[..self.entries.partition_point(|entry| entry.moment <= within.end)];
         earlier.iter().rev().take_while(|entry| entry.moment >= within.start).find_map(|entry| {

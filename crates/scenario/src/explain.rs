@@ -5,8 +5,8 @@ use sameframe_machine::{Address, Machine, Moment};
 use sameframe_oracle::{Error, ErrorKind, Past, Tooling, Write, Writer};
 use sameframe_why::{Explanation, Inquiry, Names};
 
-use crate::Session;
 use crate::field::Home;
+use crate::{FieldWatch, Session};
 
 impl Names for Session {
     fn name(&self, machine: &dyn Machine, at: Address) -> Option<String> {
@@ -25,9 +25,20 @@ impl Session {
         Some(self.oracle.machine().canonical(at))
     }
 
-    /// Who wrote a field's present value, and from what. `known` is its last write, if a watch
-    /// has seen that already.
-    pub fn explain(&mut self, field: usize, known: Option<Write>) -> Explanation {
+    /// An observer to run under from the first tick, which makes explaining this field quick.
+    pub fn watch_field(&self, field: usize) -> FieldWatch {
+        let is_fixed = matches!(&self.script.plan.fields[field].home, Home::Memory(at) if at.fixed().is_some());
+        FieldWatch::new(self.field_bytes(field).filter(|_| is_fixed))
+    }
+
+    fn field_bytes(&self, field: usize) -> Option<(Address, u32)> {
+        let bound = &self.script.plan.fields[field];
+        let (at, big_endian) = (self.field_address(field)?, self.oracle.console().is_big_endian());
+        Some(bound.format.significant_bytes(at, bound.kind.width() as u32, big_endian))
+    }
+
+    /// Who wrote a field's present value, and from what. `watched` is [`FieldWatch::last_write`].
+    pub fn explain(&mut self, field: usize, watched: Option<Option<Write>>) -> Explanation {
         let past = self.oracle.past();
         let (bound, end) = (&self.script.plan.fields[field], self.oracle.cycles());
         let length = bound.kind.width() as u32;
@@ -44,13 +55,15 @@ impl Session {
                 ..Explanation::default()
             };
         }
-        let Some(at) = self.field_address(field) else { return Explanation::default() };
-        let (at, length) =
-            bound.format.significant_bytes(at, length, self.oracle.console().is_big_endian());
-        let span = inquiry.past().span();
-        let Some(write) = known.or_else(|| inquiry.past().last_write(at, length, span)) else {
-            return Explanation::default();
+        let Some((at, length)) = self.field_bytes(field) else { return Explanation::default() };
+        let (past, first_tick) = (inquiry.past(), self.tick_ends[0]);
+        let write = match watched {
+            Some(Some(seen)) => past.last_poke(at, length, &(seen.moment..end)).or(Some(seen)),
+            Some(None) => (past.last_poke(at, length, &(first_tick..end)))
+                .or_else(|| past.last_write(at, length, 0..first_tick)),
+            None => past.last_write(at, length, 0..end),
         };
+        let Some(write) = write else { return Explanation::default() };
         let mut explanation = inquiry.write(&write, at, length);
         if let Some(missing) = self.missing_write(inquiry.past(), write, at, length)
             && let (Some(then), Some(now)) =

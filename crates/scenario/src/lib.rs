@@ -10,6 +10,7 @@ pub mod document;
 mod explain;
 pub mod expression;
 mod field;
+mod field_watch;
 mod original;
 mod plan;
 mod poke;
@@ -22,6 +23,7 @@ mod value;
 
 pub use accept::Accepted;
 pub use field::FieldFormat;
+pub use field_watch::FieldWatch;
 pub use original::Original;
 pub use scenario::{Scenario, Settings};
 pub use session::{Advance, Checkpoint, Session};

@@ -215,6 +215,16 @@ impl Scenario {
         Ok(scenario)
     }
 
+    /// The same scenario on another build of the game, whatever its hash.
+    pub fn with_other_game(&self, game: &Path) -> Self {
+        let mut other = self.clone();
+        other.settings.game = Some(game.into());
+        if let Content::Table(entries) = &mut other.root.content {
+            entries.retain(|entry| !entry.key.eq_ignore_ascii_case("sha1"));
+        }
+        other
+    }
+
     /// Its file, with its version and swept parameters: `ride.toml (pal, gap=20)`.
     pub fn name(&self) -> String {
         let swept = self

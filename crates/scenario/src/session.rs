@@ -138,6 +138,15 @@ impl Session {
         &mut self.oracle
     }
 
+    pub fn into_oracle(self) -> Oracle {
+        self.oracle
+    }
+
+    /// An address as `name` or `name+0x10`.
+    pub fn name_of(&self, at: Address) -> Option<String> {
+        self.original.name(self.oracle.machine(), at)
+    }
+
     pub fn input(&self) -> &PadScript {
         &self.input
     }
@@ -293,10 +302,7 @@ impl Session {
         let mut notices = self.oracle.take_notices();
         notices.sort_by_key(|notice| std::cmp::Reverse(notice.kind));
         for notice in notices.iter().take(MOST_NOTICES) {
-            let name = self
-                .original
-                .name(self.oracle.machine(), notice.pc)
-                .map_or(String::new(), |name| format!(" {name}"));
+            let name = self.name_of(notice.pc).map_or(String::new(), |name| format!(" {name}"));
             let times =
                 if notice.count > 1 { format!(", {} times", notice.count) } else { String::new() };
             warnings.push(format!("{} (at {:#x}{name}{times})", notice.message, notice.pc));

@@ -1,0 +1,62 @@
+//! The commands. Each module has its `Args`, whose documentation is its help, and its `run`.
+
+use sameframe::Result;
+
+use crate::output::{Exit, Output};
+
+mod call;
+mod capture;
+mod carry;
+mod check;
+mod compare;
+mod completions;
+mod core_host;
+mod demo;
+mod disasm;
+mod gdb;
+mod info;
+mod init;
+mod lint;
+mod play;
+mod port;
+mod run;
+mod vectors;
+mod why;
+
+macro_rules! commands {
+    ($($variant:ident $module:ident)*) => {
+        #[derive(clap::Subcommand)]
+        pub enum Command {
+            $($variant(Box<$module::Args>),)*
+        }
+
+        impl Command {
+            pub fn run(self, output: &Output) -> Result<Exit> {
+                match self {
+                    $(Self::$variant(args) => $module::run(*args, output),)*
+                }
+            }
+        }
+    };
+}
+
+commands! {
+    Demo demo
+    Init init
+    Info info
+    Disasm disasm
+    Run run
+    Compare compare
+    Why why
+    Call call
+    Capture capture
+    Check check
+    Lint lint
+    Carry carry
+    Port port
+    Play play
+    Gdb gdb
+    Vectors vectors
+    Completions completions
+    CoreHost core_host
+}

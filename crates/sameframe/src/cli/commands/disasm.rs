@@ -1,0 +1,129 @@
+//! `sameframe disasm`.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use sameframe::{Error, Oracle, Result};
+use sameframe_codemap::{CodeMap, Hints, Program};
+use sameframe_machine::isa::IsaKind;
+use sameframe_machine::{Address, Machine};
+use sameframe_oracle::Tooling;
+use sameframe_scenario::Session;
+use sameframe_why::Hex;
+use serde::Serialize;
+
+use crate::output::{Exit, Output};
+use crate::target::Overrides;
+
+const LONGEST_RANGE: u32 = 16 << 20;
+
+/// What is shown where no function can be made out.
+const FALLBACK_BYTES: u32 = 64;
+
+/// Disassemble a function or a range
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  sameframe disasm game.bin 0x3A252\n  sameframe disasm run.toml Update..Update+0x40 --ticks 100"
+)]
+pub struct Args {
+    /// A game or a scenario. With --ticks, memory is read after so many, overlays and all
+    #[arg(value_name = "GAME")]
+    target: PathBuf,
+    /// An address or symbol, for the function that starts there; or START..END
+    at: String,
+    #[command(flatten)]
+    overrides: Overrides,
+}
+
+#[derive(Serialize)]
+struct Line {
+    address: Hex,
+    bytes: String,
+    text: String,
+    /// A symbol at just this address.
+    label: Option<String>,
+}
+
+pub fn run(args: Args, output: &Output) -> Result<Exit> {
+    let mut session = Session::start(&args.overrides.load(&args.target)?)?;
+    for _ in 0..args.overrides.ticks.unwrap_or(0) {
+        session.tick()?;
+    }
+    let machine = session.oracle().machine();
+    // A range's ends may be written with either separator; `-` alone would be a subtraction.
+    let addresses = match args
+        .at
+        .split_once("..")
+        .or_else(|| args.at.split_once('-').filter(|&ends| is_range(&session, ends)))
+    {
+        Some((start, end)) => range(machine, session.address(start)?, session.address(end)?)?,
+        None => function(machine, session.address(&args.at)?)?,
+    };
+    let lines: Vec<_> = addresses.into_iter().map(|at| line(&session, at)).collect();
+    let width = lines.iter().map(|line| line.bytes.len()).max().unwrap_or(0);
+    let text: Vec<_> = (lines.iter())
+        .map(|line| {
+            let label = line.label.as_ref().map_or(String::new(), |label| format!("{label}:\n"));
+            format!("{label}  {:>10}  {:width$}  {}", line.address, line.bytes, line.text)
+        })
+        .collect();
+    output.result(&serde_json::json!({"instructions": lines}), text.join("\n"));
+    Ok(Exit::Done)
+}
+
+fn is_range(session: &Session, (start, end): (&str, &str)) -> bool {
+    matches!((session.address(start), session.address(end)), (Ok(start), Ok(end)) if start < end)
+}
+
+fn line(session: &Session, at: Address) -> Line {
+    let machine = session.oracle().machine();
+    let code = Oracle::code_at(machine, at);
+    let length = usize::from(machine.isa().describe(at, &code).length);
+    Line {
+        address: Hex(at),
+        bytes: code.iter().take(length).map(|byte| format!("{byte:02x}")).collect(),
+        text: machine.isa().text(at, &code, &|address| session.name_of(address)),
+        label: session.name_of(at).filter(|name| !name.contains("+0x")),
+    }
+}
+
+fn check_start(machine: &dyn Machine, start: Address) -> Result<()> {
+    let alignment = if machine.isa().kind() == IsaKind::M68000 { 2 } else { 4 };
+    if !start.is_multiple_of(alignment) {
+        return Err(Error::bad_input(format!(
+            "{start:#x} is not a multiple of {alignment}, so no instruction starts there"
+        )));
+    }
+    Ok(machine.peek(start, &mut [0])?)
+}
+
+fn range(machine: &dyn Machine, start: Address, end: Address) -> Result<Vec<Address>> {
+    check_start(machine, start)?;
+    if end <= start || end - start > LONGEST_RANGE {
+        return Err(Error::bad_input(format!(
+            "{start:#x}..{end:#x} must end after it starts, and within 16 MiB"
+        )));
+    }
+    let next = |&at: &Address| {
+        at.checked_add(machine.isa().describe(at, &Oracle::code_at(machine, at)).length.into())
+    };
+    let is_inside = |&at: &Address| at < end && machine.peek(at, &mut [0]).is_ok();
+    Ok(std::iter::successors(Some(start), next).take_while(is_inside).collect())
+}
+
+fn function(machine: &dyn Machine, entry: Address) -> Result<Vec<Address>> {
+    check_start(machine, entry)?;
+    let entry = machine.canonical(entry);
+    let map = CodeMap::recover(
+        &Program::from_machine(machine),
+        &Hints { routines: vec![entry], ..Hints::default() },
+    );
+    let Some(routine) = map.routine_from(entry) else {
+        return range(machine, entry, entry.saturating_add(FALLBACK_BYTES));
+    };
+    let steps = routine.steps.iter().filter_map(|&at| map.step(at));
+    let addresses: BTreeSet<_> =
+        steps.flat_map(|step| step.instructions().map(|instruction| instruction.address)).collect();
+    // What was asked for comes first, even if the function reaches back before it.
+    Ok(addresses.range(entry..).chain(addresses.range(..entry)).copied().collect())
+}

@@ -1,0 +1,93 @@
+//! The demos: our own sample games against our own ports, each act with a known right outcome.
+
+pub mod field;
+pub mod playroom;
+pub mod tube;
+
+use std::fmt::Display;
+use std::path::PathBuf;
+
+use sameframe::{Port, Result, Settings};
+use sameframe_compare::{Comparison, Lockstep, PortSide, Reference, report_page};
+use sameframe_formats::write_atomically;
+use sameframe_scenario::{Scenario, Session};
+use serde::Serialize;
+use serde_json::{Value as Json, json};
+
+use crate::output::Output;
+
+/// One step of a demo, as `--json` gives it.
+#[derive(Serialize)]
+pub struct Act {
+    pub name: String,
+    pub as_expected: bool,
+    pub report: Option<PathBuf>,
+    pub result: Json,
+}
+
+/// Where a demo plays: a folder for its files and reports, and the acts so far.
+pub struct Stage<'a> {
+    pub folder: PathBuf,
+    pub output: &'a Output,
+    pub acts: Vec<Act>,
+}
+
+impl Stage<'_> {
+    /// Writes a sample's files into the folder, so that users can run them again themselves.
+    pub fn unpack(&self, files: &[(&str, &[u8])]) -> Result<()> {
+        files
+            .iter()
+            .try_for_each(|(name, bytes)| Ok(write_atomically(&self.folder.join(name), bytes)?))
+    }
+
+    /// Says what the next act shows.
+    pub fn announce(&self, text: impl Display) {
+        self.output
+            .text(format_args!("{}== {text}\n", if self.acts.is_empty() { "" } else { "\n" }));
+    }
+
+    /// Records an act and prints its `text`. With a `page`, writes that as `NAME.html`.
+    pub fn record(
+        &mut self,
+        name: &str,
+        as_expected: bool,
+        text: impl Display,
+        result: Json,
+        page: Option<String>,
+    ) -> Result<()> {
+        self.output.text(text);
+        let report = page.as_ref().map(|_| self.folder.join(format!("{name}.html")));
+        if let (Some(path), Some(page)) = (&report, page) {
+            write_atomically(path, page)?;
+            self.output.text(format_args!("Report: {}", path.display()));
+        }
+        if !as_expected {
+            self.output.warn([format!("`{name}` did not come out as it should")]);
+        }
+        self.acts.push(Act { name: name.into(), as_expected, report, result });
+        Ok(())
+    }
+
+    /// An act that compares a scenario in the folder with a port.
+    pub fn compare(
+        &mut self,
+        name: &str,
+        scenario: &str,
+        port: &mut dyn Port,
+        is_expected: impl FnOnce(&Comparison) -> bool,
+    ) -> Result<()> {
+        let scenario = Scenario::load(&self.folder.join(scenario), &Settings::default())?;
+        let (mut session, mut side) =
+            (Session::start(&scenario)?, PortSide::start(port, name, &scenario)?);
+        let comparison =
+            Lockstep::new(&scenario, Reference::Oracle(&mut session), &mut side, true)?
+                .run(|_| Ok(()))?;
+        self.record(
+            name,
+            is_expected(&comparison),
+            &comparison,
+            json!(comparison),
+            Some(report_page(&[&comparison])),
+        )
+    }
+}

@@ -1,0 +1,36 @@
+//! The `sameframe` program.
+
+mod commands;
+mod demos;
+mod output;
+mod ports;
+mod suite;
+mod target;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::output::Output;
+
+/// Runs an old console game beside its port, and finds the first tick and field that differ and the
+/// instruction that wrote it. For the Mega Drive, PlayStation and PlayStation 2.
+#[derive(Parser)]
+#[command(name = "sameframe", version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+    /// Print JSON on standard output: one object, or one line for each scenario
+    #[arg(long, global = true, display_order = 900)]
+    json: bool,
+}
+
+const AFTER_HELP: &str = "Example:\n  sameframe demo\n\n\
+    Exit status: 0 done or the same, 1 a difference or finding, 2 bad input or a failed run, 3 nothing checked.";
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let output = Output::new(cli.json);
+    let exit = cli.command.run(&output).unwrap_or_else(|error| output.error(None, &error));
+    ExitCode::from(exit as u8)
+}

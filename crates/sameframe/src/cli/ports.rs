@@ -1,0 +1,6 @@
+//! The bundled ports, each behind the [`Port`](sameframe::Port) trait.
+
+pub mod field;
+pub mod libgte;
+pub mod playroom;
+pub mod tube;

@@ -1,0 +1,169 @@
+//! Running many checks: on all cores, a shard of them, with a summary and JUnit output.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use sameframe::{ErrorKind, Result};
+use sameframe_page::escape;
+
+use crate::output::{Exit, Output};
+
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = "Running many")]
+pub struct Suite {
+    /// How many to run at once [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+    /// Run only the Ith of N equal shares, counted from 1
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    shard: Option<(usize, usize)>,
+    /// Write the results as JUnit XML
+    #[arg(long, value_name = "OUT.xml")]
+    junit: Option<PathBuf>,
+}
+
+fn shard(text: &str) -> Result<(usize, usize), String> {
+    let parts = text
+        .split_once('/')
+        .and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
+    parts
+        .filter(|&(index, count)| (1..=count).contains(&index))
+        .ok_or_else(|| "write I/N, with I from 1 to N".into())
+}
+
+/// How one check came out.
+pub struct Verdict {
+    pub name: String,
+    pub exit: Exit,
+    /// The scenario itself says to skip it, so it does not spoil a suite that checked others.
+    pub is_excused: bool,
+    /// One line.
+    pub summary: String,
+    pub details: String,
+}
+
+impl Verdict {
+    /// Reports an error, and gives its verdict.
+    pub fn of_error(name: String, error: &sameframe::Error, output: &Output) -> Self {
+        let (exit, details) = (output.error(Some(&name), error), error.to_string());
+        let summary = details.lines().next().unwrap_or_default().into();
+        Self { name, exit, is_excused: error.kind() == ErrorKind::Skipped, summary, details }
+    }
+
+    fn word(&self) -> &'static str {
+        match self.exit {
+            Exit::Done => "passed",
+            Exit::Differs => "failed",
+            Exit::Failed => "error",
+            Exit::NothingChecked => "skipped",
+        }
+    }
+}
+
+impl Suite {
+    /// Does `work` on this shard's jobs in parallel, and shows `report` each outcome in the jobs' order.
+    pub fn run<J: Sync, T: Send>(
+        &self,
+        jobs: &[J],
+        output: &Output,
+        work: impl Fn(&J) -> T + Sync,
+        mut report: impl FnMut(&J, T) -> Verdict,
+    ) -> Result<Exit> {
+        let (index, count) = self.shard.unwrap_or((1, 1));
+        let jobs: Vec<_> = jobs.iter().skip(index - 1).step_by(count).collect();
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let (next, mut verdicts) = (AtomicUsize::new(0), Vec::new());
+        let (finished, outcomes) = mpsc::channel();
+        std::thread::scope(|scope| {
+            for _ in 0..self.jobs.map_or(cores, usize::from).min(jobs.len()) {
+                let (finished, next, jobs, work) = (finished.clone(), &next, &jobs, &work);
+                scope.spawn(move || {
+                    while let index = next.fetch_add(1, Ordering::Relaxed)
+                        && index < jobs.len()
+                    {
+                        let started = Instant::now();
+                        _ = finished.send((index, (work(jobs[index]), started.elapsed())));
+                    }
+                });
+            }
+            drop(finished);
+            let mut early = BTreeMap::new();
+            for (index, outcome) in outcomes {
+                early.insert(index, outcome);
+                while let Some((outcome, time)) = early.remove(&verdicts.len()) {
+                    verdicts.push((report(jobs[verdicts.len()], outcome), time));
+                }
+            }
+        });
+        if let Some(path) = &self.junit {
+            sameframe_formats::write_atomically(path, junit(&verdicts))?;
+        }
+        if verdicts.is_empty() {
+            output.warn([format!("shard {index}/{count} has nothing to run")]);
+        } else if verdicts.len() > 1 {
+            output.text(table(&verdicts));
+        }
+        let counted = verdicts.iter().filter(|(verdict, _)| !verdict.is_excused);
+        Ok(counted
+            .map(|(verdict, _)| verdict.exit)
+            .reduce(Exit::and)
+            .unwrap_or(Exit::NothingChecked))
+    }
+}
+
+fn count(verdicts: &[(Verdict, Duration)], exit: Exit) -> usize {
+    verdicts.iter().filter(|(verdict, _)| verdict.exit == exit).count()
+}
+
+fn table(verdicts: &[(Verdict, Duration)]) -> String {
+    let width = verdicts.iter().map(|(verdict, _)| verdict.name.chars().count()).max().unwrap_or(0);
+    let mut text = String::from("\n");
+    for (verdict, _) in verdicts {
+        let summary = verdict.summary.strip_prefix("skipped: ").unwrap_or(&verdict.summary);
+        _ = writeln!(text, "{:7}  {:width$}  {summary}", verdict.word(), verdict.name);
+    }
+    let [passed, failed, errors, skipped] =
+        [Exit::Done, Exit::Differs, Exit::Failed, Exit::NothingChecked]
+            .map(|exit| count(verdicts, exit));
+    text + &format!("In all: {passed} passed, {} failed, {skipped} skipped.", failed + errors)
+}
+
+fn junit(verdicts: &[(Verdict, Duration)]) -> String {
+    let [failures, errors, skipped] =
+        [Exit::Differs, Exit::Failed, Exit::NothingChecked].map(|exit| count(verdicts, exit));
+    let totals = format!(
+        "tests=\"{}\" failures=\"{failures}\" errors=\"{errors}\" skipped=\"{skipped}\"",
+        verdicts.len()
+    );
+    let mut xml = format!(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {totals}>\n<testsuite name=\"sameframe\" {totals}>\n"
+    );
+    for (verdict, time) in verdicts {
+        _ = write!(
+            xml,
+            "<testcase classname=\"sameframe\" name=\"{}\" time=\"{:.3}\">",
+            escape(&verdict.name),
+            time.as_secs_f64()
+        );
+        let element = match verdict.exit {
+            Exit::Done => None,
+            Exit::Differs => Some("failure"),
+            Exit::Failed => Some("error"),
+            Exit::NothingChecked => Some("skipped"),
+        };
+        if let Some(element) = element {
+            _ = write!(
+                xml,
+                "<{element} message=\"{}\">{}</{element}>",
+                escape(&verdict.summary),
+                escape(&verdict.details)
+            );
+        }
+        xml += "</testcase>\n";
+    }
+    xml + "</testsuite>\n</testsuites>\n"
+}

@@ -1,0 +1,126 @@
+//! The options that every command with a scenario or a port shares.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use sameframe::{Error, Result, Settings};
+use sameframe_compare::PipePort;
+use sameframe_scenario::Scenario;
+
+/// Overrides of what a scenario says.
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = "Overriding the scenario")]
+pub struct Overrides {
+    /// How many ticks to run
+    #[arg(long, value_name = "N")]
+    pub ticks: Option<u64>,
+    /// A pad script or movie
+    #[arg(long, value_name = "FILE")]
+    pub input: Option<PathBuf>,
+    /// The game file, wherever the scenario says that it is
+    #[arg(long, value_name = "FILE")]
+    pub game: Option<PathBuf>,
+    /// More symbols, in any known format
+    #[arg(long, value_name = "FILE")]
+    pub symbols: Vec<PathBuf>,
+    /// Start from a state that `run --save-state` wrote
+    #[arg(long, value_name = "FILE")]
+    pub state: Option<PathBuf>,
+    /// Run your own dump of a PlayStation BIOS in place of the replacement
+    #[arg(long, value_name = "FILE")]
+    pub bios: Option<PathBuf>,
+    /// Run only this one of the scenario's [versions]
+    #[arg(long, value_name = "NAME")]
+    pub game_version: Option<String>,
+    /// Set a parameter; several values (20,30 or 0..9, both ends included) make a sweep
+    #[arg(long, value_name = "NAME=VALUES", value_parser = parameter)]
+    pub set: Vec<(String, Vec<i64>)>,
+    /// Use the plain interpreter: no recompiling, idle skipping or cached start
+    #[arg(long)]
+    pub plain: bool,
+    /// Play the start again, even if its state is cached
+    #[arg(long)]
+    pub no_cache: bool,
+}
+
+impl Overrides {
+    pub fn settings(&self) -> Settings {
+        let mut settings = Settings::default();
+        (settings.ticks, settings.plain, settings.no_cache) =
+            (self.ticks, self.plain, self.no_cache);
+        settings.input.clone_from(&self.input);
+        settings.game.clone_from(&self.game);
+        settings.symbols.clone_from(&self.symbols);
+        settings.state.clone_from(&self.state);
+        settings.bios.clone_from(&self.bios);
+        settings.version.clone_from(&self.game_version);
+        settings.parameters.clone_from(&self.set);
+        settings
+    }
+
+    /// The one run that a game or scenario file describes.
+    pub fn load(&self, target: &Path) -> Result<Scenario> {
+        Scenario::load(target, &self.settings())
+    }
+}
+
+/// A whole number in decimal, or in hex after `0x` or `$`.
+pub fn number(text: &str) -> Result<i64, String> {
+    let expr = sameframe_scenario::expression::Scope::default().parse(text).ok();
+    expr.and_then(|expr| expr.fixed()).ok_or_else(|| format!("`{text}` is not a number"))
+}
+
+fn parameter(text: &str) -> Result<(String, Vec<i64>), String> {
+    const MOST_VALUES: usize = 10_000;
+    let (name, list) = text.split_once('=').ok_or("write NAME=VALUE")?;
+    let mut values = Vec::new();
+    for item in list.split(',') {
+        let (first, last) = item.split_once("..").unwrap_or((item, item));
+        values.extend((number(first)?..=number(last)?).take(MOST_VALUES + 1));
+        if values.len() > MOST_VALUES {
+            return Err(format!("a sweep may have at most {MOST_VALUES} values"));
+        }
+    }
+    Ok((name.trim().into(), values))
+}
+
+/// How long a port may take.
+#[derive(clap::Args, Clone, Default)]
+pub struct Patience {
+    /// The seconds that the port has for each answer, and three times as many to start [default: 10]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+}
+
+impl Patience {
+    pub fn spawn(&self, command_line: &str) -> Result<PipePort> {
+        PipePort::spawn(command_line, self.timeout.unwrap_or(PipePort::DEFAULT_PATIENCE))
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse::<f64>().ok().filter(|&seconds| seconds > 0.0 && seconds <= 1e6);
+    seconds
+        .map(Duration::from_secs_f64)
+        .ok_or_else(|| "give a number of seconds, above 0 and up to 1000000".into())
+}
+
+/// Refuses to write over one of a run's own inputs.
+pub fn check_output(output: &Path, inputs: &[&Path]) -> Result<()> {
+    match output.canonicalize() {
+        Ok(real)
+            if inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == real)) =>
+        {
+            Err(Error::bad_input(format!(
+                "{} is an input of this run; choose another name for the output",
+                output.display()
+            )))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn create_folder(folder: &Path) -> Result<()> {
+    Ok(std::fs::create_dir_all(folder)
+        .map_err(|error| sameframe_formats::Error::io(folder, &error))?)
+}

@@ -1,0 +1,68 @@
+//! An original that is running by a scenario.
+
+use sameframe_scenario::{Advance, Session};
+
+use crate::{Event, Explanation, Hooks, Oracle, Pads, Result, Value};
+
+/// An original, running a tick at a time with its scenario's input, pokes, events and stubs.
+pub struct Run(pub(crate) Session);
+
+impl Run {
+    /// Plays one tick. Returns false if there was none to play: the program has ended, or the
+    /// scenario's `stop` condition holds.
+    pub fn tick(&mut self) -> Result<bool> {
+        Ok(self.0.tick()? == Advance::TickEnded)
+    }
+
+    /// Plays one tick under `hooks`, holding `pads` if given and else the scenario's input. Also
+    /// returns false if a hook called [`Oracle::stop`]; the next call then finishes that tick.
+    pub fn tick_with(&mut self, pads: Option<&Pads>, hooks: &mut Hooks) -> Result<bool> {
+        Ok(self.0.advance(pads, hooks, None)? == Advance::TickEnded)
+    }
+
+    /// The ticks that have ended.
+    pub fn ticks(&self) -> u64 {
+        self.0.ticks()
+    }
+
+    /// A field as the last tick ended.
+    pub fn field(&self, name: &str) -> Result<Value> {
+        Ok(self.0.row()[self.0.scenario().field_named(name)?])
+    }
+
+    /// The last tick's events.
+    pub fn events(&self) -> &[Event] {
+        self.0.events()
+    }
+
+    /// The address that an expression such as `Player_1 + 0x10` or `[player] + 4` has now.
+    pub fn address(&self, expression: &str) -> Result<u32> {
+        self.0.address(expression)
+    }
+
+    /// An address as `name` or `name+0x10`, if a symbol is near.
+    pub fn name_of(&self, address: u32) -> Option<String> {
+        self.0.name_of(address)
+    }
+
+    /// Who wrote a field's present value, and from what.
+    pub fn why(&mut self, field: &str) -> Result<Explanation> {
+        let field = self.0.scenario().field_named(field)?;
+        Ok(Explanation(self.0.explain(field, None)))
+    }
+
+    /// The oracle, to read, write, call or snapshot. Running it directly passes the scenario by.
+    pub fn oracle(&mut self) -> &mut Oracle {
+        self.0.oracle_mut()
+    }
+
+    /// The oracle alone.
+    pub fn into_oracle(self) -> Oracle {
+        self.0.into_oracle()
+    }
+
+    /// Doubts about the scenario's files, its parts that have not fired, and the machine's notices.
+    pub fn take_warnings(&mut self) -> Vec<String> {
+        self.0.take_warnings()
+    }
+}

@@ -1,0 +1,93 @@
+//! A scenario, and the comparisons that can be made by it.
+
+use std::path::Path;
+
+use sameframe_compare::{Lockstep, PipePort, PortSide, Reference, Side, TraceSide};
+use sameframe_scenario::Session;
+
+use crate::{Comparison, ErrorKind, Port, Result, Run, Settings};
+
+/// One run of one game: its fields, ticks, input and all else that a scenario file says.
+#[derive(Clone, Debug)]
+pub struct Scenario(sameframe_scenario::Scenario);
+
+impl Scenario {
+    /// Reads a scenario file, or makes the plain scenario of a game file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Self::load_with(path, &Settings::default())
+    }
+
+    /// As [`Scenario::load`], with some of the file's choices overridden.
+    pub fn load_with(path: impl AsRef<Path>, settings: &Settings) -> Result<Self> {
+        sameframe_scenario::Scenario::load(path.as_ref(), settings).map(Self)
+    }
+
+    /// Reads a file as one scenario for each of its versions and parameter values.
+    pub fn load_all(path: impl AsRef<Path>, settings: &Settings) -> Result<Vec<Self>> {
+        Ok(sameframe_scenario::Scenario::load_all(path.as_ref(), settings)?
+            .into_iter()
+            .map(Self)
+            .collect())
+    }
+
+    /// Its file, with its version and swept parameters.
+    pub fn name(&self) -> String {
+        self.0.name()
+    }
+
+    /// Loads the game, and brings it to where the first tick begins.
+    ///
+    /// The error is of the kind [`ErrorKind::NothingChecked`] if the game is not on this machine.
+    pub fn start(&self) -> Result<Run> {
+        Session::start(&self.0).map(Run)
+    }
+
+    /// Compares the original with a port. With no game on this machine, the status is skipped.
+    pub fn compare(&self, port: &mut dyn Port) -> Result<Comparison> {
+        self.against_game(|| PortSide::start(port, "the port", &self.0))
+    }
+
+    /// Compares the original with a program on the pipe protocol, started by the system's shell.
+    pub fn compare_command(&self, command_line: &str) -> Result<Comparison> {
+        self.compare(&mut PipePort::spawn(command_line, PipePort::DEFAULT_PATIENCE)?)
+    }
+
+    /// Compares the original with a port's trace.
+    pub fn compare_trace(&self, trace: impl AsRef<Path>) -> Result<Comparison> {
+        self.against_game(|| TraceSide::open(trace.as_ref(), &self.0, true))
+    }
+
+    /// Compares a port with a trace that `sameframe run --trace` recorded of the original. The game
+    /// is not needed, and so differences are not explained.
+    pub fn compare_with_recording(
+        &self,
+        recording: impl AsRef<Path>,
+        port: &mut dyn Port,
+    ) -> Result<Comparison> {
+        let mut original = TraceSide::open(recording.as_ref(), &self.0, false)?;
+        self.play(
+            Reference::Outside(&mut original),
+            &mut PortSide::start(port, "the port", &self.0)?,
+        )
+    }
+
+    fn against_game<S: Side>(&self, port: impl FnOnce() -> Result<S>) -> Result<Comparison> {
+        let compared = Session::start(&self.0)
+            .and_then(|mut session| self.play(Reference::Oracle(&mut session), &mut port()?));
+        match compared {
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NothingChecked | ErrorKind::Skipped) =>
+            {
+                Ok(Comparison(sameframe_compare::Comparison::skipped(
+                    self.name(),
+                    error.to_string(),
+                )))
+            }
+            other => other,
+        }
+    }
+
+    fn play<'a>(&self, original: Reference<'a>, port: &'a mut dyn Side) -> Result<Comparison> {
+        Lockstep::new(&self.0, original, port, true)?.run(|_| Ok(())).map(Comparison)
+    }
+}

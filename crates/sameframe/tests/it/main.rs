@@ -1,0 +1,3 @@
+//! The program and the library, as users meet them.
+
+mod program;
