@@ -195,7 +195,9 @@ impl Board {
                 self.update_timer(number);
             }
             Port::Cdrom(port) => {
-                self.cdrom.write(now, port, value as u8);
+                for &byte in &value.to_le_bytes()[..size as usize] {
+                    self.cdrom.write(now, port, byte);
+                }
                 self.poll_cdrom();
             }
             Port::Gp0 => {

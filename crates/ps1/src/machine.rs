@@ -29,7 +29,6 @@ pub struct PlayStation {
     pub(crate) recompiler: Recompiler<Board>,
     pub(crate) origin: Arc<Origin>,
     pub(crate) fast_paths: bool,
-    pub(crate) is_drawing: bool,
 }
 
 /// What a machine and its forks have in common.
@@ -43,10 +42,6 @@ impl PlayStation {
     /// The GPU's memory: 1024 by 512 halfwords.
     pub fn vram(&mut self) -> &[u16] {
         self.board.gpu.vram()
-    }
-
-    fn choose_drawing(&mut self) {
-        self.board.gpu.set_lazy(self.fast_paths && !self.is_drawing);
     }
 }
 
@@ -197,12 +192,7 @@ impl Machine for PlayStation {
     fn set_fast_paths(&mut self, on: bool) {
         self.fast_paths = on;
         self.board.spu.set_batched(on);
-        self.choose_drawing();
-    }
-
-    fn set_drawing(&mut self, on: bool) {
-        self.is_drawing = on;
-        self.choose_drawing();
+        self.board.gpu.set_lazy(on);
     }
 
     fn picture(&mut self) -> Option<Picture> {

@@ -249,7 +249,6 @@ impl PlayStation {
             recompiler: Default::default(),
             origin,
             fast_paths: true,
-            is_drawing: false,
         }
     }
 

@@ -1,0 +1,3 @@
+pub fn tests() -> Vec<sameframe_testkit::Trial> {
+    vec![]
+}

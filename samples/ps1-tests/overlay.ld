@@ -1,0 +1,5 @@
+/* Bare code, entered at its first byte. */
+SECTIONS {
+    .text ADDRESS : { *(.text*) }
+    /DISCARD/ : { *(*) }
+}
