@@ -9,6 +9,7 @@ use std::ops::Range;
 
 pub(crate) const RAM_BYTES: usize = 2 << 20;
 pub(crate) const SCRATCHPAD_BYTES: usize = 1 << 10;
+pub(crate) const KERNEL_BYTES: u32 = 64 << 10;
 pub(crate) const ROM_BYTES: usize = 512 << 10;
 
 /// The replacement BIOS refuses to run the start of RAM, so that a call through a null pointer stops
@@ -50,6 +51,11 @@ pub(crate) fn is_ram(address: u32) -> bool {
 #[inline(always)]
 pub(crate) fn ram_offset(address: u32) -> usize {
     address as usize & (RAM_BYTES - 1)
+}
+
+/// Whether an address is in RAM and beyond the kernel's part of it.
+pub(crate) fn is_in_program(address: u32) -> bool {
+    is_ram(address) && ram_offset(address) >= KERNEL_BYTES as usize
 }
 
 /// The address on the bus. KSEG2, and KUSEG above 512 MiB, are not translated.
@@ -227,8 +233,7 @@ impl Board {
     fn report_read(&mut self, bank: Bank, range: Range<usize>) {
         if bank == Bank::Ram && NULL_READS.iter().any(|null| overlap(null, &range)) {
             // A real BIOS reads these addresses for its own ends.
-            if locate(self.pc).is_some_and(|(bank, offset)| bank == Bank::Ram && offset >= 0x1_0000)
-            {
+            if is_in_program(self.pc) {
                 let address = range.start as u32;
                 self.note(NoticeKind::NullRead, address, || {
                     format!("read of {address:#x} through a null pointer")

@@ -4,7 +4,7 @@ use crate::bios::{self, Bios, Header};
 use crate::board::{Board, Chips};
 use crate::card::{CARD_BYTES, Card, CardData, formatted_card};
 use crate::machine::{Origin, PlayStation};
-use crate::memory::{self, RAM_BYTES, ROM_BYTES, SCRATCHPAD_BYTES};
+use crate::memory::{self, KERNEL_BYTES, RAM_BYTES, ROM_BYTES, SCRATCHPAD_BYTES};
 use crate::pad::{Controller, Pad};
 use crate::sio::Sio;
 use crate::timers::Timer;
@@ -16,7 +16,6 @@ use std::sync::Arc;
 
 /// Where a real BIOS enters its opening logos, with the kernel ready.
 const SHELL: u32 = 0x8003_0000;
-const KERNEL_BYTES: u32 = 0x1_0000;
 const LONGEST_BOOT: u64 = 10 * crate::CYCLES_PER_SECOND;
 
 /// Where a console was sold. European ones are PAL and the others NTSC.

@@ -81,15 +81,12 @@ pub fn has_no_crash_handler(board: &Board) -> bool {
 
 /// Takes over from the handler's MIPS code, which has saved `at`, `v0`, `v1` and `ra`.
 pub fn handle(k: &mut Kernel) -> Flow {
-    k.board.pc = k.cpu.cop0.epc;
     let thread = threads::current(k);
     let cpu = &*k.cpu;
     let (registers, rest) = (cpu.regs, [cpu.cop0.epc, cpu.hi, cpu.lo, cpu.cop0.sr, cpu.cop0.cause]);
     k.set_words(threads::register(thread, A0), &registers[A0..RA]);
     k.set_words(thread.wrapping_add(threads::EPC), &rest);
     k.cpu.regs[SP] = EXCEPTION_STACK;
-    // The continuations then blame the interrupted instruction, as they do a caller.
-    k.cpu.regs[RA] = k.cpu.cop0.epc.wrapping_add(8);
     let first = head(k, 0);
     let link = k.word(first);
     walk(k, 0, link)

@@ -6,7 +6,7 @@
 use super::continuation::Then;
 use super::{Bios, Service, assembler};
 use crate::board::Board;
-use crate::memory::RAM_BYTES;
+use crate::memory::{RAM_BYTES, is_in_program};
 use crate::registers::{A0, RA, SP, V0};
 use sameframe_machine::{Fault, Source};
 use sameframe_mips::r3000::Cpu;
@@ -57,11 +57,15 @@ impl<'a> Kernel<'a> {
         Kernel { cpu, board, state, service, fault: None, cycles: CYCLES_PER_CALL }
     }
 
-    /// Lays what follows at the door of `service` and its caller.
+    /// Lays what follows at the door of `service` and of the program's instruction that led to it.
     pub fn act_for(&mut self, service: Service) {
-        self.service = service;
-        (self.board.source, self.board.pc) =
-            (Source::Bios(service.name()), self.cpu.regs[RA].wrapping_sub(8));
+        let caller = self.cpu.regs[RA].wrapping_sub(8);
+        let outer = self.board.call_stack.frames().iter().rev().map(|frame| frame.site);
+        // The exception handler has no caller, and `ra` is the interrupted code's.
+        let direct = (service != Service::EXCEPTION_HANDLER).then_some(caller);
+        let site = direct.into_iter().chain(outer).find(|&site| is_in_program(site));
+        (self.service, self.board.source, self.board.pc) =
+            (service, Source::Bios(service.name()), site.unwrap_or(caller));
     }
 
     /// Carries out `flow` for the routine whose instruction is at `at`.

@@ -1,6 +1,6 @@
 //! The replacement BIOS and the small chips, by what the sample programs print.
 //!
-//! Expected lines follow from psx-spx. CROSSCHECK
+//! Expected lines follow from psx-spx.
 
 use crate::rig::{assert_prints, program, sample};
 use sameframe_machine::{Button, Machine, Pad, Stop};

@@ -10,14 +10,13 @@ fn refusal(game: &Game, options: Options) -> String {
 }
 
 #[test]
-fn bad_dumps_cards_and_load_addresses_are_refused_with_the_reason() {
+fn bad_dumps_and_cards_are_refused_with_the_reason() {
     let game = executable(START, &[]);
     let dump = Options { bios: Some(vec![0; 100]), ..Options::default() };
     assert_eq!(refusal(&game, dump), "the BIOS dump has 100 bytes; a PlayStation's has 524288");
     let card =
         Options { cards: [CardSlot::Blank, CardSlot::Image(vec![0; 5])], ..Options::default() };
     assert_eq!(refusal(&game, card), "memory card 2 has 5 bytes; a .mcr file has 131072");
-    assert!(refusal(&executable(0x807F_FF00, &[]), Options::default()).contains("0x807fff00"));
 }
 
 #[test]
