@@ -121,6 +121,7 @@ impl Ram {
         if flags & flag::STORE_MASK != 0
             && (flags & flag::CLEAN != 0 || self.marks_of::<N>(offset) & flag::STORE_MASK != 0)
         {
+            std::hint::cold_path();
             return self.write_flagged(offset, value);
         }
         self.bytes[offset..offset + N].copy_from_slice(&value);

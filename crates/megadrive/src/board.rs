@@ -8,6 +8,7 @@ use crate::clock::{LINE, Master, master, moment};
 use crate::io::Io;
 use crate::sound::{self, Sound, WaitLoops};
 use crate::vdp::Vdp;
+use crate::watches::RUNNING_PC;
 use crate::{Options, Region};
 
 pub(crate) const WORK_RAM: Address = 0xFF_0000;
@@ -163,9 +164,9 @@ impl Board {
         self.oddities.push(Oddity { kind, address, z80_pc: None, what });
     }
 
-    /// Whether the running slice must end, so that the machine can report something.
+    /// Whether the running slice must end, so that the machine can say which instruction did something.
     #[inline]
     pub fn has_news(&self) -> bool {
-        !(self.accesses.is_empty() && self.oddities.is_empty())
+        !self.accesses.is_empty() || !self.oddities.is_empty() || self.vdp.state.dma_pc == RUNNING_PC
     }
 }

@@ -1,5 +1,7 @@
 //! The 68000's side of the bus: quick paths to ROM and work RAM, and one slow path to all else.
 
+use std::hint::cold_path;
+
 use sameframe_m68000::{AddressError, BUS_CYCLE, Bus, Clock, Transfer, WordOrder};
 use sameframe_machine::{AccessKind, Address, Frame, FrameKind, NoticeKind, PAGE_SIZE, Source};
 
@@ -21,9 +23,11 @@ impl Board {
         } else if address < self.cartridge.flat_end {
             (&self.cartridge.rom, address as usize)
         } else {
+            cold_path();
             return self.read_slowly::<N>(clock, address);
         };
         if crosses_page::<N>(offset) || memory.is_watched::<N>(AccessKind::Read, offset) {
+            cold_path();
             return self.read_slowly::<N>(clock, address);
         }
         clock.now += if N == 4 { BUS_CYCLE } else { 0 };
@@ -43,10 +47,12 @@ impl Board {
         let offset = usize::from(address as u16);
         self.steady_until = 0;
         if address < FIRST_RAM_MIRROR || crosses_page::<N>(offset) {
+            cold_path();
             return self.write_slowly(clock, address, bytes, order);
         }
         clock.now += if N == 4 { BUS_CYCLE } else { 0 };
         if let Some(old) = self.ram.write(offset, bytes) {
+            cold_path();
             self.report_ram_write(clock, offset, old, bytes);
         }
     }
@@ -180,6 +186,7 @@ impl Bus for Board {
         let word = if address < self.cartridge.flat_end {
             u16::from_be_bytes(self.cartridge.rom.read(address as usize))
         } else {
+            cold_path();
             self.fetch_slowly(clock, address)
         };
         self.state.open_bus = word;
@@ -235,7 +242,10 @@ impl Bus for Board {
 
     #[inline(always)]
     fn stops_at(&self, pc: u32) -> bool {
-        self.traps.may_contain(pc) && self.is_trap(pc)
+        self.traps.may_contain(pc) && {
+ cold_path();
+ self.is_trap(pc)
+}
     }
 
     #[inline(always)]

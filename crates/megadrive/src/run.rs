@@ -86,6 +86,9 @@ impl MegaDrive {
         for access in self.board.accesses.iter_mut().filter(|access| access.pc == RUNNING_PC) {
             access.pc = pc;
         }
+        if self.board.vdp.state.dma_pc == RUNNING_PC {
+            self.board.vdp.state.dma_pc = pc;
+        }
         if !self.board.oddities.is_empty() {
             self.file_oddities(pc);
         }

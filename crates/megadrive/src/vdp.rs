@@ -13,7 +13,7 @@ mod screen;
 mod sprites;
 mod timing;
 
-use sameframe_machine::{Access, Ram};
+use sameframe_machine::{Access, Address, Ram};
 use serde::{Deserialize, Serialize};
 
 use crate::clock::{LINE, Master};
@@ -58,6 +58,8 @@ pub(crate) struct State {
     port: ports::Port,
     /// The fill or copy in progress has used every slot up to this time.
     dma_time: Option<Master>,
+    /// The instruction that started it, for watches.
+    pub dma_pc: Address,
 }
 
 pub(crate) struct Vdp {
@@ -75,7 +77,7 @@ impl State {
     /// Whether a state from a file is one that running could have led to at `now`.
     pub fn is_sound(&self, now: Master) -> bool {
         let in_frame = matches!(self.height, 224 | 240) && self.line < 313;
-        in_frame && self.line_start.abs_diff(now) < 1000 * LINE && self.port.is_sound(now)
+        in_frame && self.line_start.abs_diff(now) < 10_000 * LINE && self.port.is_sound(now)
     }
 
     fn timing(&self) -> &'static LineTiming {

@@ -4,6 +4,8 @@
 //! late, and the cycles that it takes from the 68000's bus are charged together at its next turn.
 //! Wait states are Kabuto's averages.
 
+use std::hint::cold_path;
+
 use sameframe_m68000::Clock;
 use sameframe_machine::NoticeKind::Unmapped;
 use sameframe_machine::{AccessKind, Address, Source};
@@ -243,7 +245,7 @@ impl Bus for Z80Bus<'_> {
     fn fetch(&mut self, address: u16) -> u8 {
         match self.board.z80_ram.bytes().get(usize::from(address)) {
             Some(&byte) => byte,
-            None => self.read_slowly(address, false),
+            None => { cold_path(); self.read_slowly(address, false) }
         }
     }
 

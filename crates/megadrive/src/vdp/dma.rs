@@ -75,7 +75,9 @@ impl Vdp {
                 return;
             }
             self.state.dma_time = Some(next);
+            let earlier = self.accesses.len();
             self.fill_or_copy_once(copies);
+            self.accesses[earlier..].iter_mut().for_each(|access| access.pc = self.state.dma_pc);
             if self.state.registers.dma_length() == 1 {
                 self.end_dma();
             }

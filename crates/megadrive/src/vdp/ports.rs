@@ -12,6 +12,7 @@ use super::registers::DmaMode;
 use super::timing::Slots;
 use super::{State, Vdp};
 use crate::clock::{LINE, Master};
+use crate::watches::RUNNING_PC;
 
 /// The bit of the code register that asks for DMA.
 pub(super) const CODE_DMA: u8 = 0x20;
@@ -43,7 +44,7 @@ pub(crate) enum ControlEffect {
 
 impl Port {
     pub fn is_sound(&self, now: Master) -> bool {
-        self.address < 0x2_0000 && self.leaves.iter().all(|&time| time < now + 1000 * LINE)
+        self.address < 0x2_0000 && self.leaves.iter().all(|&time| time < now + 10_000 * LINE)
     }
 
     #[inline]
@@ -142,7 +143,7 @@ impl Vdp {
         match state.registers.dma_mode() {
             _ if state.port.code & CODE_DMA == 0 => state.dma_time = None,
             DmaMode::Transfer => return ControlEffect::Transfer,
-            DmaMode::Copy => state.dma_time = Some(now.max(state.port.leaves[3])),
+            DmaMode::Copy => (state.dma_time, state.dma_pc) = (Some(now.max(state.port.leaves[3])), RUNNING_PC),
             DmaMode::Fill => {}
         }
         ControlEffect::None
@@ -174,7 +175,7 @@ impl Vdp {
         if state.port.code & CODE_DMA != 0
             && (state.dma_time.is_some() || state.registers.dma_mode() == DmaMode::Fill)
         {
-            state.dma_time = Some(state.port.leaves[3]);
+            (state.dma_time, state.dma_pc) = (Some(state.port.leaves[3]), RUNNING_PC);
         }
         entered
     }

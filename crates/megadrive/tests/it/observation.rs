@@ -57,6 +57,14 @@ fn a_watch_sees_both_ends_of_a_dma() {
 }
 
 #[test]
+fn a_fill_is_blamed_on_the_instruction_that_started_it() {
+    let mut program = Program::with_video();
+    let pc = program.prepare_dma(0x1000, 0x80_0000).command(VRAM | DMA, 0).here;
+    let seen = watch(program.set_word(DATA, 0x7700), Write, 0xD0_1001, 1);
+    assert_eq!(seen, [(0xD0_1001, 1, 0, 0x77, pc, Source::Dma("VDP"))]);
+}
+
+#[test]
 fn a_watch_sees_through_the_z80s_bank_window() {
     // ld a,($8100); ld ($8004),a; ld ($2050),a; halt
     let code = [0x3A, 0x00, 0x81, 0x32, 0x04, 0x80, 0x32, 0x50, 0x20, 0x76];
