@@ -16,7 +16,7 @@ mod operand;
 mod table;
 
 pub(crate) use exception::{interrupt, reset, trace};
-pub(crate) use table::{Handler, handler};
+pub(crate) use table::handler;
 
 use crate::bus::{BUS_CYCLE, Bus, Purpose, Transfer, WordOrder};
 use crate::cpu::{Cpu, SP};

@@ -2,9 +2,19 @@
 
 use crate::bus::Bus;
 use crate::cpu::{Cpu, Status};
-use crate::execute::{self, Core, Handler};
+use crate::execute::{self, Core};
 
 const OPCODES: usize = 1 << 16;
+
+/// Clocks that one chain of handlers may run for. An optimised build makes each link a jump; this
+/// bounds the stack of one that does not.
+const LONGEST_CHAIN: u64 = 512;
+
+/// Runs an instruction and then calls the next one's handler. With an indirect jump of its own, each
+/// handler gives the host a far better guess at what follows than one shared jump does.
+pub(crate) struct Handler<B>(pub fn(Core<B>, u16, &Handlers<B>));
+
+pub(crate) type Handlers<B> = [Handler<B>; OPCODES];
 
 /// Why [`Interpreter::run`] returned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +38,7 @@ pub enum Step {
 
 /// A handler for every opcode on bus `B`. It holds no state, so one serves any number of CPUs.
 pub struct Interpreter<B> {
-    handlers: Box<[Handler<B>; OPCODES]>,
+    handlers: Box<Handlers<B>>,
 }
 
 impl<B: Bus> Default for Interpreter<B> {
@@ -41,7 +51,10 @@ impl<B: Bus> Interpreter<B> {
     /// Builds the table.
     pub fn new() -> Self {
         let handlers: Box<[Handler<B>]> = (0..=u16::MAX).map(execute::handler::<B>).collect();
-        Self { handlers: handlers.try_into().expect("there is a handler for each opcode") }
+        let Ok(handlers) = handlers.try_into() else {
+            unreachable!("one was made for each opcode")
+        };
+        Self { handlers }
     }
 
     /// Runs instructions that begin before the clock reads `until`. It may return sooner, for
@@ -54,14 +67,14 @@ impl<B: Bus> Interpreter<B> {
             cpu.clock.now = until;
             return Exit::SliceEnded;
         }
-        // While tracing, a slice is one instruction.
-        cpu.clock.until = if cpu.tracing { 0 } else { until };
         let exit = loop {
             if bus.stops_at(cpu.pc) {
                 break Exit::Breakpoint;
             }
-            self.execute(cpu, bus);
-            if cpu.clock.now >= cpu.clock.until {
+            // While tracing, a slice is one instruction.
+            let chain_end = if cpu.tracing { 0 } else { until.min(cpu.clock.now + LONGEST_CHAIN) };
+            self.run_chain(cpu, bus, chain_end);
+            if cpu.clock.until == 0 || cpu.clock.now >= until {
                 break Exit::SliceEnded;
             }
         };
@@ -74,22 +87,38 @@ impl<B: Bus> Interpreter<B> {
         if take_pending_exception(cpu, bus) {
             Step::Exception
         } else if cpu.status == Status::Running {
-            self.execute(cpu, bus);
+            self.run_chain(cpu, bus, 0);
             Step::Instruction
         } else {
             Step::Asleep
         }
     }
 
+    /// Runs one instruction, and then those that begin before `until` and have no breakpoint.
     #[inline(always)]
-    fn execute(&self, cpu: &mut Cpu, bus: &mut B) {
-        let opcode = cpu.opcode;
-        cpu.last_pc = cpu.pc;
-        cpu.running_opcode = opcode;
+    fn run_chain(&self, cpu: &mut Cpu, bus: &mut B, until: u64) {
+        // Turning tracing on ends the slice, so this holds for the whole chain.
         cpu.trace_pending = cpu.tracing;
-        cpu.instructions += 1;
-        _ = self.handlers[usize::from(opcode)](Core { cpu, bus }, opcode);
+        cpu.clock.until = until;
+        dispatch(Core { cpu, bus }, &self.handlers);
     }
+}
+
+/// The end of every handler.
+#[inline(always)]
+pub(crate) fn run_next<B: Bus>(core: Core<B>, handlers: &Handlers<B>) {
+    if core.cpu.clock.now < core.cpu.clock.until && !core.bus.stops_at(core.cpu.pc) {
+        dispatch(core, handlers);
+    }
+}
+
+#[inline(always)]
+fn dispatch<B: Bus>(core: Core<B>, handlers: &Handlers<B>) {
+    let opcode = core.cpu.opcode;
+    core.cpu.last_pc = core.cpu.pc;
+    core.cpu.running_opcode = opcode;
+    core.cpu.instructions += 1;
+    handlers[usize::from(opcode)].0(core, opcode, handlers);
 }
 
 impl Cpu {

@@ -167,6 +167,8 @@ impl Board {
     /// Whether the running slice must end, so that the machine can say which instruction did something.
     #[inline]
     pub fn has_news(&self) -> bool {
-        !self.accesses.is_empty() || !self.oddities.is_empty() || self.vdp.state.dma_pc == RUNNING_PC
+        !self.accesses.is_empty()
+            || !self.oddities.is_empty()
+            || self.vdp.state.dma_pc == RUNNING_PC
     }
 }

@@ -240,12 +240,10 @@ impl Bus for Board {
         clock.now += 6 + (10 - clock.now % 10) % 10;
     }
 
+    /// The machine weeds out the few false alarms, so that handlers need make no call for this.
     #[inline(always)]
     fn stops_at(&self, pc: u32) -> bool {
-        self.traps.may_contain(pc) && {
- cold_path();
- self.is_trap(pc)
-}
+        self.traps.may_contain(pc)
     }
 
     #[inline(always)]

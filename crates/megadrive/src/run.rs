@@ -26,11 +26,14 @@ impl MegaDrive {
             if self.cpu.clock.now >= until {
                 return Stop::Paused;
             }
-            if self
-                .run_slice(until.min(self.board.state.next_event), std::mem::take(&mut pass_trap))
-                == Exit::Breakpoint
-            {
-                return Stop::Trap;
+            let limit = until.min(self.board.state.next_event);
+            if self.run_slice(limit, std::mem::take(&mut pass_trap)) == Exit::Breakpoint {
+                if self.board.is_trap(self.cpu.pc()) {
+                    return Stop::Trap;
+                }
+                // It only shares its low 16 bits with a trap.
+                pass_trap = true;
+                continue;
             }
             if self.cpu.clock.now >= self.board.state.next_event {
                 self.cpu.clock.now +=

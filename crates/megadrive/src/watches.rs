@@ -120,7 +120,7 @@ impl Board {
         }
     }
 
-    #[inline(never)]
+    #[inline]
     pub fn is_trap(&self, pc: Address) -> bool {
         self.traps.contains(self.canonical(pc))
     }

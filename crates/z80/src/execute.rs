@@ -148,7 +148,8 @@ impl Core<'_> {
         4 + self.execute::<X>(bus, opcode, q)
     }
 
-    #[inline(always)]
+    // A debug build would not fold the 256 copies, and would take minutes over them.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[rustfmt::skip]
     fn execute<const X: usize>(&mut self, bus: &mut impl Bus, opcode: u8, q: u8) -> u32 {
         let (row, column) = (opcode >> 3 & 7, opcode & 7);

@@ -19,6 +19,7 @@ fn upper_half_clocks(operation: Binary, source_class: u8) -> u32 {
 }
 
 /// `<ea>,Dn`.
+#[inline(always)]
 pub(super) fn into_data<B: Bus, const O: usize, const S: u32, const M: u8>(
     mut core: Core<B>,
     opcode: u16,
@@ -37,6 +38,7 @@ pub(super) fn into_data<B: Bus, const O: usize, const S: u32, const M: u8>(
 }
 
 /// `ADDA`, `SUBA` and `CMPA`.
+#[inline(always)]
 pub(super) fn into_address<B: Bus, const O: usize, const S: u32, const M: u8>(
     mut core: Core<B>,
     opcode: u16,
@@ -74,6 +76,7 @@ fn into_operand<B: Bus, const O: usize, const S: u32, const M: u8>(
 }
 
 /// `Dn,<ea>`.
+#[inline(always)]
 pub(super) fn from_data<B: Bus, const O: usize, const S: u32, const M: u8>(
     core: Core<B>,
     opcode: u16,
@@ -83,6 +86,7 @@ pub(super) fn from_data<B: Bus, const O: usize, const S: u32, const M: u8>(
 }
 
 /// `#<data>,<ea>`.
+#[inline(always)]
 pub(super) fn from_immediate<B: Bus, const O: usize, const S: u32, const M: u8>(
     mut core: Core<B>,
     opcode: u16,
@@ -92,6 +96,7 @@ pub(super) fn from_immediate<B: Bus, const O: usize, const S: u32, const M: u8>(
 }
 
 /// `ADDQ` and `SUBQ`, but for address registers.
+#[inline(always)]
 pub(super) fn from_quick<B: Bus, const O: usize, const S: u32, const M: u8>(
     core: Core<B>,
     opcode: u16,
@@ -99,6 +104,7 @@ pub(super) fn from_quick<B: Bus, const O: usize, const S: u32, const M: u8>(
     into_operand::<B, O, S, M>(core, opcode, quick_count(opcode))
 }
 
+#[inline(always)]
 pub(super) fn quick_into_address<B: Bus>(mut core: Core<B>, opcode: u16) -> Outcome {
     let amount =
         if opcode & 0x100 == 0 { quick_count(opcode) } else { quick_count(opcode).wrapping_neg() };
@@ -109,11 +115,13 @@ pub(super) fn quick_into_address<B: Bus>(mut core: Core<B>, opcode: u16) -> Outc
     Ok(())
 }
 
+#[inline(always)]
 pub(super) fn cmpm<B: Bus, const S: u32>(mut core: Core<B>, opcode: u16) -> Outcome {
     let source = core.operand::<S, POST_INCREMENT>(opcode)?;
     into_operand::<B, { Binary::Cmp as usize }, S, POST_INCREMENT>(core, opcode >> 9, source)
 }
 
+#[inline(always)]
 pub(super) fn unary<B: Bus, const O: usize, const S: u32, const M: u8>(
     mut core: Core<B>,
     opcode: u16,
@@ -122,6 +130,7 @@ pub(super) fn unary<B: Bus, const O: usize, const S: u32, const M: u8>(
     core.modify::<S, M>(opcode, clocks, |flags, value| flags.unary::<S>(Unary::ALL[O], value))
 }
 
+#[inline(always)]
 pub(super) fn tst<B: Bus, const S: u32, const M: u8>(mut core: Core<B>, opcode: u16) -> Outcome {
     let value = core.operand::<S, M>(opcode)?;
     core.cpu.flags.test::<S>(value);
@@ -130,6 +139,7 @@ pub(super) fn tst<B: Bus, const S: u32, const M: u8>(mut core: Core<B>, opcode: 
 }
 
 /// `ADDX`, `SUBX`, `ABCD` and `SBCD`.
+#[inline(always)]
 pub(super) fn extended<B: Bus, const O: usize, const S: u32>(
     mut core: Core<B>,
     opcode: u16,

@@ -5,6 +5,7 @@ use super::{ADDRESS_MASK, Core, Outcome, high_register, low_register};
 use crate::bus::{BUS_CYCLE, Bus};
 use crate::decode::{Bit, Shift, quick_count};
 
+#[inline(always)]
 pub(super) fn shift_register<B: Bus, const O: usize, const S: u32, const QUICK: bool>(
     mut core: Core<B>,
     opcode: u16,
@@ -17,10 +18,12 @@ pub(super) fn shift_register<B: Bus, const O: usize, const S: u32, const QUICK: 
     })
 }
 
+#[inline(always)]
 pub(super) fn shift_memory<B: Bus, const O: usize>(mut core: Core<B>, opcode: u16) -> Outcome {
     core.modify::<2, OTHER>(opcode, 0, |flags, value| flags.shift::<2>(Shift::ALL[O], value, 1))
 }
 
+#[inline(always)]
 pub(super) fn bit<B: Bus, const O: usize, const M: u8>(mut core: Core<B>, opcode: u16) -> Outcome {
     let operation = Bit::ALL[O];
     let number = if opcode & 0x100 == 0 {
@@ -50,11 +53,13 @@ pub(super) fn bit<B: Bus, const O: usize, const M: u8>(mut core: Core<B>, opcode
     core.modify::<4, M>(opcode, clocks, change)
 }
 
+#[inline(always)]
 pub(super) fn scc<B: Bus, const M: u8>(mut core: Core<B>, opcode: u16) -> Outcome {
     let (value, clocks) = if core.cpu.flags.hold((opcode >> 8) as u8) { (0xFF, 2) } else { (0, 0) };
     core.modify::<1, M>(opcode, clocks, |_, _| value)
 }
 
+#[inline(always)]
 pub(super) fn tas<B: Bus>(mut core: Core<B>, opcode: u16) -> Outcome {
     if opcode & 0o70 == 0 {
         let register = &mut core.cpu.registers[low_register(opcode)];

@@ -18,6 +18,7 @@ fn branch_target<B: Bus, const WIDE: bool>(core: &Core<B>, opcode: u16) -> u32 {
     core.cpu.pc.wrapping_add(2).wrapping_add(displacement)
 }
 
+#[inline(always)]
 pub(super) fn bcc<B: Bus, const CONDITION: u8, const WIDE: bool>(
     mut core: Core<B>,
     opcode: u16,
@@ -40,6 +41,7 @@ pub(super) fn bcc<B: Bus, const CONDITION: u8, const WIDE: bool>(
 }
 
 /// `DBcc`. `COUNT_ONLY` is `DBF`, by far the commonest.
+#[inline(always)]
 pub(super) fn dbcc<B: Bus, const COUNT_ONLY: bool>(mut core: Core<B>, opcode: u16) -> Outcome {
     core.idle(2);
     if !COUNT_ONLY && core.cpu.flags.hold((opcode >> 8) as u8) {
@@ -68,6 +70,7 @@ fn announce_call<B: Bus>(core: &mut Core<B>, returns_to: u32) {
     core.announce(Transfer::Call { from, to, returns_to, sp });
 }
 
+#[inline(always)]
 pub(super) fn bsr<B: Bus, const WIDE: bool>(mut core: Core<B>, opcode: u16) -> Outcome {
     let target = branch_target::<B, WIDE>(&core, opcode);
     let returns_to = core.cpu.pc.wrapping_add(if WIDE { 4 } else { 2 });
@@ -97,11 +100,13 @@ fn jump_target<B: Bus>(core: &mut Core<B>, opcode: u16) -> u32 {
     base.wrapping_add(sign_extend::<2>(word.into()))
 }
 
+#[inline(always)]
 pub(super) fn jmp<B: Bus>(mut core: Core<B>, opcode: u16) -> Outcome {
     let target = jump_target(&mut core, opcode);
     core.jump(target)
 }
 
+#[inline(always)]
 pub(super) fn jsr<B: Bus>(mut core: Core<B>, opcode: u16) -> Outcome {
     let target = jump_target(&mut core, opcode);
     let returns_to = core.cpu.pc.wrapping_add(2);
@@ -113,6 +118,7 @@ pub(super) fn jsr<B: Bus>(mut core: Core<B>, opcode: u16) -> Outcome {
 }
 
 /// `RTS`, or `RTR` if `WITH_FLAGS`.
+#[inline(always)]
 pub(super) fn rts<B: Bus, const WITH_FLAGS: bool>(mut core: Core<B>, _: u16) -> Outcome {
     if WITH_FLAGS {
         core.cpu.flags = Flags::from_bits(core.pop::<2>()? as u16);
@@ -124,6 +130,7 @@ pub(super) fn rts<B: Bus, const WITH_FLAGS: bool>(mut core: Core<B>, _: u16) -> 
     Ok(())
 }
 
+#[inline(always)]
 pub(super) fn rte<B: Bus>(mut core: Core<B>, _: u16) -> Outcome {
     require_supervisor(&mut core)?;
     let (from, sp) = (core.cpu.last_pc, core.cpu.registers[SP]);
@@ -135,16 +142,19 @@ pub(super) fn rte<B: Bus>(mut core: Core<B>, _: u16) -> Outcome {
     Ok(())
 }
 
+#[inline(always)]
 pub(super) fn nop<B: Bus>(mut core: Core<B>, _: u16) -> Outcome {
     core.prefetch();
     Ok(())
 }
 
+#[inline(always)]
 pub(super) fn trap<B: Bus>(mut core: Core<B>, opcode: u16) -> Outcome {
     core.idle(4);
     trap_after(core, TRAP_0 + (opcode & 15) as u8)
 }
 
+#[inline(always)]
 pub(super) fn trapv<B: Bus>(mut core: Core<B>, _: u16) -> Outcome {
     core.prefetch();
     if core.cpu.flags.overflow {
@@ -154,6 +164,7 @@ pub(super) fn trapv<B: Bus>(mut core: Core<B>, _: u16) -> Outcome {
     Ok(())
 }
 
+#[inline(always)]
 pub(super) fn chk<B: Bus, const M: u8>(mut core: Core<B>, opcode: u16) -> Outcome {
     let bound = core.operand::<2, M>(opcode)? as i16;
     let value = core.cpu.flags.test::<2>(core.cpu.registers[high_register(opcode)]) as i16;
@@ -167,6 +178,7 @@ pub(super) fn chk<B: Bus, const M: u8>(mut core: Core<B>, opcode: u16) -> Outcom
     trap_after(core, CHK)
 }
 
+#[inline(always)]
 pub(super) fn reset<B: Bus>(mut core: Core<B>, _: u16) -> Outcome {
     require_supervisor(&mut core)?;
     core.idle(4);
@@ -176,6 +188,7 @@ pub(super) fn reset<B: Bus>(mut core: Core<B>, _: u16) -> Outcome {
     Ok(())
 }
 
+#[inline(always)]
 pub(super) fn stop<B: Bus>(mut core: Core<B>, _: u16) -> Outcome {
     require_supervisor(&mut core)?;
     core.cpu.set_sr(core.cpu.next_word);
@@ -186,6 +199,7 @@ pub(super) fn stop<B: Bus>(mut core: Core<B>, _: u16) -> Outcome {
     Ok(())
 }
 
+#[inline(always)]
 pub(super) fn move_usp<B: Bus>(mut core: Core<B>, opcode: u16) -> Outcome {
     require_supervisor(&mut core)?;
     let register = &mut core.cpu.registers[A0 + low_register(opcode)];
@@ -198,6 +212,7 @@ pub(super) fn move_usp<B: Bus>(mut core: Core<B>, opcode: u16) -> Outcome {
     Ok(())
 }
 
+#[inline(always)]
 pub(super) fn move_from_sr<B: Bus, const M: u8>(mut core: Core<B>, opcode: u16) -> Outcome {
     let sr = core.cpu.sr();
     core.modify::<2, M>(opcode, 2, |_, _| sr.into())
@@ -214,6 +229,7 @@ fn set_status<B: Bus>(mut core: Core<B>, whole: bool, value: u16) -> Outcome {
     core.jump(core.cpu.pc.wrapping_add(2))
 }
 
+#[inline(always)]
 pub(super) fn move_to_status<B: Bus, const M: u8>(mut core: Core<B>, opcode: u16) -> Outcome {
     let whole = opcode & 0x200 != 0;
     if whole {
@@ -224,6 +240,7 @@ pub(super) fn move_to_status<B: Bus, const M: u8>(mut core: Core<B>, opcode: u16
     set_status(core, whole, value as u16)
 }
 
+#[inline(always)]
 pub(super) fn logic_on_status<B: Bus, const O: usize>(mut core: Core<B>, opcode: u16) -> Outcome {
     let whole = opcode & 0x40 != 0;
     if whole {

@@ -9,6 +9,7 @@ use crate::cpu::{A0, SP};
 use crate::decode::move_target_field;
 
 /// `MOVE` from class `M` to class `T`.
+#[inline(always)]
 pub(super) fn move_data<B: Bus, const S: u32, const M: u8, const T: u8>(
     mut core: Core<B>,
     opcode: u16,
@@ -35,6 +36,7 @@ pub(super) fn move_data<B: Bus, const S: u32, const M: u8, const T: u8>(
     Ok(())
 }
 
+#[inline(always)]
 pub(super) fn movea<B: Bus, const S: u32, const M: u8>(mut core: Core<B>, opcode: u16) -> Outcome {
     core.cpu.registers[A0 + high_register(opcode)] =
         sign_extend::<S>(core.operand::<S, M>(opcode)?);
@@ -42,6 +44,7 @@ pub(super) fn movea<B: Bus, const S: u32, const M: u8>(mut core: Core<B>, opcode
     Ok(())
 }
 
+#[inline(always)]
 pub(super) fn moveq<B: Bus>(mut core: Core<B>, opcode: u16) -> Outcome {
     core.cpu.registers[high_register(opcode)] =
         core.cpu.flags.test::<4>(sign_extend::<1>(opcode.into()));
@@ -59,6 +62,7 @@ fn listed(mut mask: u16) -> impl Iterator<Item = usize> {
     })
 }
 
+#[inline(always)]
 pub(super) fn movem_store<B: Bus, const S: u32>(mut core: Core<B>, opcode: u16) -> Outcome {
     let mask = core.extension();
     if opcode & 0o70 == 0o40 {
@@ -80,6 +84,7 @@ pub(super) fn movem_store<B: Bus, const S: u32>(mut core: Core<B>, opcode: u16) 
     Ok(())
 }
 
+#[inline(always)]
 pub(super) fn movem_load<B: Bus, const S: u32>(mut core: Core<B>, opcode: u16) -> Outcome {
     let mask = core.extension();
     let mut address = core.address::<OTHER>(opcode, 0);
@@ -98,6 +103,7 @@ pub(super) fn movem_load<B: Bus, const S: u32>(mut core: Core<B>, opcode: u16) -
     Ok(())
 }
 
+#[inline(always)]
 pub(super) fn movep<B: Bus, const S: u32>(mut core: Core<B>, opcode: u16) -> Outcome {
     let start = core.address::<DISPLACED>(opcode, S);
     let register = high_register(opcode);
@@ -131,12 +137,14 @@ fn bare_address<B: Bus, const M: u8>(core: &mut Core<B>, opcode: u16) -> u32 {
     address
 }
 
+#[inline(always)]
 pub(super) fn lea<B: Bus, const M: u8>(mut core: Core<B>, opcode: u16) -> Outcome {
     core.cpu.registers[A0 + high_register(opcode)] = bare_address::<B, M>(&mut core, opcode);
     core.prefetch();
     Ok(())
 }
 
+#[inline(always)]
 pub(super) fn pea<B: Bus>(mut core: Core<B>, opcode: u16) -> Outcome {
     let address = bare_address::<B, OTHER>(&mut core, opcode);
     let absolute = opcode & 0o76 == 0o70;
@@ -150,6 +158,7 @@ pub(super) fn pea<B: Bus>(mut core: Core<B>, opcode: u16) -> Outcome {
     Ok(())
 }
 
+#[inline(always)]
 pub(super) fn exg<B: Bus>(mut core: Core<B>, opcode: u16) -> Outcome {
     let first = high_register(opcode) + if opcode & 0xF8 == 0x48 { A0 } else { 0 };
     core.cpu.registers.swap(first, usize::from(opcode & 15));
@@ -158,16 +167,19 @@ pub(super) fn exg<B: Bus>(mut core: Core<B>, opcode: u16) -> Outcome {
     Ok(())
 }
 
+#[inline(always)]
 pub(super) fn swap<B: Bus>(mut core: Core<B>, opcode: u16) -> Outcome {
     core.modify::<4, REGISTER>(opcode, 0, |flags, value| flags.test::<4>(value.rotate_left(16)))
 }
 
+#[inline(always)]
 pub(super) fn ext<B: Bus, const S: u32>(mut core: Core<B>, opcode: u16) -> Outcome {
     core.modify::<S, REGISTER>(opcode, 0, |flags, value| {
         flags.test::<S>(if S == 4 { sign_extend::<2>(value) } else { sign_extend::<1>(value) })
     })
 }
 
+#[inline(always)]
 pub(super) fn link<B: Bus>(mut core: Core<B>, opcode: u16) -> Outcome {
     let frame = A0 + low_register(opcode);
     let displacement = core.signed_extension();
@@ -178,6 +190,7 @@ pub(super) fn link<B: Bus>(mut core: Core<B>, opcode: u16) -> Outcome {
     Ok(())
 }
 
+#[inline(always)]
 pub(super) fn unlk<B: Bus>(mut core: Core<B>, opcode: u16) -> Outcome {
     let frame = A0 + low_register(opcode);
     let saved = core.read::<4>(core.cpu.registers[frame])?;

@@ -6,6 +6,7 @@ use super::{Core, Outcome, high_register};
 use crate::alu::sign_extend;
 use crate::bus::Bus;
 
+#[inline(always)]
 pub(super) fn multiply<B: Bus, const SIGNED: bool, const M: u8>(
     mut core: Core<B>,
     opcode: u16,
@@ -71,6 +72,7 @@ fn divide_signed(dividend: i32, divisor: i16) -> Division {
     )
 }
 
+#[inline(always)]
 pub(super) fn divide<B: Bus, const SIGNED: bool, const M: u8>(
     mut core: Core<B>,
     opcode: u16,

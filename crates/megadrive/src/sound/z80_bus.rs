@@ -245,7 +245,10 @@ impl Bus for Z80Bus<'_> {
     fn fetch(&mut self, address: u16) -> u8 {
         match self.board.z80_ram.bytes().get(usize::from(address)) {
             Some(&byte) => byte,
-            None => { cold_path(); self.read_slowly(address, false) }
+            None => {
+                cold_path();
+                self.read_slowly(address, false)
+            }
         }
     }
 

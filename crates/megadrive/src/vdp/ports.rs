@@ -143,7 +143,9 @@ impl Vdp {
         match state.registers.dma_mode() {
             _ if state.port.code & CODE_DMA == 0 => state.dma_time = None,
             DmaMode::Transfer => return ControlEffect::Transfer,
-            DmaMode::Copy => (state.dma_time, state.dma_pc) = (Some(now.max(state.port.leaves[3])), RUNNING_PC),
+            DmaMode::Copy => {
+                (state.dma_time, state.dma_pc) = (Some(now.max(state.port.leaves[3])), RUNNING_PC)
+            }
             DmaMode::Fill => {}
         }
         ControlEffect::None

@@ -304,3 +304,11 @@ fn states_with_and_without_fast_paths(program: &Program) -> [u64; 2] {
         machine.state_hash()
     })
 }
+
+#[test]
+fn a_trap_fires_through_a_mirror_but_not_at_an_address_that_only_ends_alike() {
+    let mut machine = Program::new().delay(3).jump(0xE1_0204).machine();
+    machine.poke(0xFF_0204, &[0x60, 0xFE]).unwrap();
+    machine.add_trap(0xFFFF_0204);
+    assert_eq!((machine.run(10_000, false), machine.pc()), (Stop::Trap, 0xE1_0204));
+}
