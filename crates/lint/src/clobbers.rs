@@ -1,0 +1,170 @@
+//! The static pass: registers that do not survive a call.
+//!
+//! Each routine is summarised by what it leaves in each byte of each register ([`summary`]). Each
+//! call after which an overwritten byte matters is a suspect ([`suspects`]), and is ranked by the
+//! [`evidence`] that it is an accident.
+//!
+//! Left out: whether a path can really be taken, and registers saved other than on the stack, in
+//! another register or at a fixed address.
+
+mod code;
+mod evidence;
+mod lanes;
+mod lowering;
+mod search;
+mod state;
+mod summary;
+mod suspects;
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use sameframe_codemap::CodeMap;
+use sameframe_machine::Address;
+use sameframe_machine::isa::RegisterId;
+
+use crate::finding::{Breach, Clobber, Condition, Confidence, Detail, Finding, Kind};
+use code::Code;
+use evidence::{Evidence, Judge};
+use search::Search;
+use summary::Summaries;
+use suspects::Suspect;
+
+type SeenWrites = HashMap<(Address, RegisterId), Address>;
+
+const LIKELY: i32 = 8;
+const POSSIBLE: i32 = 5;
+/// Below this a suspect is plainly a result.
+const WEAK: i32 = 0;
+/// The writes weighed for one suspect. Only a call through an object's routine pointer has more.
+const MAX_WRITERS: usize = 64;
+/// How far before its branch a test may be.
+const TEST_DISTANCE: usize = 4;
+
+/// Every finding, weak ones included, in no order. `seen` gives, for a call and a register, the
+/// write that a run saw, which is then the one shown.
+pub(crate) fn find(map: &CodeMap, seen: &SeenWrites) -> Vec<Finding> {
+    let code = Code::new(map);
+    let summaries = Summaries::new(&code);
+    let search = Search { code: &code, summaries: &summaries };
+    let survey = suspects::survey(&search);
+    let judge = Judge::new(&search, &survey);
+    let clobbers =
+        survey.suspects.iter().filter_map(|suspect| clobber(&search, &judge, suspect, seen));
+    let mut findings: Vec<Finding> = clobbers.collect();
+    // A breach that a caller feels has been reported as that caller's clobber.
+    let felt: HashSet<_> = findings
+        .iter()
+        .filter(|it| it.confidence > Confidence::Weak)
+        .map(|it| (it.cause(), it.register()))
+        .collect();
+    findings.extend(
+        breaches(&search).into_iter().filter(|it| !felt.contains(&(it.cause(), it.register()))),
+    );
+    findings
+}
+
+fn finding(kind: Kind, evidence: Evidence, detail: Detail) -> Finding {
+    let score = total(&evidence);
+    let confidence = match score {
+        LIKELY.. => Confidence::Likely,
+        POSSIBLE.. => Confidence::Possible,
+        _ => Confidence::Weak,
+    };
+    Finding { kind, confidence, score, evidence, detail, accepted: None }
+}
+
+fn total(evidence: &Evidence) -> i32 {
+    evidence.iter().map(|(points, _)| points).sum()
+}
+
+fn clobber(
+    search: &Search,
+    judge: &Judge,
+    suspect: &Suspect,
+    seen: &SeenWrites,
+) -> Option<Finding> {
+    let (code, lanes, set) = (search.code, suspect.lanes, suspect.set?);
+    let write_in = |step: usize| code.address_where(step, |part| part.writes & lanes != 0);
+    let seen = seen.get(&(code.step(suspect.call).address(), suspect.register));
+    let witnessed = suspect.writers.iter().find(|(writer, _)| Some(&write_in(**writer)) == seen);
+    let others = suspect.writers.iter().take(if witnessed.is_some() { 0 } else { MAX_WRITERS });
+    let weighed = witnessed.into_iter().chain(others).map(|(&writer, &callee)| {
+        let descent = search.descent(callee, writer, lanes);
+        (judge.weigh(suspect, set, writer, callee, &descent), writer, callee, descent)
+    });
+    let (evidence, writer, callee, descent) =
+        weighed.min_by_key(|(evidence, ..)| Reverse(total(evidence)))?;
+    let address = |&step: &usize| code.step(step).address();
+    let clobber = Clobber {
+        register: suspect.register,
+        bytes: code.layout.bytes(lanes),
+        set: write_in(set.step),
+        call: address(&suspect.call),
+        callee: address(&callee),
+        chain: descent.transfers.iter().map(address).collect(),
+        conditions: descent.conditions.iter().map(|&branch| condition(code, branch)).collect(),
+        write: write_in(writer),
+        other_writes: suspect
+            .writers
+            .keys()
+            .filter(|&&other| other != writer)
+            .map(|&other| write_in(other))
+            .collect(),
+        read_chain: suspect.read.calls.iter().map(address).collect(),
+        read: code.address_where(suspect.read.step, |part| part.reads & lanes != 0),
+        sighting: None,
+    };
+    (total(&evidence) >= WEAK).then(|| finding(Kind::Clobber, evidence, Detail::Clobber(clobber)))
+}
+
+fn condition(code: &Code, (branch, is_taken, depth): (usize, bool, usize)) -> Condition {
+    let tested = code.nodes[branch].lowered[0].decides;
+    let earlier =
+        std::iter::successors(Some(branch), |&step| match code.nodes[step].predecessors[..] {
+            [only] => Some(only),
+            _ => None,
+        });
+    let test = earlier
+        .skip(1)
+        .take(TEST_DISTANCE)
+        .find(|&step| code.nodes[step].writes() & tested != 0 || code.step(step).is_call());
+    let test = test.map(|step| code.address_where(step, |part| part.writes & tested != 0));
+    Condition { test, branch: code.step(branch).address(), is_taken, depth }
+}
+
+/// One finding for each register that a MIPS routine itself fails to preserve.
+fn breaches(search: &Search) -> Vec<Finding> {
+    let code = search.code;
+    let mut found = BTreeMap::new();
+    for entry in code.called() {
+        let summary = search.summaries.of(entry);
+        for (register, lanes) in
+            code.layout.by_register(summary.overwritten & code.layout.preserved_by_convention())
+        {
+            let is_own = |&writer: &usize| {
+                !evidence::may_be_restore(code, summary, writer, lanes)
+                    && search
+                        .descent(entry, writer, lanes)
+                        .transfers
+                        .iter()
+                        .all(|&step| !code.step(step).is_call())
+            };
+            if let Some(writer) = summary.writers(lanes).into_iter().find(is_own) {
+                let write = code.address_where(writer, |part| part.writes & lanes != 0);
+                let call = code.step(code.nodes[entry].callers[0]).address();
+                found.entry((write, register)).or_insert(Breach {
+                    routine: code.step(entry).address(),
+                    register,
+                    write,
+                    call,
+                });
+            }
+        }
+    }
+    let evidence = || vec![(POSSIBLE, "the calling convention promises to preserve it")];
+    found
+        .into_values()
+        .map(|breach| finding(Kind::Convention, evidence(), Detail::Breach(breach)))
+        .collect()
+}
