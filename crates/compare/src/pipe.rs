@@ -46,11 +46,6 @@ impl PipePort {
         })
     }
 
-    /// Whether it died, hung or broke the protocol, as opposed to answering with an error.
-    pub fn has_failed(&self) -> bool {
-        self.has_failed
-    }
-
     fn failure(&mut self, cause: impl std::fmt::Display) -> Error {
         self.has_failed = true;
         Error::new(ErrorKind::Port, format!("the port `{}` {cause}", self.command_line))
@@ -113,6 +108,10 @@ impl Port for PipePort {
             )));
         }
         Ok(())
+    }
+
+    fn is_broken(&self) -> bool {
+        self.has_failed
     }
 
     fn announce(&mut self, input: &Input) -> Result<()> {

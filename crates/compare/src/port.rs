@@ -32,6 +32,12 @@ pub trait Port {
         Err(Error::new(ErrorKind::Port, format!("this port has no function `{}`", call.function)))
     }
 
+    /// Whether it died or broke the protocol, as opposed to answering a call with an error.
+    #[doc(hidden)]
+    fn is_broken(&self) -> bool {
+        false
+    }
+
     /// Lets a port in another process begin its [`Port::step`] while the original plays the tick.
     #[doc(hidden)]
     fn announce(&mut self, _input: &Input) -> Result<()> {

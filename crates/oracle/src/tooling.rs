@@ -49,9 +49,12 @@ pub trait Tooling: Sized {
     /// Calls a function, and keeps its changes to memory.
     fn commit_call<O: Observer + ?Sized>(&mut self, call: &Call, observer: &mut O) -> Result<()>;
 
-    /// Runs a call to its end or its fault, and leaves the machine there for the caller to read,
-    /// question and restore.
-    fn call_and_stay<O: Observer + ?Sized>(&mut self, call: &Call, observer: &mut O) -> Result<()>;
+    /// Enters a function with this many zero bytes of stack arguments, for the caller to fill in.
+    fn begin_call(&mut self, function: Address, stack_bytes: usize) -> Result<()>;
+
+    /// Runs a call that has begun to its end or its fault, and leaves the machine there for the
+    /// caller to read, question and restore.
+    fn run_call<O: Observer + ?Sized>(&mut self, call: &Call, observer: &mut O) -> Result<()>;
 
     /// A tag for [`Tooling::await_return`] that no other observer has.
     fn new_tag() -> u64 {
@@ -165,8 +168,12 @@ impl Tooling for Oracle {
         self.call_observed(call, observer, |_| Ok(()))
     }
 
-    fn call_and_stay<O: Observer + ?Sized>(&mut self, call: &Call, observer: &mut O) -> Result<()> {
-        self.enter_call(call)?;
+    fn begin_call(&mut self, function: Address, stack_bytes: usize) -> Result<()> {
+        self.progress.handled_trap = None;
+        self.change(Change::BeginCall(function, smallvec::SmallVec::from_elem(0, stack_bytes)))
+    }
+
+    fn run_call<O: Observer + ?Sized>(&mut self, call: &Call, observer: &mut O) -> Result<()> {
         self.finish_call(call, observer)
     }
 

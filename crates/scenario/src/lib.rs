@@ -11,6 +11,7 @@ mod explain;
 pub mod expression;
 mod field;
 mod field_watch;
+mod for_calls;
 mod original;
 mod plan;
 mod poke;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use sameframe::{Error, Result, Settings};
 use sameframe_compare::PipePort;
-use sameframe_scenario::Scenario;
+use sameframe_scenario::{Scenario, Session};
 
 /// Overrides of what a scenario says.
 #[derive(clap::Args, Clone, Default)]
@@ -33,7 +33,7 @@ pub struct Overrides {
     #[arg(long, value_name = "NAME")]
     pub game_version: Option<String>,
     /// Set a parameter; several values (20,30 or 0..9, both ends included) make a sweep
-    #[arg(long, value_name = "NAME=VALUES", value_parser = parameter)]
+    #[arg(long, value_name = "NAME=VALUES", value_parser = named_values)]
     pub set: Vec<(String, Vec<i64>)>,
     /// Use the plain interpreter: no recompiling, idle skipping or cached start
     #[arg(long)]
@@ -58,6 +58,13 @@ impl Overrides {
         settings
     }
 
+    /// The one run that a target describes, after its start and as many ticks as `--ticks` says.
+    pub fn start_and_play(&self, target: &Path) -> Result<Session> {
+        let mut session = Session::start(&self.load(target)?)?;
+        session.play(self.ticks.unwrap_or(0))?;
+        Ok(session)
+    }
+
     /// The one run that a game or scenario file describes.
     pub fn load(&self, target: &Path) -> Result<Scenario> {
         Scenario::load(target, &self.settings())
@@ -70,7 +77,8 @@ pub fn number(text: &str) -> Result<i64, String> {
     expr.and_then(|expr| expr.fixed()).ok_or_else(|| format!("`{text}` is not a number"))
 }
 
-fn parameter(text: &str) -> Result<(String, Vec<i64>), String> {
+/// `NAME=1,2,5..9`.
+pub fn named_values(text: &str) -> Result<(String, Vec<i64>), String> {
     const MOST_VALUES: usize = 10_000;
     let (name, list) = text.split_once('=').ok_or("write NAME=VALUE")?;
     let mut values = Vec::new();

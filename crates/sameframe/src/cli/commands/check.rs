@@ -1,13 +1,113 @@
 //! `sameframe check`.
 
-use sameframe::{Error, Result};
+use std::path::PathBuf;
+
+use sameframe::{Hello, Port, Result};
+use sameframe_calls::{Checker, Generation, Report, replay};
+use sameframe_scenario::{Scenario, Session};
 
 use crate::output::{Exit, Output};
+use crate::suite::{Suite, Verdict};
+use crate::target::{Overrides, Patience};
 
+/// Replay calls against a port; given the game, also generate inputs, shrink and explain failures
 #[derive(clap::Args)]
-#[command(hide = true)]
-pub struct Args {}
+#[command(after_help = "Example:\n  sameframe check calls.jsonl --port ./my-port\n  \
+    sameframe check calls.jsonl run.toml --port ./my-port --generate 10000")]
+pub struct Args {
+    /// Files of captured calls, and scenarios (.toml) that declare the functions and name the game
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The command that starts the port, on the pipe protocol
+    #[arg(long, value_name = "CMD")]
+    port: String,
+    /// Check only this function
+    #[arg(long = "fn", value_name = "NAME")]
+    functions: Vec<String>,
+    /// Also make this many inputs for each function, and ask the original for their results
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    generate: u64,
+    /// The seed of the generated inputs
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    #[command(flatten)]
+    patience: Patience,
+    #[command(flatten)]
+    overrides: Overrides,
+    #[command(flatten)]
+    suite: Suite,
+}
 
-pub fn run(_: Args, _: &Output) -> Result<Exit> {
-    Err(Error::bad_input("this build has no `check`"))
+pub fn run(args: Args, output: &Output) -> Result<Exit> {
+    let is_scenario = |path: &PathBuf| {
+        path.to_string_lossy().to_lowercase().trim_end_matches(".gz").ends_with(".toml")
+    };
+    let (scenarios, files): (Vec<_>, Vec<_>) = args.files.iter().cloned().partition(is_scenario);
+    let mut jobs = Vec::new();
+    for path in &scenarios {
+        jobs.extend(Scenario::load_all(path, &args.overrides.settings())?.into_iter().map(Some));
+    }
+    if jobs.is_empty() {
+        if args.generate > 0 {
+            return Err(sameframe::Error::bad_input(
+                "--generate needs the game: give a scenario too",
+            ));
+        }
+        jobs.push(None);
+    }
+    let name = |job: &Option<Scenario>| match (job, &files[..]) {
+        (Some(scenario), _) => scenario.name(),
+        (None, [only]) => only.display().to_string(),
+        (None, _) => format!("{} files", files.len()),
+    };
+    let work = |job: &Option<Scenario>| check(job.as_ref(), name(job), &files, &args, output);
+    args.suite.run(&jobs, output, work, |job, outcome| match outcome {
+        Ok(report) => {
+            output.result(&report, &report);
+            Verdict {
+                name: name(job),
+                exit: report.status.into(),
+                is_excused: false,
+                summary: report.headline(),
+                details: report.to_string(),
+            }
+        }
+        Err(error) => Verdict::of_error(name(job), &error, output),
+    })
+}
+
+fn check(
+    scenario: Option<&Scenario>,
+    name: String,
+    files: &[PathBuf],
+    args: &Args,
+    output: &Output,
+) -> Result<Report> {
+    let session = scenario.map(Session::start).transpose()?;
+    let mut port = args.patience.spawn(&args.port)?;
+    let mut hello = scenario.map(Hello::of).unwrap_or_default();
+    hello.fields.clear();
+    port.start(&hello)?;
+    let (mut bar, mut cases) = (output.progress(&name, None), 0);
+    let progress = &mut || {
+        cases += 1;
+        bar.set(cases);
+    };
+    let Some(mut session) = session else {
+        let is_wanted = |name: &str| {
+            args.functions.is_empty() || args.functions.iter().any(|wanted| wanted == name)
+        };
+        return Ok(Report::new(name, replay(files, &mut port, &is_wanted, progress)?));
+    };
+    session.play(args.overrides.ticks.unwrap_or(0))?;
+    let generation = Generation { cases: args.generate, seed: args.seed };
+    Checker {
+        session: &mut session,
+        port: &mut port,
+        files,
+        functions: &args.functions,
+        generation,
+        progress,
+    }
+    .run()
 }

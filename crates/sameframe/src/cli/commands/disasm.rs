@@ -45,10 +45,7 @@ struct Line {
 }
 
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
-    let mut session = Session::start(&args.overrides.load(&args.target)?)?;
-    for _ in 0..args.overrides.ticks.unwrap_or(0) {
-        session.tick()?;
-    }
+    let session = args.overrides.start_and_play(&args.target)?;
     let machine = session.oracle().machine();
     // A range's ends may be written with either separator; `-` alone would be a subtraction.
     let addresses = match args
