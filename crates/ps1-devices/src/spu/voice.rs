@@ -165,17 +165,34 @@ impl Voice {
         let mut levels = [0; super::clock::BATCH];
         let levels = &mut levels[..wave.len()];
         self.adsr.trace(levels);
-        let mut muted = false;
-        for (index, (out, &level)) in wave.iter_mut().zip(&*levels).enumerate() {
+        let (mut muted, mut done) = (false, 0);
+        while done < wave.len() {
             if self.flags.is_none() {
                 self.decode(source);
             }
-            let sample = noise.map_or_else(|| self.interpolated(), |noise| noise[index].into());
-            self.position += if modulated { self.modulated_step(*out) } else { self.step() };
-            *out = if muted { 0 } else { crate::saturate((sample * i32::from(level)) >> 15) };
+            let step = if modulated { self.modulated_step(wave[done]) } else { self.step() };
+            let in_block = BLOCK_LENGTH.saturating_sub(self.position).div_ceil(step.max(1)).max(1);
+            let end = wave.len().min(done + if modulated { 1 } else { in_block as usize });
+            let (out, levels) = (&mut wave[done..end], &levels[done..end]);
+            let scale = |sample: i32, level: i16| crate::saturate((sample * i32::from(level)) >> 15);
+            if muted {
+                out.fill(0);
+            } else if let Some(noise) = noise {
+                for ((out, &level), &noise) in out.iter_mut().zip(levels).zip(&noise[done..]) {
+                    *out = scale(noise.into(), level);
+                }
+            } else {
+                let mut position = self.position;
+                for (out, &level) in out.iter_mut().zip(levels) {
+                    *out = scale(self.interpolated(position), level);
+                    position += step;
+                }
+            }
+            self.position += step * (end - done) as u32;
             if self.position >= BLOCK_LENGTH {
                 muted |= self.leave_block() && noise.is_none();
             }
+            done = end;
         }
         if muted {
             self.adsr.stop();
@@ -186,10 +203,9 @@ impl Voice {
     }
 
     #[inline]
-    fn interpolated(&self) -> i32 {
-        let four =
-            self.samples.get((self.position >> 12) as usize..).and_then(<[i16]>::first_chunk);
-        four.map_or(0, |four| interpolate(four, (self.position >> 4) as u8))
+    fn interpolated(&self, position: u32) -> i32 {
+        let four = self.samples.get((position >> 12) as usize..).and_then(<[i16]>::first_chunk);
+        four.map_or(0, |four| interpolate(four, (position >> 4) as u8))
     }
 
     fn modulated_step(&self, modulator: i16) -> u32 {
