@@ -5,3 +5,4 @@ mod kernel;
 mod observing;
 mod rig;
 mod starting;
+mod streaming;
