@@ -8,6 +8,7 @@ use crate::io::Latches;
 use crate::memory::{self, Bank, Watches};
 use crate::scheduler::Schedule;
 use crate::sio::Sio;
+use crate::state::Devices;
 use crate::timers::Timer;
 use crate::tty::Tty;
 use sameframe_formats::Disc;
@@ -15,6 +16,7 @@ use sameframe_machine::{Access, CallStack, Frame, FrameKind, NoticeKind, Notices
 use sameframe_mips::r3000::{Bus, Exception, Transfer};
 use sameframe_ps1_devices::{Cdrom, Gpu, Mdec, Spu};
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 /// The small chips, whose state is copied whole.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -55,6 +57,8 @@ pub(crate) struct Board {
     pub cdrom: Cdrom,
     pub spu: Spu,
     pub mdec: Mdec,
+    /// What the four chips above equal, if nothing has reached them since a snapshot or restore.
+    pub devices_as_saved: Option<Arc<Devices>>,
     pub disc: Option<Disc>,
     /// False when the user's own BIOS dump is running.
     pub has_replacement_bios: bool,

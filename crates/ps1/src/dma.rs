@@ -244,6 +244,9 @@ impl Board {
             if packets.is_power_of_two() {
                 remembered = start;
             }
+            let empty = self.skip_empty_entries(start);
+            let start = start - 4 * empty;
+            words += empty as u64;
             let header = u32::from_le_bytes(self.ram.read(start));
             let end = (start + 4 + 4 * (header as usize >> 24)).min(RAM_BYTES);
             if (self.ram.page_flags(start) | self.ram.page_flags(end - 1)) & flag::READ_WATCHED != 0
@@ -261,6 +264,18 @@ impl Board {
         let channel = &mut self.chips.dma.channels[GPU];
         (channel.address, channel.has_moved) = (link, link & END_OF_LIST != 0);
         words
+    }
+
+    /// How many words from `start` downwards only link to the word below, as most of an ordering table does.
+    fn skip_empty_entries(&mut self, start: usize) -> usize {
+        let entries = self.ram.bytes()[..start + 4].as_chunks().0.iter().enumerate().skip(1).rev();
+        let empty = entries
+            .take_while(|&(index, &word)| u32::from_le_bytes(word) as usize == 4 * (index - 1))
+            .count();
+        if empty > 0 {
+            self.report_block_read(Bank::Ram, start + 4 - 4 * empty..start + 4);
+        }
+        empty
     }
 
     fn move_blocks(&mut self, number: usize) -> u64 {

@@ -5,6 +5,7 @@
 //! expansion ports or the serial link, but what a program sends to a debug terminal there joins its TTY.
 
 use crate::board::Board;
+use crate::memory::is_in_program;
 use crate::scheduler::Event;
 use crate::timers::Timer;
 use sameframe_machine::NoticeKind;
@@ -107,6 +108,7 @@ impl Board {
     /// to clear. `None` is a bus error.
     pub fn read_port(&mut self, address: u32, size: u32) -> Option<u32> {
         let port = decode(address)?;
+        self.devices_as_saved = None;
         self.run_due_events();
         let now = self.clock;
         let word = match port {
@@ -166,6 +168,7 @@ impl Board {
     /// Writes at a physical address that is not memory. `None` is a bus error.
     pub fn write_port(&mut self, address: u32, size: u32, value: u32) -> Option<()> {
         let port = decode(address)?;
+        self.devices_as_saved = None;
         self.run_due_events();
         let now = self.clock;
         // A narrow store drives the whole register onto the bus, and most ports take all of it.
@@ -224,6 +227,8 @@ impl Board {
                 }
                 self.poll_spu();
             }
+            // A dump's text has been heard already, on its way into `putchar`.
+            Port::Terminal if !self.has_replacement_bios && !is_in_program(self.pc) => {}
             Port::Terminal => self.tty.print(&[value as u8]),
             Port::Gap => self.note_gap(address),
             Port::InterruptStatus

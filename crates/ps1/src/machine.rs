@@ -5,6 +5,7 @@ use crate::board::Board;
 use crate::calls::Interrupted;
 use crate::memory::{self, Bank};
 use crate::state::State;
+use crate::tty::PRINTING_VECTORS;
 use crate::{CYCLES_PER_SECOND, Region};
 use sameframe_machine::isa::{Isa, RegisterId};
 use sameframe_machine::{
@@ -27,6 +28,8 @@ pub struct PlayStation {
     pub(crate) set_aside: Vec<Interrupted>,
     pub(crate) traps: TrapSet,
     pub(crate) recompiler: Recompiler<Board>,
+    /// Those of `traps` that no user has asked for: they catch what a BIOS dump prints.
+    pub(crate) own_traps: Vec<Address>,
     pub(crate) origin: Arc<Origin>,
     pub(crate) fast_paths: bool,
 }
@@ -110,10 +113,19 @@ impl Machine for PlayStation {
     fn add_trap(&mut self, at: Address) {
         self.traps.insert(memory::canonical(at));
         self.recompiler.trap_added(at);
+        self.own_traps.retain(|&own| own != memory::canonical(at));
     }
 
     fn remove_trap(&mut self, at: Address) {
-        self.traps.remove(memory::canonical(at));
+        let at = memory::canonical(at);
+        if !self.board.has_replacement_bios
+            && PRINTING_VECTORS.iter().any(|&(vector, _)| vector == at)
+        {
+            self.add_trap(at);
+            self.own_traps.push(at);
+        } else {
+            self.traps.remove(at);
+        }
     }
 
     fn set_watches(&mut self, watches: &[Watch]) {

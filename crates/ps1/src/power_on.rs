@@ -121,6 +121,7 @@ impl Board {
             cdrom: Cdrom::new(disc.clone()),
             spu: Spu::new(),
             mdec: Mdec::new(),
+            devices_as_saved: None,
             disc,
             has_replacement_bios,
             call_stack: Default::default(),
@@ -239,7 +240,7 @@ impl PlayStation {
     }
 
     pub(crate) fn around(board: Board, origin: Arc<Origin>) -> Self {
-        PlayStation {
+        let mut machine = PlayStation {
             cpu: Cpu::default(),
             board,
             bios: Bios::default(),
@@ -248,7 +249,12 @@ impl PlayStation {
             recompiler: Default::default(),
             origin,
             fast_paths: true,
-        }
+            own_traps: Vec::new(),
+        };
+        crate::tty::PRINTING_VECTORS
+            .into_iter()
+            .for_each(|(vector, _)| machine.remove_trap(vector));
+        machine
     }
 
     /// Lets a BIOS dump set up its kernel, and then starts an executable instead of the opening logos.

@@ -8,6 +8,8 @@ use crate::board::Request;
 use crate::calls::RETURN_ADDRESS;
 use crate::machine::PlayStation;
 use crate::memory::canonical;
+use crate::registers::{A0, T1};
+use crate::tty::PRINTING_VECTORS;
 use sameframe_machine::{Fault, Moment, Step, Stop};
 use sameframe_mips::r3000::Exception;
 
@@ -25,6 +27,9 @@ impl PlayStation {
             } else if !pass_trap && self.is_at_trap() {
                 return Stop::Trap;
             } else {
+                if !self.board.has_replacement_bios {
+                    self.overhear_putchar();
+                }
                 // An interrupt that had to wait is due again after one instruction.
                 let is_held_up = self.cpu.cop0.wants_interrupt();
                 self.board.deadline =
@@ -55,7 +60,16 @@ impl PlayStation {
 
     #[inline]
     fn is_at_trap(&self) -> bool {
-        self.traps.may_contain(self.cpu.pc) && self.traps.contains(canonical(self.cpu.pc))
+        let is_users = |at| self.traps.contains(at) && !self.own_traps.contains(&at);
+        self.traps.may_contain(self.cpu.pc) && is_users(canonical(self.cpu.pc))
+    }
+
+    fn overhear_putchar(&mut self) {
+        if PRINTING_VECTORS.contains(&(canonical(self.cpu.pc), self.cpu.regs[T1]))
+            && self.cpu.regs[A0] as u8 != b'\r'
+        {
+            self.board.tty.print(&[self.cpu.regs[A0] as u8]);
+        }
     }
 
     pub(crate) fn coming_step(&self) -> Step {

@@ -96,6 +96,7 @@ impl Board {
     }
 
     fn run_event(&mut self, event: Event) {
+        self.devices_as_saved = None;
         match event {
             Event::VBlank => {
                 self.chips.vsyncs += 1;

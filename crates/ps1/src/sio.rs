@@ -135,7 +135,10 @@ impl Sio {
             && let Some(byte) = self.queued.take()
         {
             let factor = [1, 1, 16, 64][usize::from(self.mode & 3)];
-            self.enter(Phase::Sending(byte), now + 8 * (u64::from(self.baud) * factor & !1).max(1));
+            self.enter(
+                Phase::Sending(byte),
+                now + 8 * ((u64::from(self.baud) * factor) & !1).max(1),
+            );
         }
     }
 

@@ -16,7 +16,7 @@ use xxhash_rust::xxh3::Xxh3;
 /// Each [`Bank`] in order, and then the cards.
 pub(crate) type Memories = [RamImage; 4];
 
-/// All the state that is not paged memory.
+/// The state that is copied whole.
 #[derive(Serialize, Deserialize)]
 struct Unpaged {
     clock: u64,
@@ -26,6 +26,11 @@ struct Unpaged {
     set_aside: Vec<Interrupted>,
     call_stack: CallStack,
     tty: Tty,
+}
+
+/// The large chips. Snapshots share them until the program or an event next reaches one.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Devices {
     gpu: GpuState,
     cdrom: CdromState,
     spu: SpuState,
@@ -35,6 +40,7 @@ struct Unpaged {
 pub(crate) struct State {
     origin: Arc<Origin>,
     unpaged: Unpaged,
+    devices: Arc<Devices>,
     memories: Memories,
 }
 
@@ -47,6 +53,29 @@ impl State {
 impl Board {
     pub fn memories(&mut self) -> [&mut Ram; 4] {
         [&mut self.ram, &mut self.scratchpad, &mut self.rom, &mut self.cards.0]
+    }
+
+    fn capture_devices(&mut self) -> Arc<Devices> {
+        let Board { gpu, cdrom, spu, mdec, devices_as_saved, .. } = self;
+        let capture = || {
+            Arc::new(Devices {
+                gpu: gpu.snapshot(),
+                cdrom: cdrom.snapshot(),
+                spu: spu.snapshot(),
+                mdec: mdec.snapshot(),
+            })
+        };
+        devices_as_saved.get_or_insert_with(capture).clone()
+    }
+
+    fn restore_devices(&mut self, saved: &Arc<Devices>) {
+        if !self.devices_as_saved.as_ref().is_some_and(|current| Arc::ptr_eq(current, saved)) {
+            self.gpu.restore(&saved.gpu);
+            self.cdrom.restore(&saved.cdrom);
+            self.spu.restore(&saved.spu);
+            self.mdec.restore(&saved.mdec);
+            self.devices_as_saved = Some(saved.clone());
+        }
     }
 }
 
@@ -61,14 +90,11 @@ impl PlayStation {
             set_aside: self.set_aside.clone(),
             call_stack: board.call_stack.clone(),
             tty: board.tty.clone(),
-            gpu: board.gpu.snapshot(),
-            cdrom: board.cdrom.snapshot(),
-            spu: board.spu.snapshot(),
-            mdec: board.mdec.snapshot(),
         };
         State {
             origin: self.origin.clone(),
             unpaged,
+            devices: board.capture_devices(),
             memories: board.memories().map(Ram::snapshot),
         }
     }
@@ -90,10 +116,7 @@ impl PlayStation {
         self.set_aside.clone_from(&saved.set_aside);
         board.call_stack.clone_from(&saved.call_stack);
         board.tty.clone_from(&saved.tty);
-        board.gpu.restore(&saved.gpu);
-        board.cdrom.restore(&saved.cdrom);
-        board.spu.restore(&saved.spu);
-        board.mdec.restore(&saved.mdec);
+        board.restore_devices(&state.devices);
         board.accesses.clear();
         Ok(())
     }
@@ -113,24 +136,30 @@ impl PlayStation {
     }
 
     pub(crate) fn encode(&mut self) -> Vec<u8> {
-        let State { origin, unpaged, memories } = self.capture();
+        let State { origin, unpaged, devices, memories } = self.capture();
         let changes: [RamDelta; 4] =
             std::array::from_fn(|index| memories[index].delta_from(&origin.memories[index]));
-        postcard::to_stdvec(&(unpaged, changes)).expect("plain data always encodes")
+        postcard::to_stdvec(&(unpaged, &*devices, changes)).expect("plain data always encodes")
     }
 
     pub(crate) fn decode(&mut self, bytes: &[u8]) -> Result<(), StateError> {
-        let (unpaged, changes): (Unpaged, [RamDelta; 4]) =
+        let (unpaged, devices, changes): (Unpaged, Devices, [RamDelta; 4]) =
             postcard::from_bytes(bytes).map_err(|error| StateError::Damaged(error.to_string()))?;
         let mut memories = self.origin.memories.clone();
         for (memory, changes) in memories.iter_mut().zip(&changes) {
             *memory = memory.with_delta(changes)?;
         }
-        self.return_to(&State { origin: self.origin.clone(), unpaged, memories })
+        self.return_to(&State {
+            origin: self.origin.clone(),
+            unpaged,
+            devices: Arc::new(devices),
+            memories,
+        })
     }
 
     pub(crate) fn hash(&mut self) -> u64 {
         let board = &mut self.board;
+        board.devices_as_saved = None;
         board.cdrom.catch_up(board.clock);
         board.spu.catch_up(board.clock);
         let devices = [board.gpu.hash(), board.cdrom.hash(), board.spu.hash(), board.mdec.hash()];

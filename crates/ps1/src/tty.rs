@@ -3,6 +3,9 @@
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
+/// The A and B vectors, each with its number for `putchar`, through which a real BIOS prints all its text.
+pub(crate) const PRINTING_VECTORS: [(u32, u32); 2] = [(0x8000_00A0, 0x3C), (0x8000_00B0, 0x3D)];
+
 const PIECE_BYTES: usize = 4096;
 /// 16 MiB. Later output is dropped.
 const MAX_PIECES: usize = 4096;

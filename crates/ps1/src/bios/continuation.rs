@@ -78,7 +78,7 @@ pub enum Then {
 }
 
 impl Then {
-    fn run(self, k: &mut Kernel) -> Flow {
+    pub fn run(self, k: &mut Kernel) -> Flow {
         let result = k.cpu.regs[V0];
         match self {
             Then::Return(value) => Flow::Return(value),

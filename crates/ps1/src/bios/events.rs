@@ -85,6 +85,10 @@ pub fn wait_event(k: &mut Kernel) -> Flow {
 
 /// Delivers an event on the kernel's own account, and goes on with `then`.
 pub fn deliver(k: &mut Kernel, class: u32, spec: u32, then: Then) -> Flow {
+    // With no event of the class open, which is the usual case, there is nothing to call.
+    if k.blocks(EVENTS, BLOCK_BYTES).all(|block| k.board.peek_word(block) != class) {
+        return then.run(k);
+    }
     k.call(Service::DELIVER_EVENT.address(), &[class, spec], then)
 }
 

@@ -3,7 +3,7 @@
 
 use super::continuation::Then;
 use super::layout::*;
-use super::{Flow, Kernel, Service, events, image, system, threads};
+use super::{Flow, Kernel, Service, events, image, root_counters, system, threads};
 use crate::board::Board;
 use crate::io::{I_MASK, I_STAT};
 use crate::registers::*;
@@ -18,6 +18,8 @@ const LONGEST_CHAIN: usize = 256;
 
 /// The bits of a saved SR that let device interrupts in.
 const INTERRUPTS_ON: u32 = 0x404;
+const INTERRUPT: u32 = 0;
+const SYSCALL: u32 = 8;
 const CRASH_CLASS: u32 = 0xF000_0010;
 
 /// The kernel's own links.
@@ -96,12 +98,30 @@ fn head(k: &mut Kernel, priority: u32) -> u32 {
     k.word(CHAINS).wrapping_add(8 * (priority % PRIORITIES))
 }
 
+/// The exception's code, as saved for the current thread.
+fn cause(k: &mut Kernel) -> u32 {
+    let thread = threads::current(k);
+    k.field(thread, threads::CAUSE) >> 2 & 0x1F
+}
+
+/// Whether, during an interrupt, a verifier is the kernel's own and has nothing to do.
+fn would_decline(k: &Kernel, verifier: u32) -> bool {
+    let is_idle_counter = |counter| {
+        verifier == Service::counter_interrupt(counter).address()
+            && !root_counters::is_pending(k, counter)
+    };
+    verifier == Service::SYSTEM_CALL.address() || (0..4).any(is_idle_counter)
+}
+
 /// Calls the next verifier from `link` on, or else the hook.
 fn walk(k: &mut Kernel, mut priority: u32, mut link: u32) -> Flow {
     for _ in 0..LONGEST_CHAIN {
         if link != 0 {
             match k.field(link, VERIFIER) {
-                0 => link = k.word(link),
+                verifier if verifier == Service::SYSTEM_CALL.address() && cause(k) != INTERRUPT => {
+                    return system_call(k);
+                }
+                verifier if verifier == 0 || would_decline(k, verifier) => link = k.word(link),
                 verifier => return k.call(verifier, &[], Then::Verified { priority, link }),
             }
         } else if priority < PRIORITIES - 1 {
@@ -145,9 +165,9 @@ pub fn return_from_exception(k: &mut Kernel) -> Flow {
 /// The verifier that takes every exception but an interrupt.
 pub fn system_call(k: &mut Kernel) -> Flow {
     let thread = threads::current(k);
-    match k.field(thread, threads::CAUSE) >> 2 & 0x1F {
-        0 => return Flow::Return(0),
-        8 => k.update_word(thread.wrapping_add(threads::EPC), |epc| epc.wrapping_add(4)),
+    match cause(k) {
+        INTERRUPT => return Flow::Return(0),
+        SYSCALL => k.update_word(thread.wrapping_add(threads::EPC), |epc| epc.wrapping_add(4)),
         _ => return events::deliver(k, CRASH_CLASS, 0x1000, Then::UnresolvedException),
     }
     let [number, argument] = k.words(threads::register(thread, A0));
@@ -176,7 +196,7 @@ pub fn give_up(k: &mut Kernel) -> Flow {
 
 pub fn unresolved_exception(k: &mut Kernel) -> Flow {
     let thread = threads::current(k);
-    let code = k.field(thread, threads::CAUSE) >> 2 & 0x1F;
+    let code = cause(k);
     k.board.pc = k.field(thread, threads::EPC);
     k.fail(format_args!(
         "was reached: the program crashed with exception code {code}, and its handlers passed it on"

@@ -4,7 +4,7 @@
 //! so routines need not test each access, and loops over strings and lists come to an end.
 
 use super::continuation::Then;
-use super::{Bios, Service, assembler};
+use super::{Bios, Service};
 use crate::board::Board;
 use crate::memory::{RAM_BYTES, is_in_program};
 use crate::registers::{A0, RA, SP, V0};
@@ -211,7 +211,11 @@ impl<'a> Kernel<'a> {
     }
 
     pub fn set_words(&mut self, address: u32, words: &[u32]) {
-        self.set_bytes(address, &assembler::bytes(words));
+        let mut buffer = [[0; 4]; 32];
+        for (chunk, offset) in words.chunks(buffer.len()).zip((0..).step_by(size_of_val(&buffer))) {
+            buffer.iter_mut().zip(chunk).for_each(|(bytes, word)| *bytes = word.to_le_bytes());
+            self.set_bytes(address.wrapping_add(offset), buffer[..chunk.len()].as_flattened());
+        }
     }
 
     pub fn fill(&mut self, address: u32, length: u32, byte: u8) {

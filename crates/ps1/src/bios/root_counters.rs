@@ -64,9 +64,13 @@ pub fn change_clear_rcnt(k: &mut Kernel) -> Flow {
     Flow::truth(passed_on.is_some_and(|passed_on| !std::mem::replace(passed_on, !clears)))
 }
 
+pub fn is_pending(k: &Kernel, counter: u32) -> bool {
+    exceptions::pending(k) & IRQS[counter as usize].bit() != 0
+}
+
 /// The verifier of one counter.
 pub fn interrupt(k: &mut Kernel, counter: u32) -> Flow {
-    if exceptions::pending(k) & IRQS[counter as usize].bit() == 0 {
+    if !is_pending(k, counter) {
         return Flow::Return(0);
     }
     events::deliver(k, CLASS + counter, INTERRUPTED, Then::CounterDelivered { counter })

@@ -2,7 +2,7 @@
 
 use crate::rig::{START, bytes, executable, program, sample, sample_game};
 use sameframe_formats::Game;
-use sameframe_machine::{Machine, StateError};
+use sameframe_machine::{Machine, StateError, Stop};
 use sameframe_ps1::{CardSlot, Options, PlayStation};
 
 fn refusal(game: &Game, options: Options) -> String {
@@ -43,6 +43,24 @@ fn a_dump_runs_from_reset_until_its_shell_and_then_gives_way_to_the_executable()
     let mut byte = [0];
     machine.peek(0x500, &mut byte).unwrap();
     assert_eq!((machine.pc(), byte), (START, [7]));
+}
+
+#[test]
+fn what_a_program_prints_through_a_dump_is_heard_once_and_stops_nothing() {
+    // A stand-in dump: lui t0, 0x03E0; ori t0, 8; sw t0, 0xA0(zero), which makes the A vector
+    // `jr ra`; jump to 0x80030000.
+    let mut dump = bytes(&[0x3C08_03E0, 0x3508_0008, 0xAC08_00A0, 0x3C08_8003, 0x0100_0008]);
+    dump.resize(512 << 10, 0);
+    // li a0, '!'; li t2, 0xA0; jalr t2; li t1, 0x3C; then spin
+    let game =
+        executable(START, &[0x2404_0021, 0x240A_00A0, 0x0140_F809, 0x2409_003C, 0x1000_FFFF]);
+    let mut machine =
+        PlayStation::new(&game, &Options { bios: Some(dump), ..Options::default() }).unwrap();
+    let mut watched = machine.fork();
+    watched.add_trap(0xA0);
+    assert_eq!((watched.run(1000, false), watched.run(1000, true)), (Stop::Trap, Stop::Paused));
+    assert_eq!(machine.run(1000, false), Stop::Paused);
+    assert_eq!([machine.tty(), watched.tty()], [b"!"; 2]);
 }
 
 #[test]
