@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use sameframe_codemap::{CodeMap, Hints, Program};
-use sameframe_formats::{Game, Symbols};
+use sameframe_formats::{Content, Game, Symbols};
 use sameframe_machine::isa::Operand;
 use sameframe_machine::{Address, Moment, Notice, NoticeKind};
 use sameframe_oracle::{Error, ErrorKind, Result, Tooling};
@@ -21,10 +21,14 @@ const DEFAULT_TICKS: u64 = 3600;
 /// An access below this that faults went through a null pointer.
 const NULL_PAGE: Address = 0x8000;
 
-/// The static pass alone. Symbols give names, and more places to look for code.
-pub fn lint_game(game: &Game, symbols: &Symbols) -> Result<Report> {
-    let name = game.path().display().to_string();
-    Ok(lint_program(name, &Program::from_game(game)?, symbols))
+/// The static pass alone. `symbols`, and an ELF's own, give names and more places to look for code.
+pub fn lint_game(game: &Game, mut symbols: Symbols) -> Result<Report> {
+    if let Content::Elf(elf) = &game.content {
+        symbols.merge(Symbols::from_bytes(game.path(), elf.bytes.to_vec())?);
+    }
+    let program = Program::from_game(game)?;
+    symbols.set_address_mask(if program.is_mips() { 0x1FFF_FFFF } else { 0xFF_FFFF });
+    Ok(lint_program(game.path().display().to_string(), &program, &symbols))
 }
 
 /// The static pass on bytes that are already at their addresses.

@@ -126,7 +126,7 @@ fn lint(game: &Path, is_run: bool) -> Report {
     settings.ticks = Some(1);
     let report = match is_run {
         true => lint_scenario(&Scenario::load(game, &settings).unwrap(), &mut |_, _| {}),
-        false => lint_game(&Game::open(game).unwrap(), &Symbols::default()),
+        false => lint_game(&Game::open(game).unwrap(), Symbols::default()),
     };
     let mut report = report.unwrap();
     report.keep(Confidence::Possible);

@@ -78,7 +78,7 @@ fn main() {
         "the_retail_rom_alone_gives_every_d6_fault_and_no_look_alike",
         [game(SONIC_AND_KNUCKLES)],
         |[rom]| {
-            let mut report = lint_game(&Game::open(rom).unwrap(), &Symbols::default()).unwrap();
+            let mut report = lint_game(&Game::open(rom).unwrap(), Symbols::default()).unwrap();
             report.keep(Confidence::Possible);
             assert!(report.findings.len() <= 50);
             assert!(d6_clobbers(&report).any(|it| (it.call, it.write, it.read) == TUBE));

@@ -1,3 +1,4 @@
 //! The program and the library, as users meet them.
 
+mod lint;
 mod program;

@@ -34,7 +34,10 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     create_folder(&args.out)?;
     let mut stage = Stage { folder: args.out, output, acts: Vec::new() };
     match args.name {
-        Demo::Tube => demos::tube::run(&mut stage)?,
+        Demo::Tube => {
+            demos::tube::run(&mut stage)?;
+            demos::lint::run(&mut stage)?;
+        }
         Demo::Playroom => demos::playroom::run(&mut stage)?,
         Demo::Field => demos::field::run(&mut stage)?,
     }

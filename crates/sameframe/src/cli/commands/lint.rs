@@ -1,13 +1,83 @@
 //! `sameframe lint`.
 
+use std::path::PathBuf;
+
 use sameframe::{Error, Result};
+use sameframe_formats::{Game, Symbols, write_atomically};
+use sameframe_lint::{Confidence, Report, lint_game, lint_scenario};
 
 use crate::output::{Exit, Output};
+use crate::target::{Overrides, check_output};
 
+/// Find the original's own bugs, likeliest first
+///
+/// Given a game, it reads the code for registers that do not survive a call. Given a scenario, or
+/// --ticks or --input, it also replays the run for those, for reads through null pointers or of
+/// unwritten memory, and for bad accesses.
 #[derive(clap::Args)]
-#[command(hide = true)]
-pub struct Args {}
+#[command(
+    after_help = "Examples:\n  sameframe lint game.bin\n  sameframe lint run.toml --report lint.html"
+)]
+pub struct Args {
+    /// A game or a scenario
+    target: PathBuf,
+    /// Write every finding, step by step, to one HTML page
+    #[arg(long, value_name = "OUT.html")]
+    report: Option<PathBuf>,
+    /// Include weak findings, most of which are results or impossible paths
+    #[arg(long, conflicts_with = "seen")]
+    all: bool,
+    /// Report only what happened in the run
+    #[arg(long)]
+    seen: bool,
+    /// How many causes to show step by step; the rest get a line each
+    #[arg(long, value_name = "N", default_value_t = 3)]
+    detail: usize,
+    #[command(flatten)]
+    overrides: Overrides,
+}
 
-pub fn run(_: Args, _: &Output) -> Result<Exit> {
-    Err(Error::bad_input("this build has no `lint`"))
+pub fn run(args: Args, output: &Output) -> Result<Exit> {
+    if let Some(page) = &args.report {
+        check_output(page, &[&args.target])?;
+    }
+    let mut report = examine(&args, output)?;
+    report.keep(match (args.all, args.seen) {
+        (true, _) => Confidence::Weak,
+        (_, true) => Confidence::Seen,
+        _ => Confidence::Possible,
+    });
+    if let Some(page) = &args.report {
+        write_atomically(page, report.html())?;
+    }
+    output.warn(&report.warnings);
+    output.result(&report.json(), report.text(args.detail).trim_end());
+    Ok(if report.open().next().is_some() {
+        Exit::Differs
+    } else if report.coverage.instructions == 0 {
+        Exit::NothingChecked
+    } else {
+        Exit::Done
+    })
+}
+
+fn examine(args: &Args, output: &Output) -> Result<Report> {
+    let overrides = Overrides { no_cache: true, ..args.overrides.clone() };
+    let scenario = overrides.load(&args.target)?;
+    let is_run =
+        overrides.ticks.is_some() || overrides.input.is_some() || overrides.state.is_some();
+    if is_run || !scenario.is_bare_game() {
+        let mut progress = output.progress(scenario.name(), None);
+        return lint_scenario(&scenario, &mut |tick, _| progress.set(tick));
+    }
+    if args.seen {
+        return Err(Error::bad_input("--seen needs a run: give a scenario, --ticks or --input"));
+    }
+    let game = Game::open(scenario.game_path()?)?;
+    let mut symbols = Symbols::default();
+    for path in &overrides.symbols {
+        symbols.merge(Symbols::open(path)?);
+    }
+    output.warn(symbols.warnings());
+    lint_game(&game, symbols)
 }
