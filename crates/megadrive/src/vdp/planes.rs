@@ -1,8 +1,9 @@
 //! One row of the scrolling planes and the window.
 //!
-//! A pixel is a byte: priority in bit 6, the palette in bits 4 and 5, and the colour below. Eight
-//! are handled at a time in a `u64`, leftmost in the low byte.
+//! A pixel is a byte: priority in bit 6, the palette in bits 4 and 5, and the colour below. A row's
+//! cells are fetched first and unpacked afterwards, in a loop that becomes vector code.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::State;
@@ -12,7 +13,6 @@ use super::memory::{VRAM_SIZE, VSRAM, word};
 pub(super) const MARGIN: usize = 16;
 pub(super) const MAX_WIDTH: usize = 320;
 pub(super) const PRIORITY: u8 = 0x40;
-pub(super) const EVERY_BYTE: u64 = 0x0101_0101_0101_0101;
 
 pub(super) type Row = [u8; MARGIN + MAX_WIDTH + MARGIN];
 pub(super) const EMPTY_ROW: Row = [0; _];
@@ -30,62 +30,87 @@ impl<'a> Patterns<'a> {
         Self { vram: &memory[..VRAM_SIZE], height_bits: 3 + usize::from(state.doubles_lines()) }
     }
 
-    /// The colours of one row of the cell that `name` gives, flipped as it says.
+    /// One row of the cell that `name` gives, two pixels to a byte. Only a vertical flip is applied.
     #[inline(always)]
-    pub fn colours(self, name: u16, row: usize) -> u64 {
-        let row = if name & 0x1000 != 0 { !row } else { row } & ((1 << self.height_bits) - 1);
+    pub fn packed(self, name: u16, row: usize) -> u32 {
+        let flip = 0usize.wrapping_sub(usize::from(name >> 12 & 1));
+        let row = (row ^ flip) & ((1 << self.height_bits) - 1);
         let at = ((usize::from(name) << self.height_bits | row) << 2) & 0xFFFC;
         let bytes = &self.vram[at..at + 4];
-        let mut spread = u64::from(u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]));
-        spread = (spread | spread << 16) & 0x0000_FFFF_0000_FFFF;
-        spread = (spread | spread << 8) & 0x00FF_00FF_00FF_00FF;
-        spread = (spread >> 4 | spread << 8) & (0x0F * EVERY_BYTE);
-        if name & 0x0800 != 0 { spread.swap_bytes() } else { spread }
-    }
-
-    #[inline(always)]
-    fn pixels(self, name_at: usize, row: usize) -> [u8; 8] {
-        let name = word(self.vram, name_at & 0xFFFE);
-        (self.colours(name, row) | attributes(name)).to_le_bytes()
+        u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]])
     }
 }
 
-/// A name's priority and palette, in each of eight pixels.
+/// A name's priority and palette, where a pixel has them.
 #[inline(always)]
-pub(super) fn attributes(name: u16) -> u64 {
-    u64::from(name >> 9 & 0x70) * EVERY_BYTE
+pub(super) fn attributes(name: u16) -> u8 {
+    (name >> 9) as u8 & 0x70
+}
+
+/// Fetched cells, by pairs. For each byte of pattern there is one of attributes, with the horizontal flip in bit 7.
+struct Cells {
+    packed: [[u8; 8]; COLUMNS],
+    attributes: [[u8; 8]; COLUMNS],
+}
+
+const COLUMNS: usize = MAX_WIDTH / 16 + 1;
+
+impl Cells {
+    #[inline(always)]
+    fn fetch_pair(&mut self, column: usize, patterns: Patterns, names_at: usize, row: usize) {
+        for half in 0..2 {
+            let name = word(patterns.vram, (names_at & 0xFFFC) + half * 2);
+            let packed = patterns.packed(name, row);
+            let packed = select_unpredictable(name & 0x0800 != 0, packed.swap_bytes(), packed);
+            let attributes = attributes(name) | (name >> 4) as u8 & 0x80;
+            self.packed[column][half * 4..][..4].copy_from_slice(&packed.to_le_bytes());
+            self.attributes[column][half * 4..][..4].fill(attributes);
+        }
+    }
+
+    fn unpack(&self, columns: Range<usize>, out: &mut [u8]) {
+        let (packed, attributes) = (&self.packed[columns.clone()], &self.attributes[columns]);
+        let bytes = packed.as_flattened().iter().zip(attributes.as_flattened());
+        for (out, (&packed, &attributes)) in out.as_chunks_mut().0.iter_mut().zip(bytes) {
+            let (high, low) = (packed >> 4 | attributes & 0x70, packed & 0x0F | attributes & 0x70);
+            let (left, right) = if attributes & 0x80 == 0 { (high, low) } else { (low, high) };
+            *out = [left, right];
+        }
+    }
 }
 
 /// Draws plane A, with the window over it, and plane B. `row` counts doubled lines where there are any.
 pub(super) fn draw(state: &State, memory: &[u8], row: usize, [a, b]: &mut [Row; 2]) {
     let registers = &state.registers;
-    let width = registers.width();
+    let columns = registers.width() / 16;
     let ((edge_x, after_x), (edge_y, after_y)) = (registers.window_x(), registers.window_y());
-    let edge_x = edge_x.min(width);
+    let edge = columns.min(edge_x / 16);
     let (window, plane) = match ((usize::from(state.line) >= edge_y) == after_y, after_x) {
-        (true, _) => (0..width, 0..0),
-        (false, true) => (edge_x..width, 0..edge_x),
-        (false, false) => (0..edge_x, edge_x..width),
+        (true, _) => (0..columns, 0..0),
+        (false, true) => (edge..columns, 0..edge),
+        (false, false) => (0..edge, edge..columns),
     };
-    draw_plane(state, memory, 1, row, 0..width, b);
-    if !plane.is_empty() {
-        draw_plane(state, memory, 0, row, plane, a);
+    let mut cells = Cells { packed: [[0; _]; _], attributes: [[0; _]; _] };
+    for (number, span, out) in [(0, plane, &mut *a), (1, 0..columns, b)] {
+        if !span.is_empty() {
+            draw_plane(state, memory, number, row, span, &mut cells, out);
+        }
     }
     let patterns = Patterns::new(state, memory);
     let names =
         registers.window() + (row >> patterns.height_bits) * if registers.h40() { 128 } else { 64 };
-    for x in window.step_by(8) {
-        a[MARGIN + x..][..8].copy_from_slice(&patterns.pixels(names + x / 4, row));
-    }
+    window.clone().for_each(|column| cells.fetch_pair(column, patterns, names + column * 4, row));
+    cells.unpack(window.clone(), &mut a[MARGIN + window.start * 16..]);
 }
 
-/// Draws plane 0 (A) or 1 (B) over `span`, whose ends are multiples of 16, and a little beyond.
+/// Draws plane 0 (A) or 1 (B) over some of the screen's 16-pixel columns, and a little beyond.
 fn draw_plane(
     state: &State,
     memory: &[u8],
     plane: usize,
     row: usize,
     span: Range<usize>,
+    cells: &mut Cells,
     out: &mut Row,
 ) {
     let registers = &state.registers;
@@ -100,27 +125,35 @@ fn draw_plane(
         + plane * 2;
     let scroll = usize::from(word(memory, scroll_at) & 0x3FF);
     let vertical = |column: usize| usize::from(word(memory, VSRAM + column * 4 + plane * 2));
+    let names = |column: usize, y: usize| {
+        let pair = column.wrapping_sub(1 + scroll / 16) & pair_mask;
+        base + (((y >> patterns.height_bits & cell_row_mask) * row_bytes + pair * 4) & 0x1FFF)
+    };
 
-    // Column `c` of the screen is drawn one column late and moved right by the fine scroll, so
-    // that a partly hidden column can come first.
-    let (first, last) = (span.start / 16, span.end / 16);
-    for column in first + usize::from(scroll % 16 == 0)..=last {
-        let y = row
-            + match column.checked_sub(1) {
-                _ if !registers.scrolls_columns() => vertical(0),
-                Some(column) => vertical(column),
-                None if registers.h40() => {
-                    usize::from(word(memory, VSRAM + 76) & word(memory, VSRAM + 78))
-                }
-                None => 0,
-            };
-        // Just after the window, the partial column is given the next one's names.
-        let fetched = column + usize::from(column == first && first != 0);
-        let pair = fetched.wrapping_sub(1 + scroll / 16) & pair_mask;
-        let names =
-            base + (((y >> patterns.height_bits & cell_row_mask) * row_bytes + pair * 4) & 0x1FFF);
-        let out = &mut out[column * 16 + scroll % 16..][..16];
-        out[..8].copy_from_slice(&patterns.pixels(names, y));
-        out[8..].copy_from_slice(&patterns.pixels(names + 2, y));
+    // Columns are counted from the partly hidden one that the fine scroll brings in on the left.
+    let y = row
+        + match span.start {
+            _ if !registers.scrolls_columns() => vertical(0),
+            0 if registers.h40() => {
+                usize::from(word(memory, VSRAM + 76) & word(memory, VSRAM + 78))
+            }
+            0 => 0,
+            start => vertical(start - 1),
+        };
+    // Just after the window, it is given the next column's names.
+    cells.fetch_pair(span.start, patterns, names(span.start + usize::from(span.start != 0), y), y);
+    let whole = span.start + 1..COLUMNS.min(span.end + 1);
+    if registers.scrolls_columns() || state.doubles_lines() {
+        for column in whole {
+            let y = if registers.scrolls_columns() { row + vertical(column - 1) } else { y };
+            cells.fetch_pair(column, patterns, names(column, y), y);
+        }
+    } else {
+        // The usual case has a loop of its own, in which all but the column is constant.
+        let patterns = Patterns { height_bits: 3, ..patterns };
+        for column in whole {
+            cells.fetch_pair(column, patterns, names(column, y), y);
+        }
     }
+    cells.unpack(span.start..span.end + 1, &mut out[span.start * 16 + scroll % 16..]);
 }

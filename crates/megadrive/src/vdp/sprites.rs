@@ -5,11 +5,12 @@
 
 use super::State;
 use super::memory::{SPRITE_CACHE, word};
-use super::planes::{EMPTY_ROW, EVERY_BYTE, MARGIN, Patterns, Row, attributes};
+use super::planes::{EMPTY_ROW, MARGIN, Patterns, Row, attributes};
 
 /// The coordinate of the picture's left and top edges.
 const ORIGIN: usize = 128;
 const MAX_ROWS: usize = 480;
+const EVERY_BYTE: u64 = 0x0101_0101_0101_0101;
 
 /// A set of sprites, by their places in the linked list.
 type Members = u128;
@@ -207,10 +208,9 @@ impl SpriteIndex {
                     let cell = if name & 0x0800 != 0 { columns - 1 - column } else { column }
                         * height
                         + cell_row;
-                    let colours = patterns
-                        .colours(name & 0xF800 | name.wrapping_add(cell as u16) & 0x07FF, y);
-                    outcome.collision |=
-                        draw_behind(&mut out[MARGIN + x - ORIGIN..], colours, attributes(name));
+                    let packed =
+                        patterns.packed(name & 0xF800 | name.wrapping_add(cell as u16) & 0x07FF, y);
+                    outcome.collision |= draw_behind(&mut out[MARGIN + x - ORIGIN..], packed, name);
                 }
             }
         }
@@ -221,7 +221,14 @@ impl SpriteIndex {
 
 /// Fills those of eight pixels that no earlier sprite took. Returns whether two sprites met.
 #[inline(always)]
-fn draw_behind(out: &mut [u8], colours: u64, attributes: u64) -> bool {
+fn draw_behind(out: &mut [u8], packed: u32, name: u16) -> bool {
+    // The eight pixels are spread over a `u64`, leftmost in the low byte.
+    let mut spread = u64::from(packed);
+    spread = (spread | spread << 16) & 0x0000_FFFF_0000_FFFF;
+    spread = (spread | spread << 8) & 0x00FF_00FF_00FF_00FF;
+    spread = (spread >> 4 | spread << 8) & (0x0F * EVERY_BYTE);
+    let colours = if name & 0x0800 != 0 { spread.swap_bytes() } else { spread };
+    let attributes = u64::from(attributes(name)) * EVERY_BYTE;
     let Some(out) = out.first_chunk_mut() else { return false };
     let opaque = |pixels: u64| {
         (((pixels & (0x0F * EVERY_BYTE)) + 0x0F * EVERY_BYTE) >> 4 & EVERY_BYTE) * 0xFF
