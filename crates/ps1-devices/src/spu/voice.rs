@@ -174,7 +174,8 @@ impl Voice {
             let in_block = BLOCK_LENGTH.saturating_sub(self.position).div_ceil(step.max(1)).max(1);
             let end = wave.len().min(done + if modulated { 1 } else { in_block as usize });
             let (out, levels) = (&mut wave[done..end], &levels[done..end]);
-            let scale = |sample: i32, level: i16| crate::saturate((sample * i32::from(level)) >> 15);
+            let scale =
+                |sample: i32, level: i16| crate::saturate((sample * i32::from(level)) >> 15);
             if muted {
                 out.fill(0);
             } else if let Some(noise) = noise {
