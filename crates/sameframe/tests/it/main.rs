@@ -1,4 +1,5 @@
 //! The program and the library, as users meet them.
 
 mod lint;
+mod playroom;
 mod program;
