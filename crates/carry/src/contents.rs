@@ -86,6 +86,16 @@ impl Contents<'_> {
 
     pub fn compare(&self, object: Object, at: Address) -> Comparison {
         let (mut equal, mut unequal) = (0, 0);
+        if self.old.program.bytes(object.address).is_empty() {
+            unequal = self
+                .new
+                .program
+                .bytes(at)
+                .iter()
+                .take(object.extent as usize)
+                .filter(|&&byte| byte != 0)
+                .count();
+        }
         for cell in self.cells(object, at) {
             match cell {
                 Cell::Bytes(a, b) if a != b.unwrap_or(0) => unequal += 1,
@@ -132,7 +142,11 @@ impl Contents<'_> {
         });
         let link =
             |(old, new)| Link { old, new, kind: UseKind::Access, trust, source: object.address };
-        sound.filter_map(|entry| entry.0.map(link)).collect()
+        // A word that has not changed is more likely a number, unless what it names is known to stay.
+        let moved = sound.filter_map(|&(pointers, agrees)| {
+            pointers.filter(|(old, new)| old != new || agrees.is_some())
+        });
+        moved.map(link).collect()
     }
 
     /// For each object, the one place where the new build has its bytes, if the old has no second.

@@ -17,6 +17,7 @@ mod inside;
 mod likeness;
 mod links;
 mod memory;
+mod overlooked;
 mod routines;
 mod search;
 mod side_by_side;

@@ -1,6 +1,6 @@
 //! Where paired code or data names an address in each build, the two addresses are likely one thing.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sameframe_machine::Address;
 use smallvec::SmallVec;
 
@@ -100,6 +100,8 @@ impl Tally {
 pub(crate) struct Places {
     forwards: FxHashMap<Address, Address>,
     backwards: FxHashMap<Address, Address>,
+    /// The low halves of the distances that things have moved.
+    shifts: FxHashSet<u16>,
 }
 
 impl Places {
@@ -108,7 +110,13 @@ impl Places {
         if !self.forwards.contains_key(&old) && !self.backwards.contains_key(&new) {
             self.forwards.insert(old, new);
             self.backwards.insert(new, old);
+            self.shifts.insert(new.wrapping_sub(old) as u16);
         }
+    }
+
+    /// Whether these could be the low halves of one thing's two addresses.
+    pub fn explains(&self, old: u16, new: u16) -> bool {
+        self.shifts.contains(&new.wrapping_sub(old))
     }
 
     pub fn in_new(&self, old: Address) -> Option<Address> {

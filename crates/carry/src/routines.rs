@@ -188,12 +188,12 @@ impl<'a> Matcher<'a> {
     /// Whether the two are entered at the same place, and not one of them further on.
     fn begin_alike(&self, old: usize, pair: &Pair) -> bool {
         let (a, b) = (&self.old.bodies[old].lines, &self.new.bodies[pair.new].lines);
-        // The old routine may be only a later part of the new one, which a branch leads to.
-        if pair
-            .alignment
-            .first()
-            .is_some_and(|&(i, j)| i == 0 && j > a.len().min(SHORT) && !b[j].is_run_into)
-        {
+        // One routine may be only a later part of the other.
+        let is_a_part = |&(i, j): &(usize, usize)| {
+            i == 0 && j > a.len().min(SHORT) && !b[j].is_run_into
+                || j < FIRM_RUN && i > (a.len() / 3).max(2 * FIRM_RUN)
+        };
+        if pair.alignment.first().is_none_or(is_a_part) {
             return false;
         }
         // Code that runs into both entries could have lost or gained its last instructions to them.

@@ -12,6 +12,7 @@ use crate::contents::Contents;
 use crate::data::{Object, Placement, Placer};
 use crate::likeness::{Likeness, OLD};
 use crate::links::{Link, Places, Trust};
+use crate::overlooked;
 use crate::routines::{Matcher, Pair};
 
 /// How many times routines and data take turns, and how many tables deep pointers are followed.
@@ -50,7 +51,14 @@ pub(crate) fn search_program(
         build = Build::new(&map, &routines, upper_halves);
     }
     let findings = search(old, &build, objects);
-    let implied = findings.entries_implied(old, &build);
+    let mut implied = findings.entries_implied(old, &build);
+    let begins_elsewhere = |pair: &Pair| pair.alignment.first() != Some(&(0, 0));
+    let wanted = old
+        .bodies
+        .iter()
+        .zip(&findings.pairs)
+        .filter(|(_, pair)| pair.as_ref().is_none_or(begins_elsewhere));
+    implied.extend(overlooked::entries(old, wanted.map(|(body, _)| body), &build));
     if implied.is_empty() {
         return (build, findings);
     }

@@ -64,13 +64,30 @@ impl Carry {
                 let lines = old.line_at(from).zip(new.line_at(to));
                 lines.is_some_and(|lines| pair.alignment.binary_search(&lines).is_ok())
             };
-            (a.exact == b.exact || is_branch && a.loose == b.loose)
+            (a.exact == b.exact
+                || is_branch && a.loose == b.loose
+                || self.differ_in_a_low_half(a, b))
                 && paired_uses(a, b).all(|(a, b)| match a.kind {
                     UseKind::Local => goes_to_its_pair(a.to, b.to),
                     kind => self.is_same_target(a.to, b.to, kind),
                 })
         };
         pair.alignment.iter().copied().filter(move |&(i, j)| is_same(&old.lines[i], &new.lines[j]))
+    }
+
+    /// A MIPS `lui` can be too far from the rest of its address for the two to be seen as one.
+    fn differ_in_a_low_half(&self, a: &Line, b: &Line) -> bool {
+        const LARGEST_FIELD_OFFSET: u16 = 0x100;
+        let words = self.old.program.read(a.address, 4).zip(self.new.program.read(b.address, 4));
+        words.filter(|_| self.old.program.is_mips()).is_some_and(|(a, b)| {
+            let takes_an_address = matches!(a >> 26, 0x09 | 0x20..);
+            let is_large =
+                [a, b].iter().any(|&word| (word as i16).unsigned_abs() > LARGEST_FIELD_OFFSET);
+            takes_an_address
+                && is_large
+                && a >> 16 == b >> 16
+                && self.findings.places.explains(a as u16, b as u16)
+        })
     }
 
     fn is_same_target(&self, old: Address, new: Address, kind: UseKind) -> bool {

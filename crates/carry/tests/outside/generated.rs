@@ -50,12 +50,14 @@ pub fn tests() -> Vec<Trial> {
             let mut marks = Marks::default();
             for seed in 0..seeds {
                 let order =
-                    [Order::Shuffled, Order::FilesShuffled, Order::Kept][(seed + index) % 3];
+                    [Order::FilesShuffled, Order::Kept, Order::Shuffled][(seed + index) % 3];
                 let mut rng = Rng::with_seed((100 * index + seed) as u64);
                 let first = Source::new(&mut rng);
                 let (old, symbols) = build(&compiler, target, &first);
                 let (new, truth) = build(&compiler, target, &first.later(&mut rng, order));
-                marks.add(Marks::new(&Carry::new(&old, &symbols, &new).unwrap(), &truth));
+                let pair = Marks::new(&Carry::new(&old, &symbols, &new).unwrap(), &truth);
+                println!("{} {order:?}: {pair}", target.name);
+                marks.add(pair);
             }
             println!("{}: {marks}", target.name);
             marks.require(0.9, 0.7, 0.01);
