@@ -1,5 +1,7 @@
 //! The program and the library, as users meet them.
 
+mod carry;
 mod lint;
 mod playroom;
 mod program;
+mod tube;

@@ -1,9 +1,34 @@
-//! `sameframe demo tube`.
+//! `sameframe demo tube`: a register that a call overwrites.
 
-use sameframe::{Error, Result};
+use sameframe::{Result, Status};
+use sameframe_compare::Comparison;
+use sameframe_mechanics::tube::Behaviour;
+use sameframe_samples::tube::FILES;
 
 use super::Stage;
+use crate::ports::tube::TubePort;
 
-pub fn run(_: &mut Stage) -> Result<()> {
-    Err(Error::bad_input("this build has no `tube` demo"))
+pub fn run(stage: &mut Stage) -> Result<()> {
+    stage.unpack(&FILES)?;
+
+    stage.announce("Tube Runners, our own Mega Drive game, against a port that keeps its fault");
+    let mut faithful = TubePort::new(Behaviour::Faithful);
+    stage.compare("tube-faithful", "tube.toml", &mut faithful, |comparison| {
+        comparison.status == Status::Same
+    })?;
+
+    stage.announce("The same game against a port that has mended the fault");
+    stage.compare(
+        "tube-fixed",
+        "tube.toml",
+        &mut TubePort::new(Behaviour::Fixed),
+        blames_the_art_loader,
+    )
+}
+
+/// The tube's status must differ first, and be traced through `d6` to where the art's address came from.
+fn blames_the_art_loader(comparison: &Comparison) -> bool {
+    let report = comparison.to_string();
+    comparison.first.as_ref().is_some_and(|first| first.field == "tube_status")
+        && ["d6", "Load_Player_Art"].iter().all(|word| report.contains(word))
 }
