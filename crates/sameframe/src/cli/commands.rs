@@ -6,7 +6,7 @@ use crate::output::{Exit, Output};
 
 mod call;
 mod capture;
-mod carry;
+pub mod carry;
 mod check;
 mod compare;
 mod completions;

@@ -1,6 +1,7 @@
 //! The program and the library, as users meet them.
 
 mod carry;
+mod field;
 mod lint;
 mod playroom;
 mod program;

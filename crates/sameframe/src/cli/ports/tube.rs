@@ -1,31 +1,54 @@
-//! The `tube` port: Tube Runners, tick by tick.
+//! The `tube` port: Tube Runners, tick by tick, and calls of the retail routine.
 
-use sameframe::{Button, Input, Port, Result, Value};
-use sameframe_mechanics::tube::Behaviour;
+mod retail;
+
+use std::path::PathBuf;
+
+use sameframe::{Button, Error, Input, Port, PortCall, PortReply, Result, Value};
+use sameframe_formats::Content;
+use sameframe_mechanics::tube::{ArtSet, Behaviour};
 use sameframe_samples::tube::{Buttons, Game};
+use serde::de::DeserializeOwned;
+use serde_json::Value as Json;
 
-/// The mesh tube: plays our Mega Drive sample
+/// The mesh tube: plays our Mega Drive sample, and answers calls of the retail routine
 #[derive(clap::Args)]
 pub struct Options {
     /// Mend the original's fault, and so differ from it
     #[arg(long)]
     fixed: bool,
+    /// Your Sonic & Knuckles image, whose art tables calls of the retail routine need
+    #[arg(long, value_name = "ROM")]
+    game: Option<PathBuf>,
 }
 
 impl Options {
     pub fn port(self) -> Result<Box<dyn Port>> {
         let behaviour = if self.fixed { Behaviour::Fixed } else { Behaviour::Faithful };
-        Ok(Box::new(TubePort::new(behaviour)))
+        let mut port = TubePort::new(behaviour);
+        if let Some(path) = &self.game {
+            let unfit = |cause: String| Error::bad_input(format!("{}: {cause}", path.display()));
+            let Content::MegaDrive(rom) = sameframe_formats::Game::open(path)?.content else {
+                return Err(unfit("this is not a Mega Drive cartridge".into()));
+            };
+            port.retail_art = Some(
+                ArtSet::from_sonic_and_knuckles(&rom.bytes)
+                    .map_err(|error| unfit(error.to_string()))?,
+            );
+        }
+        Ok(Box::new(port))
     }
 }
 
 pub struct TubePort {
     game: Game,
+    behaviour: Behaviour,
+    retail_art: Option<ArtSet>,
 }
 
 impl TubePort {
     pub fn new(behaviour: Behaviour) -> Self {
-        Self { game: Game::new(behaviour) }
+        Self { game: Game::new(behaviour), behaviour, retail_art: None }
     }
 }
 
@@ -40,7 +63,27 @@ impl Port for TubePort {
         Ok(())
     }
 
+    fn call(&mut self, call: &PortCall) -> Result<PortReply> {
+        match (call.function.as_str(), &self.retail_art) {
+            ("tube", Some(art)) => {
+                retail::call(&call.args, art, self.behaviour).map(PortReply::new)
+            }
+            ("tube", None) => Err(Error::bad_input(
+                "the art tables are in the game: run `sameframe port tube --game ROM`",
+            )),
+            (other, _) => Err(Error::bad_input(format!(
+                "the tube port has the function `tube`, and no `{other}`"
+            ))),
+        }
+    }
+
     fn field(&self, name: &str) -> Option<Value> {
         self.game.field(name).map(Value::from)
     }
+}
+
+/// A call's arguments, as a tuple of the types that `function` takes.
+pub fn arguments<T: DeserializeOwned>(function: &str, args: &[Json]) -> Result<T> {
+    serde_json::from_value(args.into())
+        .map_err(|error| Error::bad_input(format!("the arguments of `{function}`: {error}")))
 }
