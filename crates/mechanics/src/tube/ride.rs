@@ -10,7 +10,7 @@ const MOUTH_DEPTH: i16 = 16;
 const RADIUS: i32 = 104;
 const MINIMUM_SPEED: u16 = 0x400;
 /// The half height that the tube's y is laid out for.
-const REFERENCE_HALF_HEIGHT: u8 = 19;
+const REFERENCE_HALF_HEIGHT: i16 = 19;
 
 /// An end of the tube.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -216,8 +216,8 @@ impl Rider<'_> {
             _ if segment % 2 == 0 => (0, 0x53),
             _ => (0, 0x52),
         };
-        let taller_by = self.player.half_height.wrapping_sub(REFERENCE_HALF_HEIGHT);
-        self.player.y = self.base_y().wrapping_add(lip - i16::from(taller_by.cast_signed()));
+        let taller_by = i16::from(self.player.half_height) - REFERENCE_HALF_HEIGHT;
+        self.player.y = self.base_y().wrapping_add(lip - taller_by);
         self.show(frame);
     }
 
