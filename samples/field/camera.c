@@ -16,6 +16,10 @@ const int shakeAmplitudes[3] = { 10, 20, 30 }, shakePeriods[3] = { 8, 6, 4 };
 /* The console's product can depend on the order of its factors, which the compiler would swap. */
 #define MUL(a, b) ({ float product_; __asm__("mul.s %0, %1, %2" : "=f"(product_) : "f"(a), "f"(b)); product_; })
 
+/* 2 pi / 65536 and 0.2, spelled exactly: for this processor GCC cuts constants short. */
+#define RADIANS_PER_UNIT 0x1.921fb6p-14f
+#define DAMPING 0x1.99999ap-3f
+
 static float squareRoot(float value)
 {
     /* The assembler puts the operand in fs and the console reads ft: with $f0, both are 0. */
@@ -28,7 +32,7 @@ static float sine(short angle)
 {
     static const int divisors[5] = { 110, 72, 42, 20, 6 };
     int folded = angle > 0x4000 ? 0x8000 - angle : angle < -0x4000 ? -0x8000 - angle : angle;
-    float x = MUL((float)folded, 6.2831855f / 65536), square = MUL(x, x), sum = 1;
+    float x = MUL((float)folded, RADIANS_PER_UNIT), square = MUL(x, x), sum = 1;
     for (int i = 0; i < 5; i++)
         sum = 1 - MUL(square, sum) / divisors[i];
     return MUL(x, sum);
@@ -84,7 +88,7 @@ static void advanceShake(Shake *shake)
         shake->phase += 65536 / shake->period;
     shake->offset = MUL(shake->force, sine(shake->phase));
     if ((before < 0) != (shake->phase < 0))
-        shake->force = MUL(shake->force, 0.2f);
+        shake->force = MUL(shake->force, DAMPING);
     if (shake->force < 1)
         shake->force = shake->phase = 0;
 }
