@@ -2,8 +2,10 @@
 
 #[path = "../it/program.rs"]
 mod program;
+mod tube;
 
 fn main() {
     let mut tests = Vec::new();
+    tests.extend(tube::tests());
     sameframe_testkit::run(tests)
 }
