@@ -16,6 +16,7 @@ mod continuation;
 mod events;
 mod exceptions;
 mod files;
+mod font;
 mod gpu;
 mod heap;
 mod image;

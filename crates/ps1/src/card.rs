@@ -45,6 +45,10 @@ impl CardData {
         &self.0.bytes()[slot * CARD_BYTES..][..CARD_BYTES]
     }
 
+    pub fn is_formatted(&self, slot: usize) -> bool {
+        self.image(slot).starts_with(b"MC")
+    }
+
     pub fn read(&self, slot: usize, number: u16) -> Sector {
         let start = usize::from(number % SECTORS) * SECTOR_BYTES;
         std::array::from_fn(|offset| self.image(slot)[start + offset])

@@ -49,7 +49,7 @@ impl<'a> Directory<'a> {
     /// `None` if the port has no card, or one that is not formatted.
     pub fn open(k: &'a mut Kernel, port: u32) -> Option<Self> {
         let slot = cards::find_card(k, port)?;
-        if !k.board.cards.read(slot, 0).starts_with(b"MC") {
+        if !k.board.cards.is_formatted(slot) {
             return k.state.cards.formats_by_itself.then(|| Self::format(k, port))?;
         }
         Some(Self::acknowledged(k, slot))

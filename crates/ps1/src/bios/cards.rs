@@ -87,7 +87,7 @@ pub fn begin(k: &mut Kernel, port: u32, command: Command) -> bool {
         }
         _ if k.state.cards.jobs[slot_of(port)].is_some() => return false,
         _ if find_card(k, port).is_none() => 1,
-        Command::LoadDirectory => DIRECTORY_SECTORS,
+        Command::LoadDirectory if k.board.cards.is_formatted(slot_of(port)) => DIRECTORY_SECTORS,
         Command::File(transfer) => transfer.sectors().max(1),
         _ => 1,
     };

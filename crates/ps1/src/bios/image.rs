@@ -5,7 +5,7 @@
 
 use super::assembler::*;
 use super::layout::*;
-use super::{Flow, Kernel, Service};
+use super::{Flow, Kernel, Service, font};
 use crate::Region;
 use crate::memory::ROM_BYTES;
 use crate::registers::*;
@@ -25,8 +25,6 @@ pub const LEAVE_EXCEPTION: u32 = ROM + 0x440;
 pub const SYSTEM_CALL: u32 = ROM + 0x450;
 const STUBS: u32 = ROM + 0x1000;
 const STUB_BYTES: u32 = 0x20;
-/// The one character of our font: an empty box, 16 by 15.
-pub const GLYPH: u32 = ROM + 0x6_6000;
 /// Programs read the region from the last letter of the version string.
 pub const REGION_LETTER: u32 = ROM + 0x7_FF52;
 
@@ -79,9 +77,7 @@ pub fn rom(region: Region) -> Vec<u8> {
     let get_conf = [lui(T0, (stack_top + 0x8000) >> 16), lw(T0, stack_top, T0)];
     put(Service::GET_CONF.address(), &bytes(&[&get_conf[..], &Service::GET_CONF.stub()].concat()));
 
-    for row in 1..14 {
-        put(GLYPH + 2 * row, if matches!(row, 1 | 13) { &[0x3F, 0xFC] } else { &[0x20, 0x04] });
-    }
+    put(font::ADDRESS, &font::bytes());
     put(REGION_LETTER - 32, b"sameframe replacement BIOS, for ");
     put(REGION_LETTER, &[region.letter()]);
     rom

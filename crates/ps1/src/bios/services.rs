@@ -255,7 +255,7 @@ impl Service {
             0x14E => ("_card_write", |k| cards::begin_on_sector(k, |sector, address| Command::Write { sector, address })),
             0x14F => ("_card_read", |k| cards::begin_on_sector(k, |sector, address| Command::Read { sector, address })),
             0x150 => ("_new_card", |k| Flow::truth(replace(&mut k.state.cards.ignores_change, true))),
-            0x151 => ("Krom2RawAdd", system::krom_to_raw_address),
+            0x151 => ("Krom2RawAdd", font::address_of_character),
             0x153 => ("Krom2Offset", missing),
             0x154 => ("_get_errno", |k| Flow::Return(k.state.files.errno)),
             0x155 => ("_get_error", files::get_error),

@@ -7,7 +7,6 @@ use super::programs::{self, Header};
 use super::{Bios, Flow, Kernel, cdrom, events, files, image, root_counters, threads};
 use crate::io::{DICR, DPCR, GP1, I_MASK, I_STAT, SPU};
 use crate::registers::*;
-use sameframe_machine::NoticeKind;
 use sameframe_mips::r3000::Cop0;
 
 const DEFAULT_THREADS: u32 = 4;
@@ -160,14 +159,4 @@ pub fn system_error(k: &mut Kernel) -> Flow {
         "was called with type {:?} and code {code:#x}; a console hangs here",
         char::from(kind as u8)
     ))
-}
-
-pub fn krom_to_raw_address(k: &mut Kernel) -> Flow {
-    if !matches!(k.argument(0) & 0xFFFF, 0x8140..=0x84BE | 0x889F..=0x9872) {
-        return Flow::FAILED;
-    }
-    let message =
-        "the replacement BIOS has no Shift-JIS font, so each of its characters is an empty box";
-    k.board.note(NoticeKind::NotModelled, image::GLYPH, || message.into());
-    Flow::Return(image::GLYPH)
 }

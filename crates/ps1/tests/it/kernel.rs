@@ -1,6 +1,7 @@
 //! The replacement BIOS and the small chips, by what the sample programs print.
 //!
-//! Expected lines follow from psx-spx.
+//! Expected lines follow from psx-spx. OpenBIOS, run as a dump, prints the same for `threads.exe` (but
+//! for the event handles) and for `hardware.exe` with the default options.
 
 use crate::rig::{assert_prints, program, sample};
 use sameframe_machine::{Button, Machine, Pad, Stop};
