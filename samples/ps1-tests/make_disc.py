@@ -37,7 +37,8 @@ def image(files: list[Path]) -> bytes:
     volume = b"\1CD001\1\0" + b"PLAYSTATION".ljust(32) + b"OVERLAYS".ljust(32)
     volume += bytes(8) + both_orders("I", FIRST_FILE + len(contents) // SECTOR)
     volume += bytes(32) + both_orders("H", 1) * 2 + both_orders("H", SECTOR)
-    volume += both_orders("I", len(path_table)) + struct.pack("<4I", PATH_TABLE, 0, 0, 0)
+    volume += both_orders("I", len(path_table))
+    volume += struct.pack("<4I", PATH_TABLE, 0, 0, 0)
     sectors = [volume + this_folder, b"\xffCD001\1", path_table, root]
     return bytes(16 * SECTOR) + b"".join(map(padded, sectors)) + contents
 
