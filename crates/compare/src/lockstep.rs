@@ -205,6 +205,7 @@ impl<'a> Lockstep<'a> {
             return;
         };
         match culprit {
+            _ if session.is_outside() => {}
             Culprit::Field(field) => {
                 first.address = session.field_address(field).map(Hex);
                 first.is_explained = !first.original.is_null();

@@ -72,9 +72,13 @@ impl Game {
     /// As [`open`](Self::open), but a file that is no game for our consoles is taken to be one for another.
     pub fn open_any(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        Self::open(path).or_else(|error| {
-            path.is_file().then(|| Self::new(path, Content::Other, None)).ok_or(error)
-        })
+        let is_ours =
+            |game: &Self| !matches!(&game.content, Content::Disc(disc) if disc.boot().is_err());
+        match Self::open(path) {
+            Ok(game) if is_ours(&game) => Ok(game),
+            Err(error) if !path.is_file() => Err(error),
+            _ => Ok(Self::new(path, Content::Other, None)),
+        }
     }
 
     /// Reads a game that is already in memory. `name` is for messages.

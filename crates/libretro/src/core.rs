@@ -146,10 +146,10 @@ impl Core {
         scratch: &Path,
         reads_the_file_itself: bool,
     ) -> Result<()> {
-        let game = Game::open(existing(&settings.game)?).ok();
-        self.console = game.as_ref().map(Game::console);
-        let path =
-            game.map_or_else(|| existing(&settings.game), |game| as_cores_expect(&game, scratch))?;
+        let game = Game::open_any(existing(&settings.game)?)?;
+        self.console =
+            Some(game.console()).filter(|console| !matches!(console, Console::Other { .. }));
+        let path = as_cores_expect(&game, scratch)?;
         let bytes = if reads_the_file_itself {
             Vec::new()
         } else {

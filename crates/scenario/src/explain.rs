@@ -107,6 +107,10 @@ impl Session {
         if error.kind() != ErrorKind::GuestFault {
             return error;
         }
+        if self.is_outside() {
+            // Another emulator has no program counter to show.
+            return Error::new(error.kind(), error.to_string().replace(" (at 0x0)", ""));
+        }
         let (past, now) = (self.oracle.past(), self.oracle.cycles());
         let mut explanation = Inquiry::new(past, self).pointers(now);
         if error.bad_address().is_none() {

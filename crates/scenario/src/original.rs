@@ -1,5 +1,6 @@
 //! A scenario's game, with its symbols and overlays.
 
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use sameframe_formats::{Content, Game, Symbol, SymbolKind, Symbols};
@@ -27,9 +28,12 @@ pub struct Original {
 
 impl Original {
     /// Opens a scenario's game, and refuses one of the wrong version.
-    pub(crate) fn open_game(scenario: &Scenario) -> Result<Arc<Game>> {
+    pub(crate) fn open_game(
+        scenario: &Scenario,
+        open: fn(&Path) -> sameframe_formats::Result<Game>,
+    ) -> Result<Arc<Game>> {
         let path = scenario.game_path()?;
-        let game = Game::open(&path).map_err(|error| match error.is_not_found() && scenario.settings().game.is_none() {
+        let game = open(&path).map_err(|error| match error.is_not_found() && scenario.settings().game.is_none() {
             true => Error::new(
                 ErrorKind::NothingChecked,
                 format!("the game {} is not on this machine; put it there, or give its place with --game", path.display()),

@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use sameframe_formats::PadScript;
-use sameframe_machine::{Address, Moment, Pads};
+use sameframe_formats::{Game, PadScript};
+use sameframe_machine::{Address, Machine, Moment, Pads};
 use sameframe_oracle::{
     Call, Error, ErrorKind, Observer, Oracle, Outcome, Result, Snapshot, Tooling,
 };
@@ -44,14 +44,25 @@ pub struct Session {
     /// When the start ended, and then each tick.
     pub(crate) tick_ends: Vec<Moment>,
     warnings: Vec<String>,
+    is_outside: bool,
 }
 
 impl Session {
     /// Loads the game and its symbols, and makes the pokes of power-on. The start is not played.
     pub fn power_on(scenario: &Scenario) -> Result<Self> {
-        let game = Original::open_game(scenario)?;
+        let game = Original::open_game(scenario, |path| Game::open(path))?;
         let input = scenario.input()?;
-        let (mut machine, setup) = console::set_up(scenario, &game, &input)?;
+        let (machine, setup) = console::set_up(scenario, &game, &input)?;
+        Self::new(scenario, game, input, machine, setup)
+    }
+
+    fn new(
+        scenario: &Scenario,
+        game: Arc<Game>,
+        input: PadScript,
+        mut machine: Box<dyn Machine>,
+        setup: u64,
+    ) -> Result<Self> {
         let original = Arc::new(Original::new(scenario, game.clone(), machine.fork())?);
         let mut oracle = Oracle::new(machine, game);
         console::load_memory(scenario, &mut oracle)?;
@@ -72,16 +83,43 @@ impl Session {
             input,
             tick_ends,
             warnings,
+            is_outside: false,
         })
     }
 
     /// Loads the game, and brings it to where the first tick begins.
     pub fn start(scenario: &Scenario) -> Result<Self> {
-        let mut session = Self::power_on(scenario)?;
-        session.play_start()?;
-        match session.skip_reason(None) {
+        Self::power_on(scenario)?.started()
+    }
+
+    /// As [`Session::start`], in another emulator, which `build` sets up for the game. That may be
+    /// for any console.
+    pub fn start_outside(
+        scenario: &Scenario,
+        build: impl FnOnce(&Game) -> Result<Box<dyn Machine>>,
+    ) -> Result<Self> {
+        let game = Original::open_game(scenario, |path| Game::open_any(path))?;
+        let machine = build(&game)?;
+        let mut session = Self::new(scenario, game, scenario.input()?, machine, 0)?;
+        session.is_outside = true;
+        let setup = scenario.document().table("console")?.iter().filter(|key| key.key != "load");
+        let unused = setup.map(|key| {
+            format!("{}: `{}` is not passed on to a core; use --core-option", key.place(), key.key)
+        });
+        session.warnings.extend(unused);
+        session.started()
+    }
+
+    /// Whether it runs in another emulator, which keeps no past and cannot be asked why.
+    pub fn is_outside(&self) -> bool {
+        self.is_outside
+    }
+
+    fn started(mut self) -> Result<Self> {
+        self.play_start()?;
+        match self.skip_reason(None) {
             Some(reason) => Err(Error::new(ErrorKind::Skipped, reason)),
-            None => Ok(session),
+            None => Ok(self),
         }
     }
 
@@ -98,7 +136,7 @@ impl Session {
         if plan.start.is_empty() {
             return Ok(());
         }
-        let cache = match settings.plain || settings.no_cache {
+        let cache = match settings.plain || settings.no_cache || self.is_outside {
             true => None,
             false => StartCache::entry_for(&mut self.oracle, &self.script)?,
         };
