@@ -107,7 +107,8 @@ impl Side for PortSide<'_> {
 /// Another build of the game stands in for the port.
 impl Side for Session {
     fn name(&self) -> String {
-        self.original().game.path().display().to_string()
+        let place = if self.is_outside() { " in the core" } else { "" };
+        format!("{}{place}", self.original().game.path().display())
     }
 
     fn play(&mut self, input: &Input, _: Option<&[Value]>, frame: &mut Frame) -> Result<Answer> {

@@ -4,5 +4,7 @@ mod carry;
 mod field;
 mod lint;
 mod playroom;
+mod cores;
+mod info;
 mod program;
 mod tube;

@@ -9,6 +9,7 @@ use sameframe_compare::{
 use sameframe_formats::{Trace, write_atomically};
 use sameframe_scenario::{Scenario, Session};
 
+use super::core_host::Cores;
 use crate::output::{Exit, Output};
 use crate::suite::{Suite, Verdict};
 use crate::target::{Overrides, Patience, check_output};
@@ -16,7 +17,7 @@ use crate::target::{Overrides, Patience, check_output};
 /// Find the first tick and field in which a port differs, and the instruction that wrote it
 #[derive(clap::Args)]
 #[command(
-    group = clap::ArgGroup::new("against").required(true),
+    group = clap::ArgGroup::new("against"),
     after_help = "Example:\n  sameframe compare run.toml --port ./my-port --report run.html\n  \
                   sameframe compare original.csv --trace port.csv"
 )]
@@ -44,6 +45,8 @@ pub struct Args {
     #[command(flatten)]
     overrides: Overrides,
     #[command(flatten)]
+    cores: Cores,
+    #[command(flatten)]
     suite: Suite,
 }
 
@@ -54,7 +57,19 @@ struct Job {
     original: Option<PathBuf>,
 }
 
+impl Args {
+    /// `--core` runs the original, unless nothing else stands for the port.
+    fn core_is_the_port(&self) -> bool {
+        self.port.is_none() && self.trace.is_none() && self.port_game.is_none()
+    }
+}
+
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
+    if args.core_is_the_port() && args.cores.core.is_none() {
+        return Err(Error::bad_input(
+            "say what to compare with: --port, --trace, --port-game or --core",
+        ));
+    }
     if let Some(report) = &args.report {
         let inputs: Vec<_> = args
             .scenarios
@@ -143,7 +158,10 @@ fn compare(
             Reference::Outside(&mut recorded)
         }
         None => {
-            session = Session::start(scenario)?;
+            session = match args.core_is_the_port() {
+                true => Session::start(scenario)?,
+                false => args.cores.start(scenario)?,
+            };
             Reference::Oracle(&mut session)
         }
     };
@@ -154,8 +172,8 @@ fn compare(
             Box::new(PortSide::start(&mut pipe, command_line, scenario)?)
         }
         (_, Some(trace), _) => Box::new(TraceSide::open(trace, scenario, true)?),
-        (.., Some(game)) => Box::new(Session::start(&scenario.with_other_game(game))?),
-        _ => return Err(Error::bad_input("give --port or --trace")),
+        (.., Some(game)) => Box::new(args.cores.start(&scenario.with_other_game(game))?),
+        _ => Box::new(args.cores.start(scenario)?),
     };
     let lockstep = Lockstep::new(scenario, original, port.as_mut(), args.report.is_some())?;
     let mut progress = output.progress(scenario.name(), lockstep.length());

@@ -1,13 +1,55 @@
-//! `sameframe core_host`.
+//! `sameframe core-host`, the child process that holds a libretro core, and the options that start one.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
 
 use sameframe::{Error, Result};
+use sameframe_libretro::{CoreMachine, CoreProcess, Settings};
+use sameframe_scenario::{Scenario, Session};
 
 use crate::output::{Exit, Output};
 
+/// For one frame, or for loading a game, which may mean reading a whole disc.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// Hold a libretro core for another sameframe process
 #[derive(clap::Args)]
 #[command(hide = true)]
 pub struct Args {}
 
 pub fn run(_: Args, _: &Output) -> Result<Exit> {
-    Err(Error::bad_input("this build has no `core_host`"))
+    sameframe_libretro::serve()
+}
+
+// Only the command line can name a core: it is native code, which a scenario must never get to run.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Another emulator")]
+pub struct Cores {
+    /// Run the game in this libretro core. It shows memory between frames, so hooks and `why` are not available
+    #[arg(long, value_name = "PATH")]
+    pub core: Option<PathBuf>,
+    /// One of the core's options, or host.system, host.device, host.ram_base, host.ram_word or host.endian
+    #[arg(long, value_name = "KEY=VALUE", requires = "core")]
+    core_option: Vec<String>,
+}
+
+impl Cores {
+    /// Starts a scenario in the core if there is one, and otherwise in our own oracle.
+    pub fn start(&self, scenario: &Scenario) -> Result<Session> {
+        let Some(core) = &self.core else { return Session::start(scenario) };
+        if scenario.settings().bios.is_some() {
+            let hint = "give its folder with --core-option host.system=DIR";
+            return Err(Error::bad_input(format!("a core finds its BIOS by name: {hint}")));
+        }
+        let failed = |error: sameframe_libretro::Error| Error::bad_input(error.to_string());
+        Session::start_outside(scenario, |game| {
+            let mut settings = Settings::new(core, game.path());
+            self.core_option.iter().try_for_each(|option| settings.set(option)).map_err(failed)?;
+            let mut host = Command::new(std::env::current_exe().map_err(Error::other)?);
+            host.arg("core-host");
+            let process = CoreProcess::start(host, &settings, PATIENCE).map_err(failed)?;
+            Ok(Box::new(CoreMachine::new(process, game.console())))
+        })
+    }
 }

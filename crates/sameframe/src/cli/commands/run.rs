@@ -9,6 +9,7 @@ use sameframe_oracle::Tooling;
 use sameframe_scenario::{Advance, Session};
 use serde_json::{Map, json};
 
+use super::core_host::Cores;
 use crate::output::{Exit, Output};
 use crate::target::{Overrides, check_output, create_folder};
 
@@ -38,6 +39,8 @@ pub struct Args {
     draw: bool,
     #[command(flatten)]
     overrides: Overrides,
+    #[command(flatten)]
+    cores: Cores,
 }
 
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
@@ -45,7 +48,12 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     for path in [&args.trace, &args.screenshot, &args.save_state].into_iter().flatten() {
         check_output(path, &[&args.target, &scenario.game_path()?])?;
     }
-    let mut session = Session::start(&scenario)?;
+    if args.cores.core.is_some() && (args.save_state.is_some() || args.saves.is_some()) {
+        return Err(Error::bad_input(
+            "--save-state and --saves need sameframe's own oracle, and not a core",
+        ));
+    }
+    let mut session = args.cores.start(&scenario)?;
     session.oracle_mut().set_drawing(args.draw);
     let mut recorder =
         args.trace.as_deref().map(|path| TraceRecorder::create(path, &scenario)).transpose()?;

@@ -1,0 +1,203 @@
+//! What is measured, beside what, and to what target.
+
+use std::path::PathBuf;
+
+use sameframe_testkit::{Need, game};
+
+use crate::Arguments;
+use crate::commands::TubeRun;
+use crate::cores::Peer;
+use crate::guest::Cpu;
+use crate::work::{Sample, Work};
+
+const SONIC: (&str, &str) = ("Sonic & Knuckles", "88d6499d874dcb5721ff58d76fe1b9af811192e3");
+const MINIPLANETS: (&str, &str) = ("Miniplanets", "f5bb5a05bb3a720793f1e43e66efef1377e6029a");
+const PSX3D: (&str, &str) = ("psx3d", "8fc08bd818967e2dc7f67390abd5817da97b579e");
+const SURVIVAL: (&str, &str) = ("survival", "5626f964a932bdc052a3e8627a512cd1d1f1a59e");
+const ASTEROIDS: (&str, &str) = ("asteroids", "07b417a973cfd2f906f042cc803c66f43414da50");
+
+/// Work, or what it needs that is missing.
+pub type Side = Result<Work, String>;
+
+pub struct Row {
+    pub name: String,
+    pub unit: Unit,
+    pub ours: Side,
+    pub beside: &'static str,
+    pub theirs: Side,
+    pub target: Target,
+}
+
+#[derive(Clone, Copy)]
+pub enum Target {
+    TimesFaster(f64),
+    TimesTheTime(f64),
+    SecondsMore { seconds: f64, megabytes: u64 },
+}
+
+#[derive(Clone, Copy)]
+pub enum Unit {
+    PerSecond(&'static str),
+    MillionsPerSecond(&'static str),
+    Microseconds,
+    Seconds,
+}
+
+impl Unit {
+    pub fn show(self, sample: Sample) -> String {
+        match self {
+            Self::PerSecond(things) => format!("{:.0} {things}/s", 1.0 / sample.seconds_each()),
+            Self::MillionsPerSecond(things) => {
+                format!("{:.2} M {things}/s", 1e-6 / sample.seconds_each())
+            }
+            Self::Microseconds => format!("{:.1} µs", sample.seconds_each() * 1e6),
+            Self::Seconds => format!("{:.2} s", sample.seconds),
+        }
+    }
+}
+
+pub fn all(arguments: &Arguments) -> Vec<Row> {
+    let mut rows = Vec::new();
+    for drawing in [false, true] {
+        rows.extend(
+            [SONIC, MINIPLANETS].map(|game| arguments.frames(Peer::GenesisPlusGx, game, drawing)),
+        );
+        rows.extend(
+            [PSX3D, SURVIVAL, ASTEROIDS]
+                .map(|game| arguments.frames(Peer::PcsxRearmed, game, drawing)),
+        );
+    }
+    for fires in [true, false] {
+        rows.extend([Cpu::Mips, Cpu::M68000].map(|cpu| arguments.watched_loop(cpu, fires)));
+    }
+    rows.extend([arguments.calls(), arguments.snapshots(PSX3D)]);
+    rows.extend([SONIC, PSX3D].map(|game| arguments.idle_hooks(game)));
+    rows.push(arguments.compare("a Rust port", TubeRun::RustPort, 1.1));
+    rows.push(arguments.compare("a piped port", TubeRun::PipedPort, 2.0));
+    // The player's position, and a word near the top of the stack.
+    rows.extend([arguments.why(SONIC, 0xFF_B010), arguments.why(PSX3D, 0x801F_FE80)]);
+    rows
+}
+
+fn given(path: &Option<PathBuf>, flag: &str) -> Need {
+    path.clone().ok_or_else(|| format!("`{flag}`"))
+}
+
+impl Arguments {
+    fn scaled(&self, count: u64) -> u64 {
+        ((count as f64 * self.scale) as u64).max(1)
+    }
+
+    fn core_and_game(&self, peer: Peer, sha1: &str) -> Result<(PathBuf, PathBuf), String> {
+        let core = match peer {
+            Peer::GenesisPlusGx => given(&self.genesis_plus_gx, "--genesis-plus-gx"),
+            Peer::PcsxRearmed => given(&self.pcsx_rearmed, "--pcsx-rearmed"),
+        };
+        Ok((core?, game(sha1)?))
+    }
+
+    fn frames(&self, peer: Peer, (name, sha1): (&str, &str), drawing: bool) -> Row {
+        let frames = self.scaled(if drawing { 4000 } else { 8000 });
+        Row {
+            name: format!("{name}, {}", if drawing { "drawing every frame" } else { "headless" }),
+            unit: Unit::PerSecond("frames"),
+            ours: game(sha1).map(|game| Work::Frames { game, frames, drawing }),
+            beside: peer.name(),
+            theirs: self.core_and_game(peer, sha1).map(|(core, game)| Work::CoreFrames {
+                peer,
+                core,
+                game,
+                frames,
+                drawing,
+            }),
+            target: Target::TimesFaster(if drawing { 1.0 } else { 2.0 }),
+        }
+    }
+
+    fn watched_loop(&self, cpu: Cpu, fires: bool) -> Row {
+        let passes = self.scaled(100);
+        Row {
+            name: format!(
+                "{} loop, write watch that {}",
+                cpu.name(),
+                if fires { "fires on every store" } else { "never fires" }
+            ),
+            unit: Unit::MillionsPerSecond("instructions"),
+            ours: Ok(Work::WatchedLoop { cpu, passes, fires }),
+            beside: "Unicorn",
+            theirs: given(&self.unicorn, "--unicorn").map(|library| Work::UnicornLoop {
+                library,
+                cpu,
+                passes,
+                fires,
+            }),
+            target: Target::TimesFaster(2.0),
+        }
+    }
+
+    fn calls(&self) -> Row {
+        let calls = self.scaled(500_000);
+        Row {
+            name: "Isolated calls of a 50-instruction function".into(),
+            unit: Unit::MillionsPerSecond("calls"),
+            ours: Ok(Work::Calls { calls }),
+            beside: "Unicorn",
+            theirs: given(&self.unicorn, "--unicorn")
+                .map(|library| Work::UnicornCalls { library, calls }),
+            target: Target::TimesFaster(1.0),
+        }
+    }
+
+    fn snapshots(&self, (name, sha1): (&str, &str)) -> Row {
+        let frames = self.scaled(300);
+        Row {
+            name: format!("{name}, snapshot and restore after a frame"),
+            unit: Unit::Microseconds,
+            ours: game(sha1).map(|game| Work::Snapshots { game, frames }),
+            beside: Peer::PcsxRearmed.name(),
+            theirs: self
+                .core_and_game(Peer::PcsxRearmed, sha1)
+                .map(|(core, game)| Work::CoreSnapshots { core, game, frames }),
+            target: Target::TimesFaster(10.0),
+        }
+    }
+
+    fn compare(&self, port: &str, run: TubeRun, times: f64) -> Row {
+        let ticks = self.scaled(30_000);
+        Row {
+            name: format!("`compare` of the tube sample with {port}"),
+            unit: Unit::PerSecond("ticks"),
+            ours: Ok(Work::Tube { run, ticks }),
+            beside: "`run`",
+            theirs: Ok(Work::Tube { run: TubeRun::Alone, ticks }),
+            target: Target::TimesTheTime(times),
+        }
+    }
+
+    fn why(&self, (name, sha1): (&str, &str), at: u32) -> Row {
+        let ticks = self.scaled(100_000);
+        let side = |asks| game(sha1).map(|game| Work::Why { game, at, ticks, asks });
+        Row {
+            name: format!("{name}, `why` at tick {ticks}"),
+            unit: Unit::Seconds,
+            ours: side(true),
+            beside: "`run`",
+            theirs: side(false),
+            target: Target::SecondsMore { seconds: 1.0, megabytes: 500 },
+        }
+    }
+
+    fn idle_hooks(&self, (name, sha1): (&str, &str)) -> Row {
+        let side = |hooked| {
+            game(sha1).map(|game| Work::IdleHooks { game, frames: self.scaled(6000), hooked })
+        };
+        Row {
+            name: format!("{name}, 100 hooks and watches that never fire"),
+            unit: Unit::PerSecond("frames"),
+            ours: side(true),
+            beside: "no hooks",
+            theirs: side(false),
+            target: Target::TimesTheTime(1.05),
+        }
+    }
+}
