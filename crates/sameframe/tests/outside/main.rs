@@ -1,5 +1,6 @@
 //! Tests that need recorded figures, a real game or an outside program.
 
+mod gdb;
 #[path = "../it/program.rs"]
 mod program;
 mod tube;
@@ -7,5 +8,6 @@ mod tube;
 fn main() {
     let mut tests = Vec::new();
     tests.extend(tube::tests());
+    tests.extend(gdb::tests());
     sameframe_testkit::run(tests)
 }

@@ -10,6 +10,7 @@ use sameframe_formats::{Trace, write_atomically};
 use sameframe_scenario::{Scenario, Session};
 
 use super::core_host::Cores;
+use super::gdb;
 use crate::output::{Exit, Output};
 use crate::suite::{Suite, Verdict};
 use crate::target::{Overrides, Patience, check_output};
@@ -40,6 +41,10 @@ pub struct Args {
     /// Write a self-contained page with plots, the picture and the whole trace
     #[arg(long, value_name = "OUT.html")]
     report: Option<PathBuf>,
+    /// At the first difference, wait for GDB just before the instruction that wrote the field
+    #[arg(long, value_name = "PORT", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = gdb::DEFAULT_PORT, conflicts_with = "original")]
+    gdb: Option<u16>,
     #[command(flatten)]
     patience: Patience,
     #[command(flatten)]
@@ -81,7 +86,7 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
         check_output(report, &inputs)?;
     }
     let jobs: Vec<_> = args.scenarios.iter().flat_map(|path| jobs_of(path, &args)).collect();
-    let mut comparisons = Vec::new();
+    let (mut comparisons, mut to_debug) = (Vec::new(), None);
     let work = |job: &Job| match &job.scenario {
         Ok(scenario) => compare(scenario, job.original.as_deref(), &args, output),
         Err(error) => Err(Error::new(error.kind(), error.to_string())),
@@ -101,6 +106,10 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
         };
         output.warn(&comparison.warnings);
         output.result(&comparison, &comparison);
+        if let (None, Ok(scenario), Some(first)) = (&to_debug, &job.scenario, &comparison.first) {
+            to_debug = Some((scenario.clone(), first.tick, first.field.clone()))
+                .filter(|_| first.is_explained);
+        }
         let (summary, details) = (comparison.headline(), comparison.to_string());
         let verdict = Verdict {
             name: job.name.clone(),
@@ -114,6 +123,15 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     })?;
     if let Some(path) = args.report.as_ref().filter(|_| !comparisons.is_empty()) {
         write_atomically(path, report_page(&comparisons.iter().collect::<Vec<_>>()))?;
+    }
+    match (args.gdb, to_debug) {
+        (Some(port), Some((scenario, tick, field))) => {
+            gdb::open(&scenario, port, tick, Some(&field), output)?
+        }
+        (Some(_), None) => {
+            output.warn(["there is no difference that the oracle wrote, so GDB is not served"])
+        }
+        (None, _) => {}
     }
     Ok(exit)
 }

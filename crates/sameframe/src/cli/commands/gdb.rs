@@ -1,13 +1,67 @@
-//! `sameframe gdb`.
+//! `sameframe gdb`, and `compare --gdb`.
+
+use std::path::PathBuf;
 
 use sameframe::{Error, Result};
+use sameframe_gdb::Server;
+use sameframe_oracle::Tooling;
+use sameframe_scenario::{Advance, Scenario, Session};
+use serde_json::json;
 
 use crate::output::{Exit, Output};
+use crate::target::Overrides;
 
+pub const DEFAULT_PORT: &str = "3333";
+
+/// Debug the original with GDB, forwards and backwards, through a server on loopback
 #[derive(clap::Args)]
-#[command(hide = true)]
-pub struct Args {}
+#[command(after_help = "Example:\n  sameframe gdb run.toml --tick 300")]
+pub struct Args {
+    /// A game or a scenario
+    target: PathBuf,
+    /// The TCP port; 0 takes any free one
+    #[arg(long, default_value = DEFAULT_PORT)]
+    port: u16,
+    /// Play this many ticks first
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    tick: u64,
+    #[command(flatten)]
+    overrides: Overrides,
+}
 
-pub fn run(_: Args, _: &Output) -> Result<Exit> {
-    Err(Error::bad_input("this build has no `gdb`"))
+pub fn run(args: Args, output: &Output) -> Result<Exit> {
+    open(&args.overrides.load(&args.target)?, args.port, args.tick, None, output)
+        .map(|()| Exit::Done)
+}
+
+/// Serves a debugger at the end of `tick`, or with `field`, just before the instruction that wrote that last.
+pub fn open(
+    scenario: &Scenario,
+    port: u16,
+    tick: u64,
+    field: Option<&str>,
+    output: &Output,
+) -> Result<()> {
+    let (server, mut session) = (Server::listen(port)?, Session::start(scenario)?);
+    let mut progress = output.progress(scenario.name(), Some(tick));
+    while session.ticks() < tick {
+        if let Advance::Exited(status) = session.tick()? {
+            return Err(Error::bad_input(format!(
+                "the program ended with status {status} after {} ticks",
+                session.ticks()
+            )));
+        }
+        progress.set(session.ticks());
+    }
+    drop(progress);
+    let write = field.and_then(|name| scenario.field_named(name).ok()).and_then(|field| {
+        let (at, kind) = (session.field_address(field)?, scenario.fields()[field].kind?);
+        let mut past = session.oracle_mut().past();
+        past.last_write(at, kind.width() as u32, past.span())
+    });
+    output.warn(session.input().warnings().iter().chain(session.original().symbols.warnings()));
+    let command = server.gdb_command(session.oracle().console());
+    let listening = json!({"address": server.address().to_string(), "command": command});
+    output.result(&listening, format!("Waiting for GDB. In another terminal:\n  {command}"));
+    server.serve(session, write.map(|write| write.moment), &|message| output.warn([message]))
 }
