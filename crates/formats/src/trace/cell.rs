@@ -129,7 +129,7 @@ fn not_a_number(text: &str, radix: Radix) -> Error {
         Radix::Hexadecimal => Error::new(format!("{} is not a hexadecimal number", quoted(text))),
         Radix::Decimal if text.bytes().all(|b| b.is_ascii_hexdigit()) => {
             Error::new(format!("{} is not a decimal number", quoted(text)))
-                .with_hint("if the trace is in hexadecimal, say so in the scenario")
+                .with_hint("if the trace is in hexadecimal, set `trace_radix = 16` in the scenario")
         }
         Radix::Decimal => Error::new(format!("{} is not a number", quoted(text))),
     }

@@ -1,10 +1,10 @@
 //! The program and the library, as users meet them.
 
 mod carry;
+mod cores;
 mod field;
+mod info;
 mod lint;
 mod playroom;
-mod cores;
-mod info;
 mod program;
 mod tube;

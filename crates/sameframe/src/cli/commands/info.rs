@@ -193,6 +193,9 @@ fn count_symbols(facts: &mut Facts, symbols: &Symbols) {
 
 fn input(path: &Path) -> Result<Facts> {
     let script = PadScript::open(path)?;
+    if script.movie().is_none() && script.ticks() == 0 {
+        return Err(Error::bad_input(format!("{} has no ticks in it", path.display())));
+    }
     let mut facts = Facts::of_kind(if script.movie().is_some() { "movie" } else { "pad-script" });
     if let Some(movie) = script.movie() {
         facts.add("format", movie.format);
