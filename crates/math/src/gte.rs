@@ -102,32 +102,38 @@ impl Gte {
 
     /// Runs a [`command`]. Bits 20 and up are ignored, so a whole COP2 instruction word will do.
     pub fn execute(&mut self, command: u32) {
-        let mut pipeline = Pipeline::new(self, command);
         match command & command::NUMBER {
-            command::RTPS => pipeline.project::<1>(),
-            command::RTPT => pipeline.project::<3>(),
-            command::NCLIP => pipeline.winding(),
-            command::OP => pipeline.cross_product(),
-            command::MVMVA => pipeline.multiply_and_add(command),
-            command::SQR => pipeline.square(),
-            command::AVSZ3 => pipeline.average_depth(data::SZ1, control::ZSF3),
-            command::AVSZ4 => pipeline.average_depth(data::SZ0, control::ZSF4),
-            command::NCS => pipeline.light(1, Pipeline::push_colour),
-            command::NCT => pipeline.light(3, Pipeline::push_colour),
-            command::NCCS => pipeline.light(1, Pipeline::tint),
-            command::NCCT => pipeline.light(3, Pipeline::tint),
-            command::NCDS => pipeline.light(1, Pipeline::tint_and_fog),
-            command::NCDT => pipeline.light(3, Pipeline::tint_and_fog),
-            command::CC => pipeline.colour_lights(Pipeline::tint),
-            command::CDP => pipeline.colour_lights(Pipeline::tint_and_fog),
-            command::DCPL => pipeline.tint_and_fog(),
-            command::DPCS => pipeline.fog_colour(data::RGBC),
-            command::DPCT => (0..3).for_each(|_| pipeline.fog_colour(data::RGB0)),
-            command::INTPL => pipeline.fog_vector(),
-            command::GPF => pipeline.interpolate([0; 3]),
-            command::GPL => pipeline.interpolate_from_accumulators(),
-            _ => return,
+            command::RTPS => self.run(command, |p| p.project::<1>()),
+            command::RTPT => self.run(command, |p| p.project::<3>()),
+            command::NCLIP => self.run(command, |p| p.winding()),
+            command::OP => self.run(command, |p| p.cross_product()),
+            command::MVMVA => self.run(command, |p| p.multiply_and_add(command)),
+            command::SQR => self.run(command, |p| p.square()),
+            command::AVSZ3 => self.run(command, |p| p.average_depth(data::SZ1, control::ZSF3)),
+            command::AVSZ4 => self.run(command, |p| p.average_depth(data::SZ0, control::ZSF4)),
+            command::NCS => self.run(command, |p| p.light(1, Pipeline::push_colour)),
+            command::NCT => self.run(command, |p| p.light(3, Pipeline::push_colour)),
+            command::NCCS => self.run(command, |p| p.light(1, Pipeline::tint)),
+            command::NCCT => self.run(command, |p| p.light(3, Pipeline::tint)),
+            command::NCDS => self.run(command, |p| p.light(1, Pipeline::tint_and_fog)),
+            command::NCDT => self.run(command, |p| p.light(3, Pipeline::tint_and_fog)),
+            command::CC => self.run(command, |p| p.colour_lights(Pipeline::tint)),
+            command::CDP => self.run(command, |p| p.colour_lights(Pipeline::tint_and_fog)),
+            command::DCPL => self.run(command, |p| p.tint_and_fog()),
+            command::DPCS => self.run(command, |p| p.fog_colour(data::RGBC)),
+            command::DPCT => self.run(command, |p| (0..3).for_each(|_| p.fog_colour(data::RGB0))),
+            command::INTPL => self.run(command, |p| p.fog_vector()),
+            command::GPF => self.run(command, |p| p.interpolate([0; 3])),
+            command::GPL => self.run(command, |p| p.interpolate_from_accumulators()),
+            _ => {}
         }
+    }
+
+    /// Each command gets a function of its own, so that the short ones stay cheap.
+    #[inline(never)]
+    fn run(&mut self, command: u32, stages: impl FnOnce(&mut Pipeline)) {
+        let mut pipeline = Pipeline::new(self, command);
+        stages(&mut pipeline);
         self.control[control::FLAG] = flag::summarised(pipeline.flags);
     }
 

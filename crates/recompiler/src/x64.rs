@@ -25,6 +25,7 @@ mod block;
 mod branches;
 mod gte;
 mod memory;
+mod ports;
 mod runtime;
 mod scan;
 

@@ -1,8 +1,6 @@
 //! The GTE's lighting, depth cueing and interpolation (psx-spx, "GTE Color Calculation Commands").
 
-use core::array::from_fn;
-
-use super::pipeline::{IR_MAX, IR_MIN, Pipeline, Triple, signed};
+use super::pipeline::{IR_MAX, IR_MIN, Pipeline, Triple, signed, triple};
 use super::{control, data, flag};
 
 impl Pipeline<'_> {
@@ -58,7 +56,7 @@ impl Pipeline<'_> {
     pub(super) fn interpolate(&mut self, base: Triple) {
         let factor = signed(self.gte.data[data::IR0]);
         let step = self.data_vector(data::IR1);
-        let sums = from_fn(|i| self.accumulate(i, base[i] + step[i] * factor));
+        let sums = triple!(|i| self.accumulate(i, base[i] + step[i] * factor));
         self.store(sums);
         self.push_colour();
     }
@@ -87,11 +85,11 @@ impl Pipeline<'_> {
     #[inline(always)]
     fn tinted(&self) -> Triple {
         let (surface, light) = (self.channels(data::RGBC), self.data_vector(data::IR1));
-        from_fn(|i| (surface[i] * light[i]) << 4)
+        triple!(|i| (surface[i] * light[i]) << 4)
     }
 
     #[inline(always)]
     fn channels(&self, register: usize) -> Triple {
-        from_fn(|i| i64::from(self.gte.data[register] >> (8 * i) & 0xFF))
+        triple!(|i| i64::from(self.gte.data[register] >> (8 * i) & 0xFF))
     }
 }

@@ -1,9 +1,7 @@
 //! The GTE's commands on positions and vectors (psx-spx, "GTE Coordinate Calculation Commands" and
 //! "GTE General Purpose Calculation Commands").
 
-use core::array::from_fn;
-
-use super::pipeline::{IR_MAX, IR_MIN, Pipeline, Triple, half, signed};
+use super::pipeline::{IR_MAX, IR_MIN, Pipeline, Triple, half, signed, triple};
 use super::{control, data, divide, flag};
 
 impl Pipeline<'_> {
@@ -53,7 +51,8 @@ impl Pipeline<'_> {
     /// NCLIP.
     #[inline(always)]
     pub(super) fn winding(&mut self) {
-        let [x0, y0, x1, y1, x2, y2] = from_fn(|i| half(&self.gte.data, 2 * data::SXY0 + i));
+        let [x0, x1, x2] = triple!(|i| half(&self.gte.data, 2 * (data::SXY0 + i)));
+        let [y0, y1, y2] = triple!(|i| half(&self.gte.data, 2 * (data::SXY0 + i) + 1));
         self.store_scalar(x0 * (y1 - y2) + x1 * (y2 - y0) + x2 * (y0 - y1));
     }
 

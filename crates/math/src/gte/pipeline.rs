@@ -1,8 +1,6 @@
 //! What the GTE's commands share: operand decoding, the 44-bit accumulators and saturation
 //! (psx-spx, "GTE Saturation").
 
-use core::array::from_fn;
-
 use super::{Gte, command, data, flag};
 
 pub(super) type Triple = [i64; 3];
@@ -31,10 +29,26 @@ pub(super) fn signed(register: u32) -> i64 {
     i64::from(register as i32)
 }
 
-#[inline(always)]
-fn triple(mut component: impl FnMut(usize) -> i64) -> Triple {
-    [component(0), component(1), component(2)]
+/// An array of three, written out: closures this large are not reliably inlined.
+macro_rules! triple {
+    (|$i:ident| $component:expr) => {
+        [
+            {
+                let $i = 0;
+                $component
+            },
+            {
+                let $i = 1;
+                $component
+            },
+            {
+                let $i = 2;
+                $component
+            },
+        ]
+    };
 }
+pub(super) use triple;
 
 impl<'a> Pipeline<'a> {
     #[inline(always)]
@@ -46,22 +60,22 @@ impl<'a> Pipeline<'a> {
 
     #[inline(always)]
     pub fn vertex(&self, number: usize) -> Triple {
-        triple(|i| half(&self.gte.data, 4 * number + i))
+        triple!(|i| half(&self.gte.data, 4 * number + i))
     }
 
     #[inline(always)]
     pub fn data_vector(&self, first: usize) -> Triple {
-        triple(|i| signed(self.gte.data[first + i]))
+        triple!(|i| signed(self.gte.data[first + i]))
     }
 
     #[inline(always)]
     pub fn control_vector(&self, first: usize) -> Triple {
-        triple(|i| signed(self.gte.control[first + i]))
+        triple!(|i| signed(self.gte.control[first + i]))
     }
 
     #[inline(always)]
     pub fn matrix(&self, first: usize) -> [Triple; 3] {
-        from_fn(|row| triple(|column| half(&self.gte.control, 2 * first + 3 * row + column)))
+        triple!(|row| triple!(|column| half(&self.gte.control, 2 * first + 3 * row + column)))
     }
 
     /// Passes a sum through the 44-bit accumulator of component `i`.
@@ -79,10 +93,23 @@ impl<'a> Pipeline<'a> {
     /// `offset * 4096 + matrix * vector`. Overflow is tested after each addition.
     #[inline(always)]
     pub fn transform(&mut self, matrix: &[Triple; 3], vector: Triple, offset: Triple) -> Triple {
-        triple(|i| {
-            (0..3)
-                .fold(offset[i] << 12, |sum, j| self.accumulate(i, sum + matrix[i][j] * vector[j]))
-        })
+        // Three products of halfwords cannot carry an ordinary offset out of 44 bits.
+        let [x, y, z] = triple!(|i| offset[i] + (1 << 30));
+        if (x | y | z) >> 31 == 0 {
+            let [x, y, z] = vector;
+            return triple!(|i| (offset[i] << 12)
+                + matrix[i][0] * x
+                + matrix[i][1] * y
+                + matrix[i][2] * z);
+        }
+        core::hint::cold_path();
+        let mut sums = triple!(|i| offset[i] << 12);
+        for (i, sum) in sums.iter_mut().enumerate() {
+            for (element, component) in matrix[i].into_iter().zip(vector) {
+                *sum = self.accumulate(i, *sum + element * component);
+            }
+        }
+        sums
     }
 
     #[inline(always)]
@@ -111,9 +138,7 @@ impl<'a> Pipeline<'a> {
     /// Sets MAC1 to MAC3 and IR1 to IR3.
     #[inline(always)]
     pub fn store(&mut self, sums: Triple) {
-        for (i, sum) in sums.into_iter().enumerate() {
-            self.store_component(i, sum, flag::IR1 >> i);
-        }
+        triple!(|i| self.store_component(i, sums[i], flag::IR1 >> i));
     }
 
     /// Sets MAC0, and gives back the whole sum: later stages see the bits that MAC0 drops.

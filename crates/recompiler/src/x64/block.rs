@@ -159,8 +159,12 @@ impl Compiler<'_> {
     }
 
     fn instruction(&mut self, word: Word, site: Site) {
-        self.site =
-            Site { loading: self.facts.loading as u8, cycles: cycles(word.0) as u8, ..site };
+        self.site = Site {
+            loading: self.facts.loading as u8,
+            word: word.0,
+            cycles: cycles(word.0) as u8,
+            ..site
+        };
         let compiled = match word.opcode() {
             0x00 => self.special(word),
             0x08..=0x0f => self.immediate(word),
@@ -274,7 +278,8 @@ impl Compiler<'_> {
                 Cold::Step { label, site, resume } => {
                     asm!(self.code; =>label; mov esi, site as i32);
                     self.transfer(CALL, self.routines.step);
-                    asm!(self.code; jmp =>resume);
+                    asm!(self.code; jnz =>resume);
+                    self.transfer(JMP, self.routines.stepped_out);
                 }
             }
         }

@@ -14,6 +14,7 @@ use sameframe_mips::word::Word;
 
 use super::block::{self, Code};
 use super::memory::OUTSIDE_RAM;
+use super::ports::{self, RecentPorts};
 use super::{Start, has_stale_code};
 use crate::tables::Tables;
 use crate::{Bank, Exit, Host, RAM_BYTES, SCRATCHPAD, SCRATCHPAD_BYTES, dispatch};
@@ -33,6 +34,7 @@ const EXCEPTION_VECTORS: [u32; 2] = [0x8000_0080, 0xbfc0_0180];
 #[derive(Clone, Copy, Default)]
 pub(super) struct Site {
     pub(super) pc: u32,
+    pub(super) word: u32,
     /// The cycles already paid for this instruction and the rest of its stretch.
     pub(super) ahead: u32,
     pub(super) cycles: u8,
@@ -52,8 +54,10 @@ pub(super) struct Routines {
     pub(super) lost: u32,
     pub(super) out_of_time: u32,
     pub(super) at_loop_head: u32,
-    /// Has the stepper run site `esi`. It returns only if the block can go on.
+    /// Has the stepper run site `esi`. It sets ZF if the block cannot go on.
     pub(super) step: u32,
+    /// Leaves, with the processor as the stepper left it.
+    pub(super) stepped_out: u32,
     /// For loads, then stores: of a byte, a halfword, a word, and the word around an address. Sets
     /// ZF and makes `[ram + rax]` the operand, if address `edx` needs no more care. Keeps `edi`.
     pub(super) locate: [[u32; 4]; 2],
@@ -84,6 +88,7 @@ struct Context<H> {
     /// The clock is `deadline + overtime`.
     deadline: u64,
     overtime: i64,
+    ports: RecentPorts,
 }
 
 pub(super) struct Runtime<H> {
@@ -164,7 +169,17 @@ impl<H: Host> Runtime<H> {
             });
         let (deadline, overtime) = budget(host);
         let (tables, sites) = (tables.0.as_mut_ptr(), &raw const *self.sites);
-        let mut context = Context { cpu, host, tables, sites, ram, scratchpad, deadline, overtime };
+        let mut context = Context {
+            cpu,
+            host,
+            tables,
+            sites,
+            ram,
+            scratchpad,
+            deadline,
+            overtime,
+            ports: RecentPorts::new(),
+        };
         // SAFETY: `enter` is code with this signature, `entry` is a block in the same cache, and
         // the context's pointers come from borrows that outlast the call.
         let exit = unsafe {
@@ -191,10 +206,10 @@ fn budget<H: Host>(host: &H) -> (u64, i64) {
 }
 
 impl<H: Host> Context<H> {
-    fn parts(&mut self) -> (&mut Cpu, &mut H) {
+    fn parts(&mut self) -> (&mut Cpu, &mut H, &mut RecentPorts) {
         // SAFETY: `Runtime::run` made both from exclusive borrows that it is not using, and the
         // generated code that shares them is waiting for this call to return.
-        unsafe { (&mut *self.cpu, &mut *self.host) }
+        unsafe { (&mut *self.cpu, &mut *self.host, &mut self.ports) }
     }
 
     /// Runs a site's instruction, and says whether the rest of its stretch can still run.
@@ -202,16 +217,18 @@ impl<H: Host> Context<H> {
         // SAFETY: the sites do not change while generated code runs.
         let site = unsafe { &*self.sites }[site as usize];
         let clock = self.deadline.wrapping_add_signed(self.overtime - i64::from(site.ahead));
-        let (cpu, host) = self.parts();
+        let (old_deadline, (cpu, host, ports)) = (self.deadline, self.parts());
         host.set_clock(clock);
         (cpu.pc, cpu.slot, cpu.load_reg) = (site.pc, site.slot, site.loading.into());
         if site.slot.is_taken() {
             cpu.branch_target = site.target.unwrap_or(computed_target);
         }
         let status = cpu.cop0.sr;
+        let poll = ports.before_step(Word(site.word), cpu, host);
         dispatch::step(cpu, host);
 
         let (deadline, overtime) = budget(host);
+        ports.after_step(poll.filter(|_| deadline == old_deadline), cpu.load_value, deadline);
         let rest = i64::from(site.ahead - u32::from(site.cycles));
         let goes_on = overtime + rest <= 0
             && !site.slot.is_taken()
@@ -229,12 +246,12 @@ impl<H: Host> Context<H> {
     }
 
     extern "sysv64" fn called(&mut self, from: u32, to: u32) {
-        let (cpu, host) = self.parts();
+        let (cpu, host, _) = self.parts();
         host.called(Transfer { from, to, sp: cpu.regs[29] });
     }
 
     extern "sysv64" fn returned(&mut self, from: u32, to: u32) {
-        let (cpu, host) = self.parts();
+        let (cpu, host, _) = self.parts();
         host.returned(Transfer { from, to, sp: cpu.regs[29] });
     }
 }
@@ -282,13 +299,12 @@ fn assemble_routines<H: Host>() -> (Vec<u8>, Routines) {
         ; pop rdi
         ; mov overtime, [rdi + field!(overtime)]
         ; test al, al
-        ; jz >abandon
         ; ret
-        ; abandon:
-        ; lea rax, [->leave]
-        ; mov [rsp], rax
+    );
+
+    routines.stepped_out = here(&code);
+    asm!(code
         ; mov eax, Exit::Lost as i32
-        ; ret
         ; ->leave:
         ; mov rdi, [rsp + CONTEXT]
         ; mov [rdi + field!(overtime)], overtime
@@ -318,7 +334,7 @@ fn assemble_routines<H: Host>() -> (Vec<u8>, Routines) {
                 ; mov eax, edx
                 ; shr eax, 23
                 ; cmp eax, 0xa00 >> 3
-                ; jnz >done
+                ; jnz >port
                 ; in_ram:
                 ; add rsi, field!(ram)
                 ; mov eax, edx
@@ -326,7 +342,11 @@ fn assemble_routines<H: Host>() -> (Vec<u8>, Routines) {
                 ; check:
             );
             check_marks(&mut code, is_store, size);
-            asm!(code; done:; ret);
+            asm!(code; done:; ret; port:);
+            if !is_store && misaligned == size - 1 {
+                ports::look_up(&mut code, field!(ports), size);
+            }
+            asm!(code; ret);
         }
     }
     (code.finalize().expect("every label is defined"), routines)
