@@ -101,40 +101,49 @@ impl Gte {
     }
 
     /// Runs a [`command`]. Bits 20 and up are ignored, so a whole COP2 instruction word will do.
+    #[inline]
     pub fn execute(&mut self, command: u32) {
-        match command & command::NUMBER {
-            command::RTPS => self.run(command, |p| p.project::<1>()),
-            command::RTPT => self.run(command, |p| p.project::<3>()),
-            command::NCLIP => self.run(command, |p| p.winding()),
-            command::OP => self.run(command, |p| p.cross_product()),
-            command::MVMVA => self.run(command, |p| p.multiply_and_add(command)),
-            command::SQR => self.run(command, |p| p.square()),
-            command::AVSZ3 => self.run(command, |p| p.average_depth(data::SZ1, control::ZSF3)),
-            command::AVSZ4 => self.run(command, |p| p.average_depth(data::SZ0, control::ZSF4)),
-            command::NCS => self.run(command, |p| p.light(1, Pipeline::push_colour)),
-            command::NCT => self.run(command, |p| p.light(3, Pipeline::push_colour)),
-            command::NCCS => self.run(command, |p| p.light(1, Pipeline::tint)),
-            command::NCCT => self.run(command, |p| p.light(3, Pipeline::tint)),
-            command::NCDS => self.run(command, |p| p.light(1, Pipeline::tint_and_fog)),
-            command::NCDT => self.run(command, |p| p.light(3, Pipeline::tint_and_fog)),
-            command::CC => self.run(command, |p| p.colour_lights(Pipeline::tint)),
-            command::CDP => self.run(command, |p| p.colour_lights(Pipeline::tint_and_fog)),
-            command::DCPL => self.run(command, |p| p.tint_and_fog()),
-            command::DPCS => self.run(command, |p| p.fog_colour(data::RGBC)),
-            command::DPCT => self.run(command, |p| (0..3).for_each(|_| p.fog_colour(data::RGB0))),
-            command::INTPL => self.run(command, |p| p.fog_vector()),
-            command::GPF => self.run(command, |p| p.interpolate([0; 3])),
-            command::GPL => self.run(command, |p| p.interpolate_from_accumulators()),
-            _ => {}
+        // Each command is a function of its own, which a caller that knows the number calls directly.
+        macro_rules! commands {
+            ($p:ident, $word:ident: $($name:ident => $stages:expr,)*) => {
+                match command & command::NUMBER {
+                    $(command::$name => {
+                        #[inline(never)]
+                        fn run(gte: &mut Gte, $word: u32) {
+                            let $p = &mut Pipeline::new(gte, $word);
+                            $stages;
+                            $p.gte.control[control::FLAG] = flag::summarised($p.flags);
+                        }
+                        run(self, command);
+                    })*
+                    _ => {}
+                }
+            };
         }
-    }
-
-    /// Each command gets a function of its own, so that the short ones stay cheap.
-    #[inline(never)]
-    fn run(&mut self, command: u32, stages: impl FnOnce(&mut Pipeline)) {
-        let mut pipeline = Pipeline::new(self, command);
-        stages(&mut pipeline);
-        self.control[control::FLAG] = flag::summarised(pipeline.flags);
+        commands! { p, word:
+            RTPS => p.project::<1>(),
+            RTPT => p.project::<3>(),
+            NCLIP => p.winding(),
+            OP => p.cross_product(),
+            MVMVA => p.multiply_and_add(word),
+            SQR => p.square(),
+            AVSZ3 => p.average_depth(data::SZ1, control::ZSF3),
+            AVSZ4 => p.average_depth(data::SZ0, control::ZSF4),
+            NCS => p.light(1, Pipeline::push_colour),
+            NCT => p.light(3, Pipeline::push_colour),
+            NCCS => p.light(1, Pipeline::tint),
+            NCCT => p.light(3, Pipeline::tint),
+            NCDS => p.light(1, Pipeline::tint_and_fog),
+            NCDT => p.light(3, Pipeline::tint_and_fog),
+            CC => p.colour_lights(Pipeline::tint),
+            CDP => p.colour_lights(Pipeline::tint_and_fog),
+            DCPL => p.tint_and_fog(),
+            DPCS => p.fog_colour(data::RGBC),
+            DPCT => (0..3).for_each(|_| p.fog_colour(data::RGB0)),
+            INTPL => p.fog_vector(),
+            GPF => p.interpolate([0; 3]),
+            GPL => p.interpolate_from_accumulators(),
+        }
     }
 
     /// The 32 data registers and then the 32 control registers, each as the CPU reads it.

@@ -67,7 +67,7 @@ pub trait Host: Bus {
 /// Why generated code came back.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u32)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
 enum Exit {
     /// The next instruction is not compiled, or the stepper has just run one that changed things.
     Lost,

@@ -1,6 +1,7 @@
 //! The blocks of x86-64 code: when they are made, how they are found, and when they are dropped.
 //!
-//! Blocks reach each other through [`Tables`], so dropping one only clears its entry there.
+//! A block jumps straight to the next if its address is known, and through [`Tables`] if not.
+#![allow(clippy::useless_conversion, reason = "the assembler's macro makes them")]
 
 /// Assembles with the host registers named by their jobs. `rax`, `rcx`, `rdx` and `rsi` are
 /// scratch, and `edi` carries the guest's `pc` from one block to the next.
@@ -9,8 +10,7 @@ macro_rules! asm {
         dynasmrt::dynasm!($code
             ; .arch x64
             ; .alias cpu, rbx
-            ; .alias tables, rbp
-            ; .alias cache, r12
+            ; .alias frame, rbp
             ; .alias page_flags, r13
             ; .alias ram, r14
             // The clock less the deadline, with the stretch of instructions under way already paid for.
@@ -26,6 +26,8 @@ mod branches;
 mod gte;
 mod memory;
 mod ports;
+mod registers;
+mod routines;
 mod runtime;
 mod scan;
 
@@ -183,6 +185,9 @@ impl<H: Host> Blocks<H> {
             blocks.extract_if(.., |block| holding.is_none_or(|at| block.1.contains(&at)))
         {
             self.entries.remove(&start);
+            if let Some(Some(runtime)) = self.runtime.get_mut() {
+                runtime.link(start, None);
+            }
             tables.0[start.table_index()] = 0;
         }
     }

@@ -95,15 +95,15 @@ impl Compiler<'_> {
 
     fn three_registers(&mut self, word: Word) {
         self.read(EAX, word.rs());
-        self.read(ECX, word.rt());
+        let t = self.source(ECX, word.rt());
         match word.function() {
-            0x20 | 0x21 => asm!(self.code; add eax, ecx),
-            0x22 | 0x23 => asm!(self.code; sub eax, ecx),
-            0x24 => asm!(self.code; and eax, ecx),
-            0x25 => asm!(self.code; or eax, ecx),
-            0x26 => asm!(self.code; xor eax, ecx),
-            0x27 => asm!(self.code; or eax, ecx; not eax),
-            _ => asm!(self.code; cmp eax, ecx),
+            0x20 | 0x21 => asm!(self.code; add eax, Rd(t)),
+            0x22 | 0x23 => asm!(self.code; sub eax, Rd(t)),
+            0x24 => asm!(self.code; and eax, Rd(t)),
+            0x25 => asm!(self.code; or eax, Rd(t)),
+            0x26 => asm!(self.code; xor eax, Rd(t)),
+            0x27 => asm!(self.code; or eax, Rd(t); not eax),
+            _ => asm!(self.code; cmp eax, Rd(t)),
         }
         match word.function() {
             0x20 | 0x22 => self.trap_overflow(),

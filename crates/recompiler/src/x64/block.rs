@@ -1,4 +1,4 @@
-//! Compiles one block, an instruction at a time, with the guest's registers left in memory.
+//! Compiles one block, an instruction at a time, as a template each.
 //!
 //! A block is a row of stretches, each ending with a branch and its delay slot. A stretch pays
 //! for all its cycles first, and runs only if they fit before the deadline.
@@ -11,7 +11,9 @@ use sameframe_mips::r3000::{Cpu, Slot, cycles};
 use sameframe_mips::word::Word;
 
 use super::Start;
-use super::runtime::{Routines, Site};
+use super::registers::Held;
+use super::routines::Routines;
+use super::runtime::Site;
 use super::scan::{Kind, kind};
 use crate::instruction::reads;
 
@@ -21,13 +23,10 @@ pub(super) const EAX: u8 = 0;
 pub(super) const ECX: u8 = 1;
 pub(super) const EDX: u8 = 2;
 pub(super) const ESI: u8 = 6;
+pub(super) const EDI: u8 = 7;
 
 pub(super) const LOAD_REG: i32 = offset_of!(Cpu, load_reg) as i32;
 pub(super) const LOAD_VALUE: i32 = offset_of!(Cpu, load_value) as i32;
-
-pub(super) fn register(index: usize) -> i32 {
-    (offset_of!(Cpu, regs) + 4 * index) as i32
-}
 
 /// What is known, while compiling, of the processor at the point reached.
 #[derive(Clone, Copy)]
@@ -36,6 +35,7 @@ pub(super) struct Facts {
     /// The register that `load_value` is in flight to, or 0. The processor's own `load_reg` is
     /// written only on the way out.
     pub(super) loading: usize,
+    pub(super) held: Held,
     pub(super) gte_is_on: bool,
 }
 
@@ -56,6 +56,7 @@ pub(super) enum Cold {
     Step {
         label: DynamicLabel,
         site: usize,
+        held: Held,
         resume: DynamicLabel,
     },
 }
@@ -65,9 +66,9 @@ pub(super) struct Compiler<'a> {
     /// Where in the cache the code will go.
     origin: u32,
     pub(super) routines: &'a Routines,
-    pub(super) start: Start,
-    /// The block's own first stretch.
-    pub(super) head: DynamicLabel,
+    /// The words after the instruction being compiled.
+    pub(super) upcoming: &'a [Word],
+    links: Vec<(Start, u32)>,
     pub(super) facts: Facts,
     pub(super) cold: Vec<Cold>,
     sites: &'a mut Vec<Site>,
@@ -77,24 +78,40 @@ pub(super) struct Compiler<'a> {
     detour: Option<(DynamicLabel, DynamicLabel)>,
 }
 
+pub(super) struct Block {
+    pub(super) code: Vec<u8>,
+    /// The length of its first checks, which a direct jump can skip.
+    pub(super) checks: u32,
+    /// Its direct jumps: where each goes, and where in the cache it ends.
+    pub(super) links: Vec<(Start, u32)>,
+}
+
 pub(super) fn compile(
     start: Start,
     words: &[Word],
     origin: u32,
     routines: &Routines,
     sites: &mut Vec<Site>,
-) -> Option<Vec<u8>> {
-    let mut code = Code::new_with_capacity(0, 4096, 0, 0, 128, 0, 256);
-    let mut facts =
-        Facts { constants: [None; 32], loading: start.loading as usize, gte_is_on: false };
+) -> Option<Block> {
+    let (loading, held) = (start.loading as usize, Held::default());
+    let mut facts = Facts { constants: [None; 32], loading, held, gte_is_on: false };
     facts.constants[0] = Some(0);
-    let (head, site, cold) = (code.new_dynamic_label(), Site::default(), Vec::with_capacity(64));
-    let mut compiler =
-        Compiler { code, origin, routines, start, head, facts, cold, sites, site, detour: None };
-    compiler.check_start();
-    compiler.stretches(words);
+    let mut compiler = Compiler {
+        code: Code::new_with_capacity(0, 4096, 0, 0, 128, 0, 256),
+        origin,
+        routines,
+        upcoming: words,
+        links: Vec::new(),
+        facts,
+        cold: Vec::with_capacity(64),
+        sites,
+        site: Site::default(),
+        detour: None,
+    };
+    let checks = compiler.check_start(start);
+    compiler.stretches(start.pc);
     compiler.cold_code();
-    compiler.code.finalize().ok()
+    Some(Block { code: compiler.code.finalize().ok()?, checks, links: compiler.links })
 }
 
 impl Compiler<'_> {
@@ -105,20 +122,29 @@ impl Compiler<'_> {
         self.code.push_u32(routine.wrapping_sub(end));
     }
 
-    /// The table may have sent a mirror's address here, or another load in flight.
-    fn check_start(&mut self) {
-        asm!(self.code; cmp edi, DWORD self.start.pc as i32);
-        self.transfer(JNE, self.routines.lost);
-        if self.start.loading != 0 {
-            asm!(self.code; cmp DWORD [cpu + LOAD_REG], self.start.loading as i32);
-            self.transfer(JNE, self.routines.lost);
-            asm!(self.code; mov DWORD [cpu + LOAD_REG], 0);
-        }
-        asm!(self.code; =>self.head);
+    /// Emits a jump or call to the block at `pc`, with the load now in flight.
+    pub(super) fn link(&mut self, opcode: &[u8], pc: u32) {
+        self.transfer(opcode, self.routines.lost);
+        let start = Start { pc, loading: self.facts.loading as u32 };
+        self.links.push((start, self.origin + self.code.offset().0 as u32));
     }
 
-    fn stretches(&mut self, mut words: &[Word]) {
-        let mut pc = self.start.pc;
+    /// The table may have sent a mirror's address here, or another load in flight.
+    fn check_start(&mut self, start: Start) -> u32 {
+        asm!(self.code; cmp edi, DWORD start.pc as i32);
+        self.transfer(JNE, self.routines.lost);
+        if start.loading == 0 {
+            return self.code.offset().0 as u32;
+        }
+        asm!(self.code; cmp DWORD [cpu + LOAD_REG], start.loading as i32);
+        self.transfer(JNE, self.routines.lost);
+        let checks = self.code.offset().0 as u32;
+        asm!(self.code; mov DWORD [cpu + LOAD_REG], 0);
+        checks
+    }
+
+    fn stretches(&mut self, mut pc: u32) {
+        let mut words = self.upcoming;
         while !words.is_empty() {
             let branch =
                 words.iter().position(|&word| matches!(kind(word), Kind::Branch | Kind::Jump));
@@ -135,6 +161,7 @@ impl Compiler<'_> {
 
             let plain = branch.unwrap_or(stretch.len());
             for (index, &word) in stretch[..plain].iter().enumerate() {
+                self.upcoming = &words[index + 1..];
                 // A load that the next instruction cannot see may as well land at once.
                 let lands_at_once =
                     stretch.get(index + 1).is_some_and(|&next| !reads(next, word.rt()));
@@ -142,6 +169,7 @@ impl Compiler<'_> {
                 (pc, ahead) = (pc + 4, ahead - cycles(word.0));
             }
             if let [branch, slot] = stretch[plain..] {
+                self.upcoming = rest;
                 self.branch(branch, slot, pc);
                 if kind(branch) == Kind::Jump {
                     return;
@@ -180,7 +208,12 @@ impl Compiler<'_> {
         }
         if let Some((label, resume)) = self.detour.take() {
             asm!(self.code; =>resume);
-            self.cold.push(Cold::Step { label, site: self.sites.len(), resume });
+            self.cold.push(Cold::Step {
+                label,
+                site: self.sites.len(),
+                held: self.facts.held,
+                resume,
+            });
             self.sites.push(self.site);
         }
     }
@@ -195,64 +228,9 @@ impl Compiler<'_> {
     fn stepped(&mut self, loaded: usize) {
         let landed = std::mem::take(&mut self.facts.loading);
         for index in [landed, loaded].into_iter().filter(|&index| index != 0) {
-            self.facts.constants[index] = None;
+            self.forget(index);
         }
         self.facts.loading = if self.site.lands_at_once { 0 } else { loaded };
-    }
-
-    /// Puts a guest register in a host one, leaving the flags alone.
-    #[allow(clippy::useless_conversion, reason = "the assembler macro makes it")]
-    pub(super) fn read(&mut self, host: u8, index: usize) {
-        match self.facts.constants[index] {
-            Some(value) => asm!(self.code; mov Rd(host), value as i32),
-            None => asm!(self.code; mov Rd(host), [cpu + register(index)]),
-        }
-    }
-
-    /// Ends the load in flight, once the instruction has read its operands. The value is lost if
-    /// the instruction is about to write the same register. It uses `esi` and keeps the flags.
-    pub(super) fn land(&mut self, overwritten: usize) {
-        let index = std::mem::take(&mut self.facts.loading);
-        if index != 0 {
-            if index != overwritten {
-                asm!(self.code; mov esi, [cpu + LOAD_VALUE]; mov [cpu + register(index)], esi);
-                self.facts.constants[index] = None;
-            }
-            asm!(self.code; mov DWORD [cpu + LOAD_VALUE], 0);
-        }
-    }
-
-    /// Finishes an instruction whose result is in `eax`.
-    pub(super) fn write(&mut self, index: usize) {
-        self.land(index);
-        if index != 0 {
-            asm!(self.code; mov [cpu + register(index)], eax);
-            self.facts.constants[index] = None;
-        }
-    }
-
-    /// Finishes an instruction whose result is known. It keeps the flags.
-    pub(super) fn write_constant(&mut self, index: usize, value: u32) {
-        self.land(index);
-        if index != 0 {
-            asm!(self.code; mov DWORD [cpu + register(index)], value as i32);
-            self.facts.constants[index] = Some(value);
-        }
-    }
-
-    /// Finishes a load whose value is in `eax`.
-    pub(super) fn write_loaded(&mut self, index: usize) {
-        if self.site.lands_at_once || index == 0 {
-            return self.write(index);
-        }
-        self.land(index);
-        asm!(self.code; mov [cpu + LOAD_VALUE], eax);
-        self.facts.loading = index;
-    }
-
-    /// Calls a Rust function whose arguments are in place.
-    pub(super) fn call(&mut self, function: usize) {
-        asm!(self.code; mov rax, QWORD function as i64; call rax);
     }
 
     /// Records the load in flight in the processor, before leaving the block.
@@ -275,18 +253,20 @@ impl Compiler<'_> {
                     self.transfer(CALL, routine);
                     asm!(self.code; jz =>back);
                 }
-                Cold::Step { label, site, resume } => {
+                Cold::Step { label, site, held, resume } => {
                     asm!(self.code; =>label; mov esi, site as i32);
                     self.transfer(CALL, self.routines.step);
-                    asm!(self.code; jnz =>resume);
-                    self.transfer(JMP, self.routines.stepped_out);
+                    self.transfer(JZ, self.routines.stepped_out);
+                    self.reload(held);
+                    asm!(self.code; jmp =>resume);
                 }
             }
         }
     }
 }
 
-const JMP: &[u8] = &[0xe9];
-const CALL: &[u8] = &[0xe8];
-const JNE: &[u8] = &[0x0f, 0x85];
+pub(super) const JMP: &[u8] = &[0xe9];
+pub(super) const CALL: &[u8] = &[0xe8];
+pub(super) const JNE: &[u8] = &[0x0f, 0x85];
 pub(super) const JB: &[u8] = &[0x0f, 0x82];
+const JZ: &[u8] = &[0x0f, 0x84];

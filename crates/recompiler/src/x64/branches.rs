@@ -4,10 +4,10 @@ use dynasmrt::{DynasmApi, DynasmLabelApi};
 use sameframe_mips::r3000::Slot;
 use sameframe_mips::word::Word;
 
-use super::block::{Compiler, EAX, ECX, JB};
-use super::runtime::{CONTEXT, JUMP_TARGET};
+use super::block::{CALL, Compiler, EAX, ECX, EDI, EDX, JB, JMP, JNE};
+use super::routines::{field, look_up};
 use super::scan::{Kind, kind};
-use crate::RAM_BYTES;
+
 use crate::tables::Tables;
 
 const RA: usize = 31;
@@ -31,8 +31,8 @@ impl Compiler<'_> {
 
         let is_conditional = kind(word) == Kind::Branch;
         if target.is_none() {
-            self.read(EAX, word.rs());
-            asm!(self.code; mov [rsp + JUMP_TARGET], eax);
+            let target = self.source(EAX, word.rs());
+            asm!(self.code; mov [frame + field!(target)], Rd(target));
         } else if is_conditional {
             self.compare(word);
         }
@@ -49,10 +49,15 @@ impl Compiler<'_> {
             _ => asm!(self.code; jle =>not_taken),
         }
         self.delay_slot(slot_word, pc + 4, slot, target);
-        self.announce(slot, pc, target);
-        match target {
-            Some(target) => self.go_to(target, slot == Slot::Jump && target <= pc),
-            None => self.go_to_computed(),
+        match (slot, target) {
+            (Slot::Call, _) => self.call_guest(pc, target),
+            (Slot::Return, _) => self.return_to_guest(pc),
+            (_, Some(target)) => self.go_to(target, target <= pc),
+            (_, None) => {
+                self.prepare_to_leave(None);
+                look_up(&mut self.code, self.facts.loading != 0);
+                asm!(self.code; jmp rax);
+            }
         }
         if is_conditional {
             asm!(self.code; =>not_taken);
@@ -62,56 +67,71 @@ impl Compiler<'_> {
     }
 
     fn compare(&mut self, word: Word) {
-        self.read(EAX, word.rs());
         if matches!(word.opcode(), 0x04 | 0x05) && word.rt() != 0 {
-            self.read(ECX, word.rt());
-            asm!(self.code; cmp eax, ecx);
+            self.read(EAX, word.rs());
+            let t = self.source(ECX, word.rt());
+            asm!(self.code; cmp eax, Rd(t));
         } else {
-            asm!(self.code; test eax, eax);
+            let s = self.source(EAX, word.rs());
+            asm!(self.code; test Rd(s), Rd(s));
         }
+    }
+
+    /// Puts the target, known or computed, in a host register.
+    fn read_target(&mut self, host: u8, target: Option<u32>) {
+        match target {
+            Some(target) => asm!(self.code; mov Rd(host), target as i32),
+            None => asm!(self.code; mov Rd(host), [frame + field!(target)]),
+        }
+    }
+
+    fn prepare_to_leave(&mut self, target: Option<u32>) {
+        self.publish_load(self.facts.loading);
+        self.read_target(EDI, target);
     }
 
     /// Tells the host's call stack of a call or a return.
-    fn announce(&mut self, slot: Slot, from: u32, target: Option<u32>) {
-        let function = match slot {
-            Slot::Call => self.routines.called,
-            Slot::Return => self.routines.returned,
-            _ => return,
-        };
-        asm!(self.code; mov rdi, [rsp + CONTEXT]; mov esi, from as i32);
-        match target {
-            Some(target) => asm!(self.code; mov edx, target as i32),
-            None => asm!(self.code; mov edx, [rsp + JUMP_TARGET]),
+    fn announce(&mut self, helper: usize, from: u32, target: Option<u32>) {
+        asm!(self.code; mov rdi, frame; mov esi, from as i32);
+        self.read_target(EDX, target);
+        self.call(helper);
+        self.prepare_to_leave(target);
+    }
+
+    fn call_guest(&mut self, pc: u32, target: Option<u32>) {
+        self.announce(self.routines.helpers.called, pc, target);
+        asm!(self.code; cmp rsp, [frame + field!(stack_limit)]);
+        self.transfer(JB, self.routines.lost);
+        asm!(self.code; push rax);
+        if let Some(target) = target {
+            self.link(CALL, target);
+        } else {
+            look_up(&mut self.code, self.facts.loading != 0);
+            asm!(self.code; call rax);
         }
-        self.call(function);
+        asm!(self.code; pop rcx; mov ecx, (pc + 8) as i32; cmp rsi, rcx);
+        self.transfer(JNE, self.routines.stray_return);
+        self.facts.loading = 0;
+        self.link(JMP, pc + 8);
+    }
+
+    /// A return with a load in flight never matches, as the code after a call expects none.
+    fn return_to_guest(&mut self, pc: u32) {
+        self.announce(self.routines.helpers.returned, pc, None);
+        asm!(self.code; mov esi, edi);
+        if self.facts.loading != 0 {
+            asm!(self.code; bts rsi, 32);
+        }
+        asm!(self.code; ret);
     }
 
     pub(super) fn go_to(&mut self, target: u32, closes_loop: bool) {
-        let loading = self.facts.loading;
-        self.publish_load(loading);
-        asm!(self.code; mov edi, target as i32);
+        self.prepare_to_leave(Some(target));
         if closes_loop {
-            asm!(self.code; sub DWORD [tables + 4 * Tables::countdown(target) as i32], 1);
+            let countdown = 4 * Tables::countdown(target) as i32;
+            asm!(self.code; mov rax, [frame + field!(tables)]; sub DWORD [rax + countdown], 1);
             self.transfer(JB, self.routines.at_loop_head);
         }
-        if target == self.start.pc && loading == 0 && self.start.loading == 0 {
-            asm!(self.code; jmp =>self.head);
-        } else {
-            let entry = 4 * Tables::entry(target, loading != 0) as i32;
-            asm!(self.code; mov eax, [tables + entry]; add rax, cache; jmp rax);
-        }
-    }
-
-    fn go_to_computed(&mut self) {
-        self.publish_load(self.facts.loading);
-        let first_entry = 4 * Tables::entry(0, self.facts.loading != 0) as i32;
-        asm!(self.code
-            ; mov edi, [rsp + JUMP_TARGET]
-            ; mov eax, edi
-            ; and eax, RAM_BYTES as i32 - 4
-            ; mov eax, [tables + rax + first_entry]
-            ; add rax, cache
-            ; jmp rax
-        );
+        self.link(JMP, target);
     }
 }

@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use dynasmrt::{DynasmApi, DynasmLabelApi};
-use sameframe_math::gte::{Gte, control, data};
+use sameframe_math::gte::{Gte, command, control, data};
 use sameframe_mips::r3000::{Cop0, Cpu};
 use sameframe_mips::word::Word;
 
@@ -15,8 +15,22 @@ const SR: i32 = offset_of!(Cpu, cop0.sr) as i32;
 const CONTROL: usize = 32;
 const _: () = assert!(size_of::<Gte>() == 4 * 2 * CONTROL);
 
-extern "sysv64" fn execute(gte: &mut Gte, command: u32) {
-    gte.execute(command);
+/// With the command's number known, this is a direct jump to its code.
+extern "sysv64" fn execute<const NUMBER: u32>(gte: &mut Gte, word: u32) {
+    gte.execute(word & !command::NUMBER | NUMBER);
+}
+
+/// The function for a command; `None` for a number that is not one.
+fn executor(word: Word) -> Option<usize> {
+    macro_rules! commands {
+        ($($name:ident)*) => {
+            match word.function() {
+                $(command::$name => Some(execute::<{ command::$name }> as *const () as usize),)*
+                _ => None,
+            }
+        };
+    }
+    commands!(RTPS RTPT NCLIP OP MVMVA SQR AVSZ3 AVSZ4 NCS NCT NCCS NCCT NCDS NCDT CC CDP DCPL DPCS DPCT INTPL GPF GPL)
 }
 
 extern "sysv64" fn read_data(gte: &Gte, index: u32) -> u32 {
@@ -62,7 +76,7 @@ impl Compiler<'_> {
                 self.read(EDX, word.rt());
                 self.write_gte(moved);
             }
-            _ => self.call_gte(execute as *const () as usize, word.0),
+            _ => self.call_gte(executor(word)?, word.0),
         }
         self.land(0);
         Some(())

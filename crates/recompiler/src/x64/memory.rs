@@ -27,11 +27,9 @@ impl Compiler<'_> {
                 ; test BYTE [page_flags + ((address & offset_bits) >> PAGE_BITS) as i32], flags
             ),
             _ => {
-                self.read(EDX, word.rs());
-                if word.signed() != 0 {
-                    asm!(self.code; add edx, word.signed());
-                }
+                let base = self.source(EDX, word.rs());
                 asm!(self.code
+                    ; lea edx, [Rq(base) + word.signed()]
                     ; test edx, misplaced as i32
                     ; jnz =>label
                     ; mov eax, edx

@@ -1,32 +1,24 @@
-//! The code cache, the routines that all blocks share, and the ways in and out of generated code.
+//! The code cache, the links between its blocks, and the calls into and out of generated code.
 //!
 //! Generated code touches only the processor, the tables, and RAM and scratchpad offsets that it
 //! has masked or compared into range. All that is `unsafe` in this crate rests on that, and is here.
 #![allow(unsafe_code)]
 
+use std::collections::HashMap;
 use std::marker::PhantomData;
-use std::mem::offset_of;
 
-use dynasmrt::{DynasmApi, DynasmLabelApi};
-use sameframe_machine::{PAGE_BITS, RawRam, flag};
 use sameframe_mips::r3000::{Cpu, Slot, Transfer};
 use sameframe_mips::word::Word;
 
-use super::block::{self, Code};
-use super::memory::OUTSIDE_RAM;
-use super::ports::{self, RecentPorts};
-use super::{Start, has_stale_code};
+use super::ports::RecentPorts;
+use super::routines::{self, Frame, Helpers, Routines};
+use super::{Start, block, has_stale_code};
 use crate::tables::Tables;
-use crate::{Bank, Exit, Host, RAM_BYTES, SCRATCHPAD, SCRATCHPAD_BYTES, dispatch};
+use crate::{Bank, Exit, Host, RAM_BYTES, SCRATCHPAD_BYTES, dispatch};
 
 /// When the cache is full, it is emptied.
 const CACHE_BYTES: usize = if cfg!(test) { 128 << 10 } else { 32 << 20 };
 const MAX_BLOCK_BYTES: usize = 64 << 10;
-
-/// The stack frame of generated code: a pointer to the [`Context`], and a computed jump's target.
-pub(super) const CONTEXT: i32 = 0;
-pub(super) const JUMP_TARGET: i32 = 8;
-const FRAME_BYTES: i32 = 24;
 
 const EXCEPTION_VECTORS: [u32; 2] = [0x8000_0080, 0xbfc0_0180];
 
@@ -47,25 +39,6 @@ pub(super) struct Site {
     pub(super) target: Option<u32>,
 }
 
-/// Offsets into the cache, except for the two addresses of Rust functions.
-#[derive(Default)]
-pub(super) struct Routines {
-    /// These three leave, with `edi` as the guest's `pc`. `lost` is at 0, which an empty entry holds.
-    pub(super) lost: u32,
-    pub(super) out_of_time: u32,
-    pub(super) at_loop_head: u32,
-    /// Has the stepper run site `esi`. It sets ZF if the block cannot go on.
-    pub(super) step: u32,
-    /// Leaves, with the processor as the stepper left it.
-    pub(super) stepped_out: u32,
-    /// For loads, then stores: of a byte, a halfword, a word, and the word around an address. Sets
-    /// ZF and makes `[ram + rax]` the operand, if address `edx` needs no more care. Keeps `edi`.
-    pub(super) locate: [[u32; 4]; 2],
-    enter: u32,
-    pub(super) called: usize,
-    pub(super) returned: usize,
-}
-
 /// Where a block's code begins. It is valid until the cache is cleared.
 #[derive(Clone, Copy)]
 pub(crate) struct Entry(u32);
@@ -79,16 +52,20 @@ impl Entry {
 /// One stay in generated code.
 #[repr(C)]
 struct Context<H> {
-    cpu: *mut Cpu,
+    frame: Frame,
     host: *mut H,
-    tables: *mut u32,
     sites: *const [Site],
-    ram: RawRam,
-    scratchpad: RawRam,
-    /// The clock is `deadline + overtime`.
+    /// The clock is this plus the frame's `overtime`.
     deadline: u64,
-    overtime: i64,
-    ports: RecentPorts,
+}
+
+/// The jumps and calls to one [`Start`].
+#[derive(Default)]
+struct Links {
+    /// Where they go; until there is a block, to the `lost` routine at 0.
+    target: u32,
+    /// The end of each, which is the end of its 32-bit displacement.
+    ends: Vec<u32>,
 }
 
 pub(super) struct Runtime<H> {
@@ -97,6 +74,7 @@ pub(super) struct Runtime<H> {
     routines_end: usize,
     used: usize,
     sites: Vec<Site>,
+    links: HashMap<Start, Links>,
     host: PhantomData<fn(&mut H)>,
 }
 
@@ -106,10 +84,21 @@ unsafe impl<H> Send for Runtime<H> {}
 impl<H: Host> Runtime<H> {
     pub(super) fn new() -> Option<Self> {
         let cache = region::alloc(CACHE_BYTES, region::Protection::READ_WRITE_EXECUTE).ok()?;
-        let (code, routines) = assemble_routines::<H>();
+        let (code, routines) = routines::assemble(Helpers {
+            step: Context::<H>::step as *const () as usize,
+            called: Context::<H>::called as *const () as usize,
+            returned: Context::<H>::returned as *const () as usize,
+        });
         let routines_end = code.len();
-        let mut runtime =
-            Self { cache, routines, routines_end, used: 0, sites: Vec::new(), host: PhantomData };
+        let mut runtime = Self {
+            cache,
+            routines,
+            routines_end,
+            used: 0,
+            sites: Vec::new(),
+            links: HashMap::new(),
+            host: PhantomData,
+        };
         runtime.append(&code)?;
         Some(runtime)
     }
@@ -134,16 +123,38 @@ impl<H: Host> Runtime<H> {
     pub(super) fn clear(&mut self) {
         self.used = self.routines_end;
         self.sites.clear();
+        self.links.clear();
     }
 
     /// Compiles a block. Its [`Start`] is kept just before its code.
     pub(super) fn add(&mut self, start: Start, words: &[Word]) -> Option<Entry> {
         let label = label(start);
         let origin = (self.used + label.len()).next_multiple_of(16);
-        let code = block::compile(start, words, origin as u32, &self.routines, &mut self.sites)?;
+        let block = block::compile(start, words, origin as u32, &self.routines, &mut self.sites)?;
         self.used = origin - label.len();
         self.append(&label)?;
-        self.append(&code).map(|()| Entry(origin as u32))
+        self.append(&block.code)?;
+        self.link(start, Some(origin as u32 + block.checks));
+        for (to, end) in block.links {
+            let links = self.links.entry(to).or_default();
+            links.ends.push(end);
+            let target = links.target;
+            self.aim(end, target);
+        }
+        Some(Entry(origin as u32))
+    }
+
+    /// Sends every jump to `start` to some code, or out.
+    pub(super) fn link(&mut self, start: Start, code: Option<u32>) {
+        let ends = self.links.remove(&start).unwrap_or_default().ends;
+        let target = code.unwrap_or(self.routines.lost);
+        ends.iter().for_each(|&end| self.aim(end, target));
+        self.links.insert(start, Links { target, ends });
+    }
+
+    fn aim(&mut self, end: u32, target: u32) {
+        let displacement = target.wrapping_sub(end).to_le_bytes();
+        self.bytes()[end as usize - 4..end as usize].copy_from_slice(&displacement);
     }
 
     /// The block that a table lists at `offset`, if it is the one for `start`.
@@ -162,33 +173,35 @@ impl<H: Host> Runtime<H> {
         host: &mut H,
         tables: &mut Tables,
     ) -> Exit {
-        let [ram, scratchpad] =
-            [(Bank::Ram, RAM_BYTES), (Bank::Scratchpad, SCRATCHPAD_BYTES)].map(|(bank, size)| {
-                assert_eq!(host.memory(bank).bytes().len(), size);
-                host.memory(bank).raw()
-            });
+        let mut raw = |bank, size| {
+            assert!(host.memory(bank).bytes().len() == size);
+            host.memory(bank).raw()
+        };
+        let (ram, scratchpad) =
+            (raw(Bank::Ram, RAM_BYTES), raw(Bank::Scratchpad, SCRATCHPAD_BYTES));
         let (deadline, overtime) = budget(host);
-        let (tables, sites) = (tables.0.as_mut_ptr(), &raw const *self.sites);
-        let mut context = Context {
+        let (tables, cache, ports) =
+            (tables.0.as_mut_ptr(), self.cache.as_ptr(), RecentPorts::new());
+        let frame = Frame {
             cpu,
-            host,
             tables,
-            sites,
+            cache,
             ram,
             scratchpad,
-            deadline,
             overtime,
-            ports: RecentPorts::new(),
+            stack_limit: 0,
+            target: 0,
+            ports,
         };
+        let mut context = Context { frame, host, sites: &raw const *self.sites, deadline };
         // SAFETY: `enter` is code with this signature, `entry` is a block in the same cache, and
         // the context's pointers come from borrows that outlast the call.
         let exit = unsafe {
-            let enter = self.cache.as_ptr::<u8>().add(self.routines.enter as usize);
-            let enter: extern "sysv64" fn(*mut Context<H>, u64) -> Exit =
-                std::mem::transmute(enter);
-            enter(&raw mut context, entry.0.into())
+            let enter: extern "sysv64" fn(*mut Context<H>, *const u8) -> Exit =
+                std::mem::transmute(cache.add(self.routines.enter as usize));
+            enter(&raw mut context, cache.add(entry.0 as usize))
         };
-        host.set_clock(context.deadline.wrapping_add_signed(context.overtime));
+        host.set_clock(context.deadline.wrapping_add_signed(context.frame.overtime));
         exit
     }
 }
@@ -209,15 +222,16 @@ impl<H: Host> Context<H> {
     fn parts(&mut self) -> (&mut Cpu, &mut H, &mut RecentPorts) {
         // SAFETY: `Runtime::run` made both from exclusive borrows that it is not using, and the
         // generated code that shares them is waiting for this call to return.
-        unsafe { (&mut *self.cpu, &mut *self.host, &mut self.ports) }
+        unsafe { (&mut *self.frame.cpu, &mut *self.host, &mut self.frame.ports) }
     }
 
     /// Runs a site's instruction, and says whether the rest of its stretch can still run.
-    extern "sysv64" fn step(&mut self, site: u32, computed_target: u32) -> bool {
+    extern "sysv64" fn step(&mut self, site: u32) -> bool {
         // SAFETY: the sites do not change while generated code runs.
         let site = unsafe { &*self.sites }[site as usize];
-        let clock = self.deadline.wrapping_add_signed(self.overtime - i64::from(site.ahead));
-        let (old_deadline, (cpu, host, ports)) = (self.deadline, self.parts());
+        let clock = self.deadline.wrapping_add_signed(self.frame.overtime - i64::from(site.ahead));
+        let (old_deadline, computed_target) = (self.deadline, self.frame.target);
+        let (cpu, host, ports) = self.parts();
         host.set_clock(clock);
         (cpu.pc, cpu.slot, cpu.load_reg) = (site.pc, site.slot, site.loading.into());
         if site.slot.is_taken() {
@@ -241,7 +255,8 @@ impl<H: Host> Context<H> {
         } else if goes_on {
             cpu.load_reg = 0;
         }
-        (self.deadline, self.overtime) = (deadline, overtime + if goes_on { rest } else { 0 });
+        (self.deadline, self.frame.overtime) =
+            (deadline, overtime + if goes_on { rest } else { 0 });
         goes_on
     }
 
@@ -253,126 +268,5 @@ impl<H: Host> Context<H> {
     extern "sysv64" fn returned(&mut self, from: u32, to: u32) {
         let (cpu, host, _) = self.parts();
         host.returned(Transfer { from, to, sp: cpu.regs[29] });
-    }
-}
-
-fn assemble_routines<H: Host>() -> (Vec<u8>, Routines) {
-    macro_rules! field {
-        ($($name:tt)*) => { offset_of!(Context<H>, $($name)*) as i32 };
-    }
-    let (mut code, mut routines) = (Code::new(0), Routines::default());
-    let here = |code: &Code| code.offset().0 as u32;
-    routines.called = Context::<H>::called as *const () as usize;
-    routines.returned = Context::<H>::returned as *const () as usize;
-
-    asm!(code; ->cache_start:);
-    let exits = [&mut routines.lost, &mut routines.out_of_time, &mut routines.at_loop_head];
-    for (routine, exit) in exits.into_iter().zip([Exit::Lost, Exit::OutOfTime, Exit::AtLoopHead]) {
-        *routine = here(&code);
-        asm!(code; mov [cpu + offset_of!(Cpu, pc) as i32], edi; mov eax, exit as i32; jmp ->leave);
-    }
-
-    routines.enter = here(&code);
-    asm!(code
-        ; push rbx; push rbp; push r12; push r13; push r14; push r15
-        ; sub rsp, FRAME_BYTES
-        ; mov [rsp + CONTEXT], rdi
-        ; mov cpu, [rdi + field!(cpu)]
-        ; mov tables, [rdi + field!(tables)]
-        ; mov ram, [rdi + field!(ram.bytes)]
-        ; mov page_flags, [rdi + field!(ram.flags)]
-        ; mov overtime, [rdi + field!(overtime)]
-        ; lea cache, [->cache_start]
-        ; mov edi, [cpu + offset_of!(Cpu, pc) as i32]
-        ; add rsi, cache
-        ; jmp rsi
-    );
-
-    routines.step = here(&code);
-    asm!(code
-        ; mov rdi, [rsp + 8 + CONTEXT]
-        ; mov edx, [rsp + 8 + JUMP_TARGET]
-        ; mov [rdi + field!(overtime)], overtime
-        ; push rdi
-        ; mov rax, QWORD Context::<H>::step as *const () as i64
-        ; call rax
-        ; pop rdi
-        ; mov overtime, [rdi + field!(overtime)]
-        ; test al, al
-        ; ret
-    );
-
-    routines.stepped_out = here(&code);
-    asm!(code
-        ; mov eax, Exit::Lost as i32
-        ; ->leave:
-        ; mov rdi, [rsp + CONTEXT]
-        ; mov [rdi + field!(overtime)], overtime
-        ; add rsp, FRAME_BYTES
-        ; pop r15; pop r14; pop r13; pop r12; pop rbp; pop rbx
-        ; ret
-    );
-
-    for (is_store, shapes) in [false, true].into_iter().zip(&mut routines.locate) {
-        for (routine, (size, misaligned)) in shapes.iter_mut().zip([(1, 0), (2, 1), (4, 3), (4, 0)])
-        {
-            *routine = here(&code);
-            asm!(code
-                ; mov rsi, [rsp + 8 + CONTEXT]
-                ; test edx, misaligned
-                ; jnz >done
-                ; mov eax, edx
-                ; xor eax, SCRATCHPAD as i32
-                ; test eax, -(SCRATCHPAD_BYTES as i32)
-                ; jnz >elsewhere
-                ; add rsi, field!(scratchpad)
-                ; and eax, -size
-                ; jmp >check
-                ; elsewhere:
-                ; test edx, OUTSIDE_RAM as i32
-                ; jz >in_ram
-                ; mov eax, edx
-                ; shr eax, 23
-                ; cmp eax, 0xa00 >> 3
-                ; jnz >port
-                ; in_ram:
-                ; add rsi, field!(ram)
-                ; mov eax, edx
-                ; and eax, RAM_BYTES as i32 - size
-                ; check:
-            );
-            check_marks(&mut code, is_store, size);
-            asm!(code; done:; ret; port:);
-            if !is_store && misaligned == size - 1 {
-                ports::look_up(&mut code, field!(ports), size);
-            }
-            asm!(code; ret);
-        }
-    }
-    (code.finalize().expect("every label is defined"), routines)
-}
-
-/// With `rsi` pointing at a [`RawRam`] and `eax` an offset into it, finishes a `locate` routine.
-fn check_marks(code: &mut Code, is_store: bool, size: i32) {
-    let marked = if is_store { flag::STORE_MASK } else { flag::READ_WATCHED };
-    if is_store {
-        asm!(code
-            ; mov ecx, eax
-            ; shr ecx, PAGE_BITS as i8
-            ; add rcx, [rsi + offset_of!(RawRam, flags) as i32]
-            ; test BYTE [rcx], flag::CLEAN as i8
-            ; jnz >done
-        );
-    }
-    asm!(code
-        ; mov rcx, [rsi + offset_of!(RawRam, marks) as i32]
-        ; add rcx, rax
-        ; add rax, [rsi + offset_of!(RawRam, bytes) as i32]
-        ; sub rax, ram
-    );
-    match size {
-        1 => asm!(code; test BYTE [rcx], marked as i8),
-        2 => asm!(code; test WORD [rcx], i16::from_ne_bytes([marked; 2])),
-        _ => asm!(code; test DWORD [rcx], i32::from_ne_bytes([marked; 4])),
     }
 }
