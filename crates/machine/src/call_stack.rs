@@ -61,7 +61,7 @@ impl CallStack {
     #[inline]
     pub fn enter(&mut self, frame: Frame) {
         if self.frames.last().is_some_and(|top| top.stack_pointer <= frame.stack_pointer) {
-            self.drop_abandoned(&frame);
+            self.drop_abandoned(frame.site, frame.stack_pointer);
         }
         if self.frames.len() == MAX_DEPTH {
             self.frames.drain(..MAX_DEPTH / 2);
@@ -93,10 +93,10 @@ impl CallStack {
 
     /// MIPS code may call on without moving `sp`, so an equal pointer alone proves nothing; the
     /// same site at the same depth does.
-    fn drop_abandoned(&mut self, new: &Frame) {
-        self.drop_passed(new.stack_pointer);
-        let level = self.frames.iter().rev().take_while(|f| f.stack_pointer == new.stack_pointer);
-        if let Some(depth) = level.into_iter().position(|f| f.site == new.site) {
+    fn drop_abandoned(&mut self, site: Address, stack_pointer: Address) {
+        self.drop_passed(stack_pointer);
+        let level = self.frames.iter().rev().take_while(|f| f.stack_pointer == stack_pointer);
+        if let Some(depth) = level.into_iter().position(|f| f.site == site) {
             self.frames.truncate(self.frames.len() - depth - 1);
         }
     }

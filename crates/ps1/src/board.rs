@@ -138,7 +138,8 @@ impl Bus for Board {
     fn withhold_exception(&mut self, exception: Exception, spent: u32) -> bool {
         let has_returned =
             exception == Exception::FetchBusError && self.pc == crate::calls::RETURN_ADDRESS;
-        let is_fatal = exception != Exception::Syscall
+        let is_fatal = !has_returned
+            && exception != Exception::Syscall
             && self.has_replacement_bios
             && bios::has_no_crash_handler(self);
         if has_returned || is_fatal {

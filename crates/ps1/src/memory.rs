@@ -247,7 +247,7 @@ impl Board {
         self.report(AccessKind::Read, bank.address(range.start), &value, &value);
     }
 
-    #[cold]
+    #[inline(always)]
     fn report(&mut self, kind: AccessKind, address: u32, old: &[u8], new: &[u8]) {
         let (width, old, new) = (new.len() as u8, number(old).into(), number(new).into());
         self.accesses.push(Access {

@@ -86,6 +86,7 @@ impl<H: Host> Recompiler<H> {
         slot.is_taken().then_some(Exit::Lost)
     }
 
+    #[inline(never)]
     fn try_skipping(&mut self, cpu: &mut Cpu, host: &mut H, may_go_on: &impl Fn(&Cpu, &H) -> bool) {
         let index = Tables::countdown(cpu.pc);
         let patience = &mut self.patience[index];

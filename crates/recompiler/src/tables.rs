@@ -14,6 +14,7 @@ impl Tables {
     }
 
     /// Holds the rounds left until the loop that starts at `head` is checked for idling.
+    #[inline]
     pub(crate) fn countdown(head: u32) -> usize {
         head as usize / 4 % LOOPS
     }
@@ -21,6 +22,7 @@ impl Tables {
     /// Holds the place in the code cache of a block that starts at `pc` or an alias of it, or 0.
     /// Blocks that start with a load in flight have entries of their own.
     #[cfg(target_arch = "x86_64")]
+    #[inline]
     pub(crate) fn entry(pc: u32, is_loading: bool) -> usize {
         LOOPS + usize::from(is_loading) * WORDS + pc as usize / 4 % WORDS
     }

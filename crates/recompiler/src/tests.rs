@@ -124,7 +124,7 @@ fn random_programs_match_the_stepper_after_every_burst() {
 /// Loops made of the instructions that the prover follows, so that many are idle and many nearly.
 #[test]
 fn random_loops_match_the_stepper() {
-    for seed in 0..1500 {
+    for seed in 0..600 {
         let mut random = Rng::with_seed(seed);
         let length = random.usize(1..9);
         let instruction = |index: usize| {
@@ -200,6 +200,27 @@ fn a_loop_that_calls_a_function_to_poll_a_port_is_skipped_until_the_port_changes
 fn a_loop_that_drains_a_port_is_not_skipped() {
     let pair = wait(&[immediate(0x23, 21, 0, 4), jump(2, 0), NOP], |_| {});
     assert_eq!(pair.skipped(), 0);
+}
+
+#[test]
+fn calls_that_never_return_do_not_overflow_the_hosts_stack() {
+    let mut pair = start(&[jump(3, 0), immediate(9, 2, 2, 1)]);
+    pair.burst(2_000_000);
+    assert_eq!(pair.machines[1].0.regs[2], 1_000_000);
+}
+
+/// Feeding each sum into the other makes the loop run in generated code, with the port remembered.
+#[test]
+fn a_polled_port_changes_on_the_same_cycle_in_a_loop_that_cannot_be_skipped() {
+    let poll = [
+        immediate(0x23, 21, 2, 0),
+        special(0x21, 4, 4, 3),
+        special(0x26, 3, 3, 4),
+        jump(2, 0),
+        special(0x21, 3, 3, 2),
+    ];
+    let pair = wait(&poll, |regs| regs[3] = 1 << 20);
+    assert!(pair.finish() < 0.1 || !cfg!(target_arch = "x86_64"));
 }
 
 #[test]

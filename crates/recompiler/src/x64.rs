@@ -54,6 +54,12 @@ struct Start {
 }
 
 impl Start {
+    #[inline]
+    fn of(cpu: &Cpu) -> Self {
+        Self { pc: cpu.pc, loading: cpu.load_reg }
+    }
+
+    #[inline]
     fn table_index(self) -> usize {
         Tables::entry(self.pc, self.loading != 0)
     }
@@ -96,7 +102,7 @@ impl<H: Host> Blocks<H> {
         if has_stale_code(host) {
             self.drop_stale(host, tables);
         }
-        let start = Start { pc: cpu.pc, loading: cpu.load_reg };
+        let start = Start::of(cpu);
         let listed = tables.0[start.table_index()];
         if listed != 0 {
             // The table has room for only one of the blocks that share an index.
@@ -109,7 +115,7 @@ impl<H: Host> Blocks<H> {
         let is_trap = is_trap?;
         let heat = &mut self.heat[cpu.pc as usize / 4 % HEAT_SLOTS];
         *heat = heat.wrapping_add(1);
-        if heat.is_multiple_of(WARM) { self.compile(start, host, tables, is_trap) } else { None }
+        if heat.is_multiple_of(WARM) { self.compile(cpu, host, tables, is_trap) } else { None }
     }
 
     #[inline]
@@ -126,11 +132,12 @@ impl<H: Host> Blocks<H> {
     #[cold]
     fn compile(
         &mut self,
-        start: Start,
+        cpu: &Cpu,
         host: &mut H,
         tables: &mut Tables,
         is_trap: &dyn Fn(u32) -> bool,
     ) -> Option<Entry> {
+        let start = Start::of(cpu);
         let (bank, offset) = H::locate(start.pc).filter(|_| start.loading < 32)?;
         let distrust = self.pages.get(&(bank, offset >> PAGE_BITS)).map_or(0, |page| page.distrust);
         if !self.heat[start.pc as usize / 4 % HEAT_SLOTS].is_multiple_of(WARM << distrust) {
@@ -147,7 +154,7 @@ impl<H: Host> Blocks<H> {
             self.pages.clear();
             self.runtime()?.clear();
         }
-        let entry = self.runtime()?.add(start, &words)?;
+        let entry = self.runtime()?.add(start, &words, cpu)?;
         let source = offset..offset + 4 * words.len();
         host.memory(bank).mark_code(source.clone());
         for page in source.start >> PAGE_BITS..=(source.end - 1) >> PAGE_BITS {

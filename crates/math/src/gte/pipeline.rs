@@ -117,6 +117,7 @@ impl<'a> Pipeline<'a> {
         if (low..=high).contains(&value) {
             return value;
         }
+        core::hint::cold_path();
         self.flags |= flag;
         if value < low { low } else { high }
     }

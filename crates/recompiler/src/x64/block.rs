@@ -36,6 +36,8 @@ pub(super) struct Facts {
     /// written only on the way out.
     pub(super) loading: usize,
     pub(super) held: Held,
+    /// A guess, one bit a register, that it points into the scratchpad. It only picks the inline case.
+    pub(super) in_scratchpad: u32,
     pub(super) gte_is_on: bool,
 }
 
@@ -89,12 +91,13 @@ pub(super) struct Block {
 pub(super) fn compile(
     start: Start,
     words: &[Word],
+    in_scratchpad: u32,
     origin: u32,
     routines: &Routines,
     sites: &mut Vec<Site>,
 ) -> Option<Block> {
     let (loading, held) = (start.loading as usize, Held::default());
-    let mut facts = Facts { constants: [None; 32], loading, held, gte_is_on: false };
+    let mut facts = Facts { constants: [None; 32], loading, held, in_scratchpad, gte_is_on: false };
     facts.constants[0] = Some(0);
     let mut compiler = Compiler {
         code: Code::new_with_capacity(0, 4096, 0, 0, 128, 0, 256),
@@ -193,6 +196,7 @@ impl Compiler<'_> {
             cycles: cycles(word.0) as u8,
             ..site
         };
+        let guesses = self.facts.in_scratchpad;
         let compiled = match word.opcode() {
             0x00 => self.special(word),
             0x08..=0x0f => self.immediate(word),
@@ -200,6 +204,12 @@ impl Compiler<'_> {
             0x20..=0x2e => self.load_or_store(word),
             _ => None,
         };
+        let moved = match (word.opcode(), word.function()) {
+            (0x09, _) => word.rt(),
+            (0x00, 0x21 | 0x25) => word.rd(),
+            _ => 0,
+        };
+        self.facts.in_scratchpad |= (guesses >> word.rs() & 1) << moved & !1;
         if compiled.is_none() {
             let stepper = self.stepper();
             asm!(self.code; jmp =>stepper);

@@ -1,16 +1,25 @@
-//! Loads and stores. RAM whose page has no flag set is reached inline; the scratchpad, and
-//! unmarked bytes of a flagged page, through a routine; anything else through the stepper.
+//! Loads and stores. One case is inline: RAM, or the scratchpad if the pointer seems to lead there,
+//! on a page with no flag set. A routine handles the other memory and unmarked bytes of a flagged
+//! page, and the stepper anything else.
 
 use dynasmrt::{DynasmApi, DynasmLabelApi};
 use sameframe_machine::{PAGE_BITS, flag};
 use sameframe_mips::word::Word;
 
 use super::block::{Cold, Compiler, EDX, ESI, LOAD_VALUE};
-use crate::RAM_BYTES;
+use super::routines::field;
 use crate::instruction::access_size;
+use crate::{RAM_BYTES, SCRATCHPAD, SCRATCHPAD_BYTES};
 
 /// The bits that are clear in an address of RAM in KUSEG or KSEG0.
 pub(super) const OUTSIDE_RAM: u32 = 0x7f80_0000;
+
+const _: () = assert!(SCRATCHPAD_BYTES <= 1 << PAGE_BITS);
+
+/// A stack in the scratchpad starts just past its end.
+pub(super) fn is_near_scratchpad(pointer: u32) -> bool {
+    pointer.wrapping_sub(SCRATCHPAD) <= SCRATCHPAD_BYTES as u32
+}
 
 impl Compiler<'_> {
     /// Makes `[ram + rax]` the operand of a load or store, and `edx` its guest address. With
@@ -26,6 +35,26 @@ impl Compiler<'_> {
                 ; mov eax, (address & offset_bits) as i32
                 ; test BYTE [page_flags + ((address & offset_bits) >> PAGE_BITS) as i32], flags
             ),
+            _ if self.facts.in_scratchpad >> word.rs() & 1 != 0
+                && word.signed() < SCRATCHPAD_BYTES as i32 =>
+            {
+                let base = self.source(EDX, word.rs());
+                asm!(self.code
+                    ; lea edx, [Rq(base) + word.signed()]
+                    ; lea eax, [rdx - SCRATCHPAD as i32]
+                    ; test eax, -(SCRATCHPAD_BYTES as i32) | (misplaced & 3) as i32
+                    ; jnz =>label
+                );
+                if whole_word {
+                    asm!(self.code; and eax, -4);
+                }
+                asm!(self.code
+                    ; add rax, [frame + field!(scratchpad.bytes)]
+                    ; sub rax, ram
+                    ; mov rcx, [frame + field!(scratchpad.flags)]
+                    ; test BYTE [rcx], flags
+                );
+            }
             _ => {
                 let base = self.source(EDX, word.rs());
                 asm!(self.code

@@ -7,8 +7,10 @@ use std::mem::offset_of;
 
 use dynasmrt::DynasmApi;
 use sameframe_mips::r3000::Cpu;
+use sameframe_mips::word::Word;
 
 use super::block::{Compiler, EAX, LOAD_VALUE};
+use super::memory::is_near_scratchpad;
 use crate::instruction::reads;
 
 /// `r8` to `r12`. A call to Rust keeps only the last.
@@ -26,7 +28,7 @@ fn register(index: usize) -> i32 {
 impl Compiler<'_> {
     /// How many instructions on a register is next read.
     fn next_use(&self, index: usize) -> usize {
-        let is_use = |word: &&sameframe_mips::word::Word| {
+        let is_use = |word: &&Word| {
             let is_load = matches!(word.opcode(), 0x20..=0x26);
             index != 0 && if is_load { word.rs() == index } else { reads(**word, index) }
         };
@@ -51,6 +53,7 @@ impl Compiler<'_> {
     /// Notes that a register has changed in memory.
     pub(super) fn forget(&mut self, index: usize) {
         self.facts.constants[index] = None;
+        self.facts.in_scratchpad &= !(1 << index);
         self.facts.held = self.facts.held.map(|held| if held == index { 0 } else { held });
     }
 
@@ -121,6 +124,7 @@ impl Compiler<'_> {
             asm!(self.code; mov DWORD [cpu + register(index)], value as i32);
             self.forget(index);
             self.facts.constants[index] = Some(value);
+            self.facts.in_scratchpad |= u32::from(is_near_scratchpad(value)) << index;
         }
     }
 

@@ -10,6 +10,7 @@ use std::marker::PhantomData;
 use sameframe_mips::r3000::{Cpu, Slot, Transfer};
 use sameframe_mips::word::Word;
 
+use super::memory::is_near_scratchpad;
 use super::ports::RecentPorts;
 use super::routines::{self, Frame, Helpers, Routines};
 use super::{Start, block, has_stale_code};
@@ -127,10 +128,18 @@ impl<H: Host> Runtime<H> {
     }
 
     /// Compiles a block. Its [`Start`] is kept just before its code.
-    pub(super) fn add(&mut self, start: Start, words: &[Word]) -> Option<Entry> {
+    pub(super) fn add(&mut self, start: Start, words: &[Word], cpu: &Cpu) -> Option<Entry> {
+        let guess = |index: usize| u32::from(is_near_scratchpad(cpu.regs[index])) << index;
         let label = label(start);
         let origin = (self.used + label.len()).next_multiple_of(16);
-        let block = block::compile(start, words, origin as u32, &self.routines, &mut self.sites)?;
+        let block = block::compile(
+            start,
+            words,
+            (0..32).map(guess).sum(),
+            origin as u32,
+            &self.routines,
+            &mut self.sites,
+        )?;
         self.used = origin - label.len();
         self.append(&label)?;
         self.append(&block.code)?;
