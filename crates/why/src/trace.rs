@@ -152,7 +152,7 @@ impl<'i, 'a> Tracer<'i, 'a> {
             // A value carried over from an earlier tick says less about this one.
             let tick = self.inquiry.names.tick_at(question.moment + 1);
             let data_distance =
-                if answer.writer.as_ref().is_some_and(|site| site.tick < tick) { 3 } else { 1 };
+                if answer.writer.as_ref().is_some_and(|site| site.tick < tick) { 7 } else { 1 };
             (nodes[index].2.origin, nodes[index].2.writer) = (answer.origin, answer.writer);
             for next in answer.questions.into_iter().chain(question.pointers) {
                 let step = if next.is_pointer { pointer_distance } else { data_distance };

@@ -1,10 +1,15 @@
 //! The program and the library, as users meet them.
 
 mod carry;
+mod compare;
 mod cores;
+mod counter;
 mod field;
+mod functions;
 mod info;
+mod library;
 mod lint;
+mod pipe;
 mod playroom;
 mod program;
 mod tube;

@@ -67,7 +67,6 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     if value != Value::Absent {
         lines.extend(explanation.lines(args.lines));
     }
-    output.warn(session.take_warnings());
     output.result(
         &Answer { field: &args.field, tick: args.tick, value, address, explanation: &explanation },
         lines.join("\n"),
