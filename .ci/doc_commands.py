@@ -1,0 +1,42 @@
+"""Runs every ```sh block of the given pages from the repository's root, and fails if one does."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+BLOCK = re.compile(r"^```sh\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+# These have steps of their own, and take minutes.
+RUN_ELSEWHERE = ("cargo test", ".ci/run")
+
+
+def failures(page: Path) -> int:
+    """Runs one page's blocks in order, starting from an empty `out` folder."""
+    shutil.rmtree("out", ignore_errors=True)
+    Path("out").mkdir()
+    count = 0
+    for block in BLOCK.findall(page.read_text(encoding="utf-8")):
+        lines = [line for line in block.splitlines() if not line.startswith(RUN_ELSEWHERE)]
+        ran = subprocess.run(
+            ["bash", "-euc", "\n".join(lines)],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            timeout=1200,
+            check=False,
+        )
+        if ran.returncode != 0:
+            print(f"{page}: status {ran.returncode} from\n{block}{ran.stdout[-3000:]}")
+            count += 1
+    return count
+
+
+if __name__ == "__main__":
+    pages = [Path(name) for name in sys.argv[1:]]
+    failed = sum(failures(page) for page in pages)
+    print(f"{len(pages)} pages, {failed} failing blocks")
+    sys.exit(1 if failed else 0)
