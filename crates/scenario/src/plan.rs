@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use sameframe_machine::Address;
+use sameframe_machine::{Address, Console};
 use sameframe_oracle::{Call, Oracle, Result, Tooling};
 
 use crate::document::{Content, Node};
@@ -13,8 +13,14 @@ use crate::start::StartStep;
 use crate::stub::{Logged, Stub};
 use crate::{Original, Scenario};
 
-/// Ten emulated minutes.
-pub(crate) const DEFAULT_PATIENCE: u64 = 36_000;
+/// The VSyncs to wait for something: ten emulated minutes, or on the slower PS2 ten seconds.
+pub(crate) fn default_patience(scope: &Scope) -> u64 {
+    if scope.original().is_some_and(|original| original.console() == Console::PlayStation2) {
+        600
+    } else {
+        36_000
+    }
+}
 
 /// A fixed address in code, perhaps of an overlay.
 #[derive(Clone, Debug)]
@@ -142,7 +148,9 @@ impl Plan {
             tick: root
                 .optional("tick", |tick| TickRule::read(tick, &scope))?
                 .unwrap_or(TickRule::VSyncs(1)),
-            patience: root.optional("tick_within", Node::count)?.unwrap_or(DEFAULT_PATIENCE),
+            patience: root
+                .optional("tick_within", Node::count)?
+                .unwrap_or(default_patience(&scope)),
             events: root
                 .table("events")?
                 .iter()

@@ -6,7 +6,7 @@ use sameframe_oracle::{Error, ErrorKind, Oracle, Outcome, Result, Tooling};
 
 use crate::document::Node;
 use crate::expression::{Context, Expr, Scope};
-use crate::plan::{DEFAULT_PATIENCE, ScriptedCall, Spot};
+use crate::plan::{ScriptedCall, Spot, default_patience};
 use crate::poke::Write;
 use crate::script::Script;
 
@@ -69,7 +69,7 @@ impl StartStep {
             at_least: length.map(Node::count).transpose()?.unwrap_or(input_length),
             until: until.map(|until| scope.value(until)).transpose()?,
             reach: node.optional("reach", |reach| Spot::read(reach, scope))?,
-            within: node.optional("within", Node::count)?.unwrap_or(DEFAULT_PATIENCE),
+            within: node.optional("within", Node::count)?.unwrap_or(default_patience(scope)),
             input,
         })
     }

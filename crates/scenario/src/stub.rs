@@ -35,8 +35,12 @@ impl Logged {
         if node.is_table() {
             node.expect_keys(&KEYS)?;
         }
-        if !node.key.chars().all(|c| c.is_alphanumeric() || "_-.:".contains(c)) {
-            return Err(node.error("an event's name may hold only letters, digits and _-.:"));
+        // It starts a cell of a trace, which a spreadsheet must not take for a formula.
+        let starts_well = node.key.starts_with(|c: char| c.is_alphabetic() || c == '_');
+        if !starts_well || !node.key.chars().all(|c| c.is_alphanumeric() || "_-.:".contains(c)) {
+            return Err(
+                node.error("an event's name starts with a letter, and may hold digits and _-.:")
+            );
         }
         Self::read(node, scope)
     }
