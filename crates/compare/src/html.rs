@@ -7,7 +7,9 @@ use sameframe_page::{escape, image, page};
 use crate::text::plural;
 use crate::{Comparison, Difference, Status};
 
-const TRACE_LINES: usize = 60;
+/// The values shown at first; the rest of the trace is folded away.
+const TRACE_LINES: usize = 15;
+const WHOLE_TRACE_LINES: usize = 120;
 
 /// The table around the first difference shows this many of the fields that differ there.
 const MOST_COLUMNS: usize = 6;
@@ -64,6 +66,14 @@ impl Comparison {
                     _ = writeln!(
                         html,
                         "<h2>Where the original's value came from</h2>\n<div class=\"card\"><pre>{trace}</pre></div>"
+                    );
+                }
+                let whole = first.explanation_lines(WHOLE_TRACE_LINES);
+                if whole.len() > lines.len() {
+                    let trace = escape(whole.join("\n"));
+                    _ = writeln!(
+                        html,
+                        "<details><summary>The whole trace</summary><div class=\"card\"><pre>{trace}</pre></div></details>"
                     );
                 }
             }

@@ -6,7 +6,7 @@ use sameframe_machine::{Address, Moment};
 use serde::{Serialize, Serializer};
 
 /// An address, which JSON shows as a `"0x…"` string.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Hex(pub Address);
 
 impl fmt::Display for Hex {
@@ -65,7 +65,7 @@ pub struct Caller {
 pub enum Origin {
     /// See the input's `writer` and `inputs`.
     Written,
-    /// Written by a step whose own inputs stand elsewhere in the trace.
+    /// Written by an instruction whose inputs the trace shows elsewhere, on this tick or a later one.
     Repeated,
     Rom,
     /// A device's register: a pad, a counter.

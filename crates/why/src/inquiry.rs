@@ -46,7 +46,7 @@ impl<'a> Inquiry<'a> {
         let at = self.past.machine().canonical(at);
         let (writer, questions) = Tracer::new(self).writer_of(write, at, length);
         let stack = self.stack_at(writer.moment);
-        let inputs = Tracer::new(self).follow(questions);
+        let inputs = Tracer::new(self).behind(&writer).follow(questions);
         Explanation { writer: Some(writer), stack, inputs, why_not: None }
     }
 

@@ -49,7 +49,7 @@ fn collect_rows(
             _ => {}
         }
         if input.origin == Origin::Repeated {
-            place += " (traced elsewhere)";
+            place += " …";
         }
         rows.push([value, step, place]);
         collect_rows(

@@ -1,7 +1,7 @@
 //! The backward trace: from a value to the step that made it, and on to that step's inputs.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashSet};
+use std::collections::{BinaryHeap, HashMap, HashSet};
 use std::rc::Rc;
 
 use sameframe_machine::isa::{Effect, Instruction, IsaKind, Op, Operand, RegisterPart};
@@ -116,12 +116,33 @@ pub(crate) struct Tracer<'i, 'a> {
     search_cycles_left: u64,
     /// The steps whose inputs are in the trace already, and for which of their results.
     followed: HashSet<(Moment, Place)>,
+    /// The latest tick on which each instruction stands in the trace.
+    ticks: HashMap<Hex, u64>,
 }
 
 impl<'i, 'a> Tracer<'i, 'a> {
     pub fn new(inquiry: &'i mut Inquiry<'a>) -> Self {
         let second = inquiry.past.machine().info().cycles_per_second;
-        Self { inquiry, search_cycles_left: SEARCH_SECONDS * second, followed: HashSet::new() }
+        Self {
+            inquiry,
+            search_cycles_left: SEARCH_SECONDS * second,
+            followed: HashSet::new(),
+            ticks: HashMap::new(),
+        }
+    }
+
+    /// The same, for the inputs of `writer`.
+    pub fn behind(mut self, writer: &Site) -> Self {
+        self.ticks.insert(writer.pc, writer.tick);
+        self
+    }
+
+    /// A position is made from the last tick's by the same code, and that from the one before:
+    /// following it back would only say the same again.
+    fn is_new(&mut self, site: &Site, place: Place) -> bool {
+        let recurs = site.tick < *self.ticks.entry(site.pc).or_insert(site.tick);
+        self.followed.insert((site.moment, place))
+            && !(recurs && matches!(place, Place::Memory(..)))
     }
 
     /// Answers the questions, and those that they raise, nearest first.
@@ -142,7 +163,7 @@ impl<'i, 'a> Tracer<'i, 'a> {
             let question = nodes[index].1.clone();
             let mut answer = self.answer(&question);
             if let Some(site) = &answer.writer
-                && !self.followed.insert((site.moment, question.place))
+                && !self.is_new(site, question.place)
                 && !answer.questions.is_empty()
             {
                 (answer.origin, answer.questions) = (Origin::Repeated, Vec::new());
@@ -152,7 +173,7 @@ impl<'i, 'a> Tracer<'i, 'a> {
             // A value carried over from an earlier tick says less about this one.
             let tick = self.inquiry.names.tick_at(question.moment + 1);
             let data_distance =
-                if answer.writer.as_ref().is_some_and(|site| site.tick < tick) { 7 } else { 1 };
+                if answer.writer.as_ref().is_some_and(|site| site.tick < tick) { 4 } else { 1 };
             (nodes[index].2.origin, nodes[index].2.writer) = (answer.origin, answer.writer);
             for next in answer.questions.into_iter().chain(question.pointers) {
                 let step = if next.is_pointer { pointer_distance } else { data_distance };
