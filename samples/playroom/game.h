@@ -66,9 +66,9 @@ enum { ATTACHED = 0x80000 };
 struct Object {
     Pose pose; /* position +0x00, heading +0x0C, pitch +0x10, roll +0x14 */
     union {
-        struct { int armed /* +0x40 */, resting, player_inside; Vec travelled; bool outbound[3]; } mover;
+        struct { int armed, resting, player_inside; Vec travelled; bool outbound[3]; } mover;
         struct { int last_run, fresh; Vec turned; } spinner;
-        struct { int open /* +0x40 */, moving /* +0x44 */, blocked /* +0x48 */, swing, target; Vec offset; } door;
+        struct { int open, moving, blocked, swing, target; Vec offset; } door;
         struct { int next, count; const Vec *path; } walker;
     };
     Pose home;

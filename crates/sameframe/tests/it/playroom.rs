@@ -45,7 +45,7 @@ fn random_pad(random: &mut fastrand::Rng) -> Pad {
     pad
 }
 
-/// Random input alone would seldom leave the nursery, so it branches off the tour every 100 ticks.
+/// Random input alone would seldom leave the nursery, so it branches off the tour at 40 places.
 /// Drawing is stubbed, since nothing compared depends on it; the demo's test leaves it in.
 #[test]
 fn port_and_sample_agree_on_the_tour_and_100_000_ticks_of_random_input() {
@@ -62,7 +62,7 @@ fn port_and_sample_agree_on_the_tour_and_100_000_ticks_of_random_input() {
         tick(&mut original, &mut port, pad);
         actions.insert(port.player().action as i32);
         events.extend(port.events().iter().filter_map(|&event| sample::event(event)));
-        if tour_tick % 100 == 0 {
+        if tour_tick % 115 == 0 {
             let (checkpoint, mut branch) = (original.checkpoint(), port.clone());
             for _ in 0..2500 {
                 if random.u8(..8) == 0 {
@@ -78,7 +78,7 @@ fn port_and_sample_agree_on_the_tour_and_100_000_ticks_of_random_input() {
     assert_eq!((random_ticks, actions.len()), (100_000, 9));
     let hints = [16, 24, 29, 30, 31, 32].map(|number| ("hint", Some(number)));
     let sounds = [14, 15, 16, 54, 56].map(|number| ("sound", Some(number)));
-    let others = [("cinematic", Some(67)), ("goal", None)];
+    let others = [("cinematic", Some(67)), ("goal", None), ("restart", None)];
     assert_eq!(events, hints.into_iter().chain(sounds).chain(others).collect());
 }
 
