@@ -3,12 +3,15 @@
 mod attract;
 mod browser;
 mod gdb;
+mod libgte;
 #[path = "../it/program.rs"]
+#[allow(dead_code, reason = "these tests use only some of it")]
 mod program;
 mod tube;
 
 fn main() {
     let mut tests = Vec::new();
+    tests.extend(libgte::tests());
     tests.extend(tube::tests());
     tests.extend(gdb::tests());
     tests.extend(attract::tests());
