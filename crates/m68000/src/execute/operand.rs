@@ -18,8 +18,10 @@ pub(super) const PRE_DECREMENT: u8 = 4;
 pub(super) const DISPLACED: u8 = 5;
 pub(super) const ABSOLUTE_WORD: u8 = 6;
 pub(super) const ABSOLUTE_LONG: u8 = 7;
+/// From an address register or from the program counter.
+pub(super) const INDEXED: u8 = 8;
 /// Any mode that addresses memory.
-pub(super) const OTHER: u8 = 8;
+pub(super) const OTHER: u8 = 9;
 
 pub(super) fn class(mode: Mode) -> u8 {
     match mode {
@@ -31,6 +33,7 @@ pub(super) fn class(mode: Mode) -> u8 {
         Mode::Displaced(_) => DISPLACED,
         Mode::AbsoluteWord => ABSOLUTE_WORD,
         Mode::AbsoluteLong => ABSOLUTE_LONG,
+        Mode::Indexed(_) | Mode::PcIndexed => INDEXED,
         _ => OTHER,
     }
 }
@@ -91,6 +94,16 @@ impl<B: Bus> Core<'_, B> {
             DISPLACED => self.signed_extension().wrapping_add(self.cpu.registers[register]),
             ABSOLUTE_WORD => self.signed_extension(),
             ABSOLUTE_LONG => self.immediate::<4>(),
+            INDEXED => {
+                let base = if field & 0o10 == 0 {
+                    self.cpu.registers[register]
+                } else {
+                    self.cpu.pc.wrapping_add(2)
+                };
+                self.idle(2);
+                let word = self.extension();
+                self.indexed(base, word)
+            }
             _ => any_address(self.reborrow(), field, size),
         }
     }
@@ -134,16 +147,8 @@ impl<B: Bus> Core<'_, B> {
 
 #[inline(never)]
 fn any_address<B: Bus>(mut core: Core<B>, field: u16, size: u32) -> u32 {
-    let extension_address = core.cpu.pc.wrapping_add(2);
     if is_indexed(field) {
-        let base = if field & 0o10 == 0 {
-            core.cpu.registers[A0 + low_register(field)]
-        } else {
-            extension_address
-        };
-        core.idle(2);
-        let word = core.extension();
-        return core.indexed(base, word);
+        return core.address::<INDEXED>(field, size);
     }
     match field & 0o77 {
         ..0o30 => core.address::<INDIRECT>(field, size),
@@ -152,6 +157,6 @@ fn any_address<B: Bus>(mut core: Core<B>, field: u16, size: u32) -> u32 {
         0o50..0o60 => core.address::<DISPLACED>(field, size),
         0o70 => core.address::<ABSOLUTE_WORD>(field, size),
         0o71 => core.address::<ABSOLUTE_LONG>(field, size),
-        _ => extension_address.wrapping_add(core.signed_extension()),
+        _ => core.cpu.pc.wrapping_add(2).wrapping_add(core.signed_extension()),
     }
 }

@@ -54,7 +54,7 @@ macro_rules! modes {
 
 macro_rules! source_modes {
     ($mode:expr => $body:expr) => {
-        modes!($mode, [REGISTER, IMMEDIATE, INDIRECT, POST_INCREMENT, DISPLACED, ABSOLUTE_WORD] => $body)
+        modes!($mode, [REGISTER, IMMEDIATE, INDIRECT, POST_INCREMENT, DISPLACED, ABSOLUTE_WORD, INDEXED] => $body)
     };
 }
 
@@ -165,8 +165,8 @@ fn move_handler<B: Bus>(Decoded { size, source, target, .. }: Decoded) -> Handle
             any_size!(size => source_modes!(source => chained!(movement::move_data::<B, S, M, REGISTER>)))
         }
         _ => {
-            specialise!(T: u8 = class(target), [INDIRECT, POST_INCREMENT, PRE_DECREMENT, DISPLACED] else OTHER
-            => any_size!(size => modes!(source, [REGISTER, IMMEDIATE, POST_INCREMENT]
+            specialise!(T: u8 = class(target), [INDIRECT, POST_INCREMENT, PRE_DECREMENT, DISPLACED, ABSOLUTE_WORD] else OTHER
+            => any_size!(size => modes!(source, [REGISTER, IMMEDIATE, POST_INCREMENT, DISPLACED, INDEXED]
             => chained!(movement::move_data::<B, S, M, T>))))
         }
     }
@@ -198,7 +198,7 @@ fn binary_handler<B: Bus>(
             any_size!(size => chained!(arithmetic::from_data::<B, { Eor as usize }, S, REGISTER>))
         }
         (_, Mode::Data(_)) => specialise!(O: usize = binary, [Add, Sub, Cmp, And] else Or
-            => any_size!(size => modes!(source, [REGISTER, IMMEDIATE, DISPLACED] => chained!(arithmetic::into_data::<B, O, S, M>)))),
+            => any_size!(size => modes!(source, [REGISTER, IMMEDIATE, DISPLACED, ABSOLUTE_WORD, INDEXED] => chained!(arithmetic::into_data::<B, O, S, M>)))),
         _ => specialise!(O: usize = binary, [Add, Sub, And, Or] else Eor
             => any_size!(size => chained!(arithmetic::from_data::<B, O, S, OTHER>))),
     }

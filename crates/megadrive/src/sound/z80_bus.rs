@@ -27,10 +27,6 @@ const M68000_WAIT: u64 = 11;
 /// The VDP holds the Z80's interrupt line for about a line.
 const INTERRUPT_LENGTH: u64 = LINE / Z80_CYCLE;
 
-/// Cycles between looks for a wait loop, and the shortest run in which one is made.
-const LOOK_INTERVAL: u64 = 2000;
-const WORTH_A_LOOK: u64 = 500;
-
 impl Board {
     /// Runs the Z80's instructions that begin before `until`.
     pub fn run_z80(&mut self, until: Master) {
@@ -84,10 +80,8 @@ impl Z80Bus<'_> {
         let mut wait_loops = std::mem::take(&mut self.board.z80_wait_loops);
         self.delay_limit = end;
         while self.now < end {
-            if end - self.now >= WORTH_A_LOOK {
-                wait_loops.look(self, z80, end);
-            }
-            self.run_plainly(z80, end.min(self.now + LOOK_INTERVAL));
+            let next_look = wait_loops.look_if_due(self, z80, end);
+            self.run_plainly(z80, end.min(next_look));
         }
         (self.delay_limit, self.board.z80_wait_loops) = (0, wait_loops);
     }
