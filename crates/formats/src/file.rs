@@ -9,7 +9,13 @@ use crate::{Error, Result, limits};
 /// Reads all of `path`, refusing more than `limit` bytes.
 pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let file = File::open(path).map_err(|e| Error::io(path, &e))?;
-    let size = file.metadata().map_or(0, |m| m.len());
+    let metadata = file.metadata().map_err(|e| Error::io(path, &e))?;
+    // A pipe comes to an end, but a device need not.
+    #[cfg(unix)]
+    if std::os::unix::fs::FileTypeExt::is_char_device(&metadata.file_type()) {
+        return Err(Error::new("this is a device, not a file").in_file(path));
+    }
+    let size = metadata.len();
     if size > limit {
         return Err(limits::too_large(limit).in_file(path));
     }

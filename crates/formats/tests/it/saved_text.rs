@@ -71,6 +71,9 @@ fn a_symbol_file_reads_the_same() {
 fn a_file_past_its_limit_is_refused_packed_or_not() {
     assert_eq!(text::decode(gzip(&[b'a'; 1000]), 1000).unwrap().len(), 1000);
     assert_refused(text::decode(gzip(&[b'a'; 1001]), 1000), &["limit of 1000 bytes"]);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    file.as_file().set_len(2 << 20).unwrap();
+    assert_refused(text::read(file.path(), 1 << 20), &["limit of 1 MiB"]);
     #[cfg(unix)]
-    assert_refused(text::read("/dev/zero".as_ref(), 1 << 20), &["/dev/zero", "limit of 1 MiB"]);
+    assert_refused(text::read("/dev/zero".as_ref(), 1 << 20), &["/dev/zero", "a device"]);
 }
