@@ -8,6 +8,7 @@ mod field;
 mod functions;
 mod info;
 mod library;
+mod limits;
 mod lint;
 mod pipe;
 mod playroom;
