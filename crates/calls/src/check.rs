@@ -166,6 +166,10 @@ impl Checker<'_> {
         signature: &Signature,
         report: FunctionReport,
     ) -> Result<FunctionReport> {
+        if signature.outputs().next().is_none() && signature.event_names().next().is_none() {
+            let reason = Some("it has no result, output or stub, so nothing could differ".into());
+            return Ok(FunctionReport { name: report.name, reason, ..Default::default() });
+        }
         if report.cases + signature.cases.len() as u64 + self.generation.cases == 0 {
             return Ok(FunctionReport {
                 reason: Some("it has no cases; give --generate N".into()),

@@ -201,14 +201,7 @@ impl<'a> Invoker<'a> {
                 inquiry.memory(at.wrapping_add(leaf.offset), leaf.kind.width() as u32)
             }
             Some((leaf, Location::Slot(Slot::Register(id) | Slot::Pair(_, id)))) => {
-                let input = inquiry
-                    .register(RegisterPart::low(id, 8 * leaf.kind.width().min(4) as u8), end)
-                    .pop();
-                input.map_or_else(Explanation::default, |input| Explanation {
-                    writer: input.writer,
-                    inputs: input.inputs,
-                    ..Default::default()
-                })
+                inquiry.register(RegisterPart::low(id, 8 * leaf.kind.width().min(4) as u8), end)
             }
             _ => Explanation::default(),
         })

@@ -1,7 +1,7 @@
 //! The first place in which a port's reply differs from the original's.
 
 use sameframe_compare::PortReply;
-use sameframe_scenario::Value;
+use sameframe_scenario::{Event, Value};
 use serde_json::{Value as Json, json};
 
 #[derive(Clone, Debug)]
@@ -24,15 +24,10 @@ pub(crate) fn find(
         .map(|found| Mismatch { path: format!("result{}", found.path), ..found })
         .or_else(|| {
             let (ours, theirs) = (&original.events, &port.events);
-            let index = ours.iter().zip(theirs).take_while(|(ours, theirs)| ours == theirs).count();
+            let index = Event::first_difference(ours, theirs).filter(|_| compares_events)?;
             let [original, port] =
                 [ours, theirs].map(|events| json!(events.get(index).map(ToString::to_string)));
-            (compares_events && ours != theirs).then(|| Mismatch {
-                path: format!("events[{index}]"),
-                original,
-                port,
-                number: None,
-            })
+            Some(Mismatch { path: format!("events[{index}]"), original, port, number: None })
         })
 }
 
@@ -51,7 +46,13 @@ fn in_json(original: &Json, port: &Json, numbers: &mut usize) -> Option<Mismatch
             });
         }
         _ => match (Value::from_json(original), Value::from_json(port)) {
-            (Some(ours), Some(theirs)) => ours == theirs,
+            // The original's only floats are `f32`s, whole or not.
+            (Some(ours), Some(theirs)) => match original.as_f64().filter(|_| original.is_f64()) {
+                Some(float) if f64::from(float as f32) == float || float.fract() != 0.0 => {
+                    Value::Float(float as f32).is_matched_by(theirs)
+                }
+                _ => ours == theirs,
+            },
             _ => original == port,
         },
     };

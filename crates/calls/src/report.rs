@@ -64,6 +64,9 @@ pub struct Report {
     /// The scenario, or else the files of calls.
     pub scenario: String,
     pub status: Status,
+    /// Why the whole scenario was skipped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
     pub cases: u64,
     pub failed: u64,
     pub functions: Vec<FunctionReport>,
@@ -85,7 +88,7 @@ impl Report {
         let (cases, failed) = functions
             .iter()
             .fold((0, 0), |sum, function| (sum.0 + function.cases, sum.1 + function.failed));
-        Self { scenario, status: status(cases, failed), cases, failed, functions }
+        Self { scenario, status: status(cases, failed), reason: None, cases, failed, functions }
     }
 
     pub fn headline(&self) -> String {
@@ -97,6 +100,7 @@ impl Report {
             format!("; {skipped} of {} functions skipped", self.functions.len())
         };
         match self.cases {
+            0 if let Some(reason) = &self.reason => format!("skipped: {reason}"),
             0 => format!("nothing was checked{skipped}"),
             cases => format!("{cases} cases, {} failed{skipped}", self.failed),
         }

@@ -28,6 +28,7 @@ pub(crate) enum Culprit {
 /// One field's record, or the events'.
 #[derive(Clone, Default)]
 struct Record {
+    was_present: bool,
     first_tick: Option<u64>,
     ticks: u64,
     /// For each of [`SHIFTS`], whether it has failed.
@@ -89,6 +90,7 @@ impl Judge {
         for index in 0..self.compared.len() {
             let field = self.compared[index];
             let (ours, theirs) = (original.row[field], port.row[field]);
+            self.records[field].was_present |= ours != Value::Absent;
             if !self.formats[field].same(ours, theirs)
                 && self.judge_field(tick, field, ours, theirs)
             {
@@ -97,8 +99,13 @@ impl Judge {
         }
         if self.event_names.is_some() {
             self.events += original.events.len() as u64;
-            if original.events != port.events {
-                culprit = culprit.or(Some(self.judge_events(tick, &original.events, &port.events)));
+            if let Some(index) = Event::first_difference(&original.events, &port.events) {
+                culprit = culprit.or(Some(self.judge_events(
+                    tick,
+                    index,
+                    &original.events,
+                    &port.events,
+                )));
             }
         }
         self.remember(tick, original, port);
@@ -151,9 +158,15 @@ impl Judge {
         true
     }
 
-    fn judge_events(&mut self, tick: u64, original: &[Event], port: &[Event]) -> Culprit {
+    fn judge_events(
+        &mut self,
+        tick: u64,
+        index: usize,
+        original: &[Event],
+        port: &[Event],
+    ) -> Culprit {
         self.records[self.formats.len()].count(tick);
-        let index = original.iter().zip(port).take_while(|(ours, theirs)| ours == theirs).count();
+
         let pair = [original.get(index), port.get(index)];
         let shown = pair.map(|event| event.map_or_else(|| "no event".into(), Event::to_string));
         let note = (index > 0).then(|| {
@@ -191,7 +204,8 @@ impl Judge {
                 *failed =
                     *failed || !self.formats[field].same(original.row[field], port.row[field]);
             }
-            self.records[self.formats.len()].shift_failed[index] |= original.events != port.events;
+            self.records[self.formats.len()].shift_failed[index] |=
+                Event::first_difference(&original.events, &port.events).is_some();
         }
     }
 
@@ -214,6 +228,15 @@ impl Judge {
             |&(index, _): &(usize, i64)| differing().all(|record| !record.shift_failed[index]);
         let has_evidence = self.ticks_since_first >= LEAST_SHIFT_EVIDENCE;
         SHIFTS.into_iter().enumerate().find(mends).filter(|_| has_evidence).map(|(_, shift)| shift)
+    }
+
+    /// The compared fields that the original never had.
+    pub fn always_absent(&self) -> Vec<&str> {
+        let absent = self
+            .compared
+            .iter()
+            .filter(|&&field| self.ticks > 0 && !self.records[field].was_present);
+        absent.map(|&field| self.formats[field].name.as_str()).collect()
     }
 
     pub fn verdict(self) -> Comparison {

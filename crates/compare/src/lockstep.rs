@@ -173,8 +173,7 @@ impl<'a> Lockstep<'a> {
             _ => self.port.play(&for_port, Some(&ours.row), theirs)?,
         };
         if port == Answer::Ended {
-            self.unmatched += self.length().map_or(0, |length| length.saturating_sub(self.tick));
-            return Ok(false);
+            return self.port_has_ended().map(|()| false);
         }
         self.tick = tick;
         if (original, port) != (Answer::Frame, Answer::Frame) {
@@ -189,6 +188,25 @@ impl<'a> Lockstep<'a> {
             self.explain(culprit);
         }
         Ok(true)
+    }
+
+    /// A port that died while writing its trace must not pass on the rows that it got to. A trace
+    /// that is aligned, or that skips ticks, makes no claim to be whole.
+    fn port_has_ended(&mut self) -> Result<()> {
+        let is_recording =
+            matches!(&self.original, Reference::Outside(side) if side.rows_left().is_some());
+        let should_be_whole = self.scenario.align().is_empty()
+            && self.unmatched == 0
+            && (self.length().is_some() || is_recording);
+        if should_be_whole && self.tick > 0 && self.judge.first.is_none() {
+            let (name, tick) = (self.port.name(), self.tick);
+            return Err(Error::bad_input(format!(
+                "{name} ends after tick {tick}, and the original goes on. It is the same so far; to compare only that much, give --ticks {tick}"
+            )));
+        }
+        self.unmatched +=
+            self.length().map_or(is_recording.into(), |length| length.saturating_sub(self.tick));
+        Ok(())
     }
 
     /// The original's input and the port's.
@@ -259,6 +277,11 @@ impl<'a> Lockstep<'a> {
             Reference::Oracle(_) => {}
             Reference::Outside(side) => rows_unmatched += side.rows_left().unwrap_or(0),
         }
+        let absent = self.judge.always_absent();
+        warnings.extend(
+            absent.iter().map(|name| format!("the field `{name}` was absent on every tick")),
+        );
+        let absent = absent.len();
         let verdict = self.judge.verdict();
         let reason = match (self.compares_something, verdict.ticks_compared) {
             (false, _) if self.not_compared.is_empty() => {
@@ -273,11 +296,11 @@ impl<'a> Lockstep<'a> {
             )),
             (true, 0) => Some("no tick was compared".into()),
             (true, _)
-                if verdict.fields_compared == 0
+                if verdict.fields_compared == absent
                     && verdict.events_compared == 0
                     && verdict.first.is_none() =>
             {
-                Some("there are no fields, and no event happened".into())
+                Some("no field was ever present, and no event happened".into())
             }
             _ => None,
         };

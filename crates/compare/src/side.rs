@@ -113,8 +113,14 @@ impl Side for Session {
 
     fn play(&mut self, input: &Input, _: Option<&[Value]>, frame: &mut Frame) -> Result<Answer> {
         let pads = self.next_pads().map(|_| &input.pads);
-        if self.advance(pads, &mut (), None)? != Advance::TickEnded {
-            return Ok(Answer::Ended);
+        // The scenario's `stop` is for the original to decide.
+        if let Advance::Exited(status) = self.advance(pads, &mut (), None)? {
+            let message = format!(
+                "{} ended with status {status} during tick {}",
+                Side::name(self),
+                input.tick
+            );
+            return Err(Error::new(ErrorKind::Port, message));
         }
         frame.copy_session(self);
         Ok(Answer::Frame)

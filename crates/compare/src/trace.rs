@@ -193,6 +193,7 @@ fn key(by: &[usize], value: impl Fn(usize) -> Value) -> Vec<i128> {
     let part = |&field| match value(field) {
         Value::Integer(value) => value,
         Value::Float(value) if value.fract() == 0.0 => value as i128,
+        Value::Double(value) => i128::MAX - i128::from((value as f32).to_bits()),
         Value::Float(value) => i128::MAX - i128::from(value.to_bits()),
         _ => i128::MIN,
     };

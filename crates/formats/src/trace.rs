@@ -167,9 +167,12 @@ impl Trace {
             counted = start;
 
             let cells = || record.iter().map(str::trim);
+            // A spreadsheet's `#N/A` starts a row of data, which must be refused and not passed over.
+            let is_data = record.len() == self.columns.len()
+                && cells().skip(1).any(|cell| cell.parse::<f64>().is_ok());
+            let is_comment = record[0].starts_with('#') && !is_data;
             // Joined files repeat the header.
-            if cells().all(str::is_empty) || record[0].starts_with('#') || cells().eq(&self.columns)
-            {
+            if cells().all(str::is_empty) || is_comment || cells().eq(&self.columns) {
                 continue;
             }
             let is_short = wanted.iter().any(|&index| index >= record.len());

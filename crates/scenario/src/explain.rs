@@ -46,14 +46,7 @@ impl Session {
         if let Home::Register(id) = bound.home {
             let bits =
                 (8 * length as u8).min(self.original().isa().registers()[usize::from(id)].bits);
-            let Some(input) = inquiry.register(RegisterPart::low(id, bits), end).pop() else {
-                return Explanation::default();
-            };
-            return Explanation {
-                writer: input.writer,
-                inputs: input.inputs,
-                ..Explanation::default()
-            };
+            return inquiry.register(RegisterPart::low(id, bits), end);
         }
         let Some((at, length)) = self.field_bytes(field) else { return Explanation::default() };
         let (past, first_tick) = (inquiry.past(), self.tick_ends[0]);

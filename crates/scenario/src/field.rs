@@ -134,8 +134,7 @@ impl FieldFormat {
                     apart.rem_euclid(turn).min(apart.wrapping_neg().rem_euclid(turn)) as f64
                 })
             }
-            (Value::Float(a), Value::Integer(b)) if a == b as f32 => 0.0,
-            _ if original == port => 0.0,
+            _ if original.is_matched_by(port) => 0.0,
             _ => match (original.to_f64(), port.to_f64()) {
                 (Some(a), Some(b)) if !(a - b).is_nan() => (a - b).abs(),
                 _ => f64::INFINITY,

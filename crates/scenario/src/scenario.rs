@@ -261,6 +261,22 @@ impl Scenario {
         self.settings.game.clone().map_or_else(|| self.root.require("game")?.path(), Ok)
     }
 
+    /// Every file that it may read, so that no output is written over one.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let Settings { input, game, symbols, state, bios, .. } = &self.settings;
+        let mut files: Vec<_> =
+            [input, game, state, bios].into_iter().flatten().chain(symbols).cloned().collect();
+        files.push(self.root.file().into());
+        let mut nodes = vec![&self.root];
+        while let Some(node) = nodes.pop() {
+            match &node.content {
+                Content::List(inner) | Content::Table(inner) => nodes.extend(inner),
+                _ => files.extend(node.path().ok().filter(|path| path.is_file())),
+            }
+        }
+        files
+    }
+
     pub fn parameters(&self) -> &[(String, i64)] {
         &self.parameters
     }

@@ -56,7 +56,13 @@ impl StartStep {
             .get("vsyncs")
             .or(node.get("ticks"))
             .or(Some(node).filter(|node| node.count().is_ok()));
-        let has_goal = until.or(node.get("reach")).is_some();
+        // A bare address is no condition: it would hold at once.
+        let is_address = |node: &&Node| {
+            scope.value(node).is_ok_and(|expr| expr.fixed().is_some_and(|value| value > 1))
+        };
+        let reach = node.get("reach").or(until.filter(is_address));
+        let until = until.filter(|node| !is_address(node));
+        let has_goal = until.or(reach).is_some();
         let input_length = input.as_ref().filter(|_| !has_goal).map_or(0, PadScript::ticks);
         let every =
             node.optional("every", |every| every.choice(&[("vsync", false), ("tick", true)]))?;
@@ -68,7 +74,7 @@ impl StartStep {
             by_ticks: every.unwrap_or(node.get("ticks").is_some()),
             at_least: length.map(Node::count).transpose()?.unwrap_or(input_length),
             until: until.map(|until| scope.value(until)).transpose()?,
-            reach: node.optional("reach", |reach| Spot::read(reach, scope))?,
+            reach: reach.map(|reach| Spot::read(reach, scope)).transpose()?,
             within: node.optional("within", Node::count)?.unwrap_or(default_patience(scope)),
             input,
         })

@@ -18,6 +18,8 @@ pub enum Value {
     Integer(i128),
     /// An `f32`. All NaNs are equal, and so are the two zeros.
     Float(f32),
+    /// A port's wider float. It is rounded only to be compared with an `f32`.
+    Double(f64),
 }
 
 impl PartialEq for Value {
@@ -30,18 +32,30 @@ impl PartialEq for Value {
             (Self::Integer(a), Self::Float(b)) | (Self::Float(b), Self::Integer(a)) => {
                 a as f64 == f64::from(b)
             }
+            (Self::Double(a), other) | (other, Self::Double(a)) => other.to_f64() == Some(a),
             _ => false,
         }
     }
 }
 
 impl Value {
+    /// Whether a port's value counts as this, the original's. Only an `f32` rounds the port's.
+    #[doc(hidden)]
+    #[inline]
+    pub fn is_matched_by(self, port: Self) -> bool {
+        match (self, port.to_f64()) {
+            (Self::Float(_), Some(wide)) => self == Self::Float(wide as f32),
+            _ => self == port,
+        }
+    }
+
     /// The nearest `f64`, unless it is absent.
     pub fn to_f64(self) -> Option<f64> {
         match self {
             Self::Absent => None,
             Self::Integer(value) => Some(value as f64),
             Self::Float(value) => Some(value.into()),
+            Self::Double(value) => Some(value),
         }
     }
 
@@ -66,7 +80,7 @@ impl Value {
     #[doc(hidden)]
     pub fn from_f64(value: f64) -> Self {
         let is_whole = value.fract() == 0.0 && value.abs() <= (1u64 << 53) as f64;
-        if is_whole { Self::Integer(value as i128) } else { Self::Float(value as f32) }
+        if is_whole { Self::Integer(value as i128) } else { Self::Double(value) }
     }
 }
 
@@ -88,6 +102,12 @@ impl From<f32> for Value {
     }
 }
 
+impl From<f64> for Value {
+    fn from(value: f64) -> Self {
+        Self::from_f64(value)
+    }
+}
+
 impl<T: Into<Value>> From<Option<T>> for Value {
     fn from(value: Option<T>) -> Self {
         value.map_or(Self::Absent, Into::into)
@@ -100,6 +120,7 @@ impl fmt::Display for Value {
             Self::Absent => f.pad("absent"),
             Self::Integer(value) => value.fmt(f),
             Self::Float(value) => f.pad(&format!("{value:?}")),
+            Self::Double(value) => f.pad(&format!("{value:?}")),
         }
     }
 }
@@ -112,6 +133,7 @@ impl Serialize for Value {
             Self::Float(value) if value.is_finite() => serializer.serialize_f64(value.into()),
             // JSON has no numbers for these.
             Self::Float(value) => serializer.collect_str(&value),
+            Self::Double(value) => serializer.serialize_f64(value),
         }
     }
 }
@@ -130,6 +152,19 @@ impl Event {
     /// An event with these arguments.
     pub fn new<T: Into<Value>>(name: impl Into<String>, args: impl IntoIterator<Item = T>) -> Self {
         Self { name: name.into(), args: args.into_iter().map(Into::into).collect() }
+    }
+}
+
+impl Event {
+    /// Where a port's events first leave the original's, if they do.
+    #[doc(hidden)]
+    pub fn first_difference(original: &[Self], port: &[Self]) -> Option<usize> {
+        let matches = |&(ours, theirs): &(&Self, &Self)| {
+            let same_args = ours.args.iter().zip(&theirs.args).all(|(a, &b)| a.is_matched_by(b));
+            ours.name == theirs.name && ours.args.len() == theirs.args.len() && same_args
+        };
+        Some(original.iter().zip(port).take_while(matches).count())
+            .filter(|&same| same < original.len().max(port.len()))
     }
 }
 
@@ -223,7 +258,7 @@ impl Type {
         let bits = 8 * self.width();
         match (self, value) {
             (Self::F32, Value::Float(value)) => Some(value.to_bits().into()),
-            (Self::F32, Value::Integer(value)) => Some((value as f32).to_bits().into()),
+            (Self::F32, _) => Some((value.to_f64()? as f32).to_bits().into()),
             (_, Value::Integer(value)) if (-1 << (bits - 1)..1 << bits).contains(&value) => {
                 Some(value as u64 & (u64::MAX >> (64 - bits)))
             }

@@ -51,10 +51,20 @@ impl<'a> Inquiry<'a> {
     }
 
     /// Where a register's value at `moment` came from.
-    pub fn register(&mut self, part: RegisterPart, moment: Moment) -> Vec<Input> {
+    pub fn register(&mut self, part: RegisterPart, moment: Moment) -> Explanation {
         self.past.seek(moment);
         let question = Question::about(self.past.machine(), Place::Register(part), false);
-        Tracer::new(self).follow(vec![question])
+        let Some(Input { writer: Some(writer), inputs, .. }) =
+            Tracer::new(self).follow(vec![question]).pop()
+        else {
+            return Explanation::default();
+        };
+        Explanation {
+            stack: self.stack_at(writer.moment),
+            writer: Some(writer),
+            inputs,
+            why_not: None,
+        }
     }
 
     /// The call that had just entered a function at `moment`, and where its `arguments` came from.

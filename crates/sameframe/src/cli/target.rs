@@ -114,10 +114,12 @@ fn seconds(text: &str) -> Result<Duration, String> {
 }
 
 /// Refuses to write over one of a run's own inputs.
-pub fn check_output(output: &Path, inputs: &[&Path]) -> Result<()> {
+pub fn check_output(output: &Path, inputs: &[impl AsRef<Path>]) -> Result<()> {
     match output.canonicalize() {
         Ok(real)
-            if inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == real)) =>
+            if inputs
+                .iter()
+                .any(|input| input.as_ref().canonicalize().is_ok_and(|input| input == real)) =>
         {
             Err(Error::bad_input(format!(
                 "{} is an input of this run; choose another name for the output",

@@ -152,6 +152,7 @@ fn starts_pokes_patches_and_stubs_change_the_run() {
     );
     assert_eq!(after("", "[stubs]\nclamp = { returns = [1, 77] }")["clamped"], 77);
     assert_eq!(after("", "[stubs]\nclamp = { returns = 77, from = 'roll' }")["clamped"], 5);
+    assert_eq!(after("start = 'done'", "")["count"], 11);
     assert_eq!(after("stop = 'count == 4'", "")["count"], 4);
     let unfit = counter("", "[[patch]]\nat = 'clamp'\nexpect = '7005'\nbytes = '70FF'");
     unfit.run(&["run", "s.toml"]).expect(2, &["holds 0C40"]);
@@ -306,4 +307,31 @@ fn disasm_shows_a_function_or_a_range() {
     };
     assert_eq!(texts("clamp"), ["0x300", "0x304", "0x306", "0x308"]);
     assert_eq!(texts("0x204..0x210"), ["0x204", "0x20a"]);
+}
+
+#[test]
+fn a_trace_that_is_cut_short_or_has_a_spoiled_row_is_no_pass() {
+    let scratch = counter("", "");
+    against(&scratch, "tick,count\n1,1\n2,2\n").expect(2, &["ends after tick 2"]);
+    assert_eq!(against(&scratch, "tick,count\n1,1\n2,9\n").status, 1);
+    against(&scratch, "count,early\n1,1\n#N/A,9\n").expect(2, &["line 3"]);
+}
+
+#[test]
+fn a_field_that_is_never_there_is_no_pass() {
+    let scratch = counter("", "lost = { at = '[0xFF0100]', type = 'u8' }");
+    against(&scratch, "tick,lost\n10,\n").expect(3, &["`lost` was absent on every tick"]);
+}
+
+#[test]
+fn a_fraction_is_rounded_only_against_an_f32() {
+    let port = |number: f64| sameframe::Value::from(number);
+    assert!(!sameframe::Value::from(536_870_912).is_matched_by(port(536_870_927.5)));
+    assert!(sameframe::Value::from(0.1f32).is_matched_by(port(0.1)));
+    assert!(sameframe::Value::from(1_234_567_936f32).is_matched_by(port(1_234_567_940.0)));
+}
+
+#[test]
+fn an_output_is_never_written_over_an_input() {
+    counter("", "").run(&["run", "s.toml", "--trace", "counter.sym"]).expect(2, &["is an input"]);
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use sameframe::{PortCall, Result};
+use sameframe::{Error, PortCall, Result};
 use sameframe_calls::Signature;
 use sameframe_scenario::Session;
 use serde_json::{Value as Json, json};
@@ -40,6 +40,13 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
         _ => (None, arg.clone()),
     };
     let (registers, values): (Vec<_>, Vec<_>) = args.args.iter().map(split).unzip();
+    if let Some(float) =
+        values.iter().find(|text| !is_declared && text.contains('.') && text.parse::<f64>().is_ok())
+    {
+        return Err(Error::bad_input(format!(
+            "to pass {float}, declare the function in a scenario with an `f32` argument"
+        )));
+    }
     let signature = match is_declared {
         true => Signature::named(&session, &args.function)?,
         false => Signature::plain(

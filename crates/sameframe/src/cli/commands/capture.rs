@@ -35,7 +35,7 @@ pub struct Args {
 
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
     let scenario = args.overrides.load(&args.scenario)?;
-    check_output(&args.out, &[&args.scenario, &scenario.game_path()?])?;
+    check_output(&args.out, &scenario.files())?;
     let mut session = Session::start(&scenario)?;
     let signatures = args
         .functions

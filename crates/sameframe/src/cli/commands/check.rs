@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use sameframe::{Hello, Port, Result};
+use sameframe::{Error, ErrorKind, Hello, Port, Result};
 use sameframe_calls::{Checker, Generation, Report, replay};
 use sameframe_scenario::{Scenario, Session};
 
@@ -49,9 +49,7 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     }
     if jobs.is_empty() {
         if args.generate > 0 {
-            return Err(sameframe::Error::bad_input(
-                "--generate needs the game: give a scenario too",
-            ));
+            return Err(Error::bad_input("--generate needs the game: give a scenario too"));
         }
         jobs.push(None);
     }
@@ -62,15 +60,11 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     };
     let work = |job: &Option<Scenario>| check(job.as_ref(), name(job), &files, &args, output);
     args.suite.run(&jobs, output, work, |job, outcome| match outcome {
-        Ok(report) => {
-            output.result(&report, &report);
-            Verdict {
-                name: name(job),
-                exit: report.status.into(),
-                is_excused: false,
-                summary: report.headline(),
-                details: report.to_string(),
-            }
+        Ok(report) => verdict(&report, output),
+        Err(error) if matches!(error.kind(), ErrorKind::NothingChecked | ErrorKind::Skipped) => {
+            let report =
+                Report { reason: Some(error.to_string()), ..Report::new(name(job), Vec::new()) };
+            Verdict { is_excused: error.kind() == ErrorKind::Skipped, ..verdict(&report, output) }
         }
         Err(error) => Verdict::of_error(name(job), &error, output),
     })
@@ -97,7 +91,15 @@ fn check(
         let is_wanted = |name: &str| {
             args.functions.is_empty() || args.functions.iter().any(|wanted| wanted == name)
         };
-        return Ok(Report::new(name, replay(files, &mut port, &is_wanted, progress)?));
+        let reports = replay(files, &mut port, &is_wanted, progress)?;
+        return match args
+            .functions
+            .iter()
+            .find(|&wanted| reports.iter().all(|report| report.name != *wanted))
+        {
+            Some(unknown) => Err(Error::bad_input(format!("{name} has no call of `{unknown}`"))),
+            None => Ok(Report::new(name, reports)),
+        };
     };
     session.play(args.overrides.ticks.unwrap_or(0))?;
     let generation = Generation { cases: args.generate, seed: args.seed };
@@ -110,4 +112,17 @@ fn check(
         progress,
     }
     .run()
+}
+
+/// Prints a report, and gives its verdict.
+fn verdict(report: &Report, output: &Output) -> Verdict {
+    output.result(report, report);
+    let (summary, details) = (report.headline(), report.to_string());
+    Verdict {
+        name: report.scenario.clone(),
+        exit: report.status.into(),
+        is_excused: false,
+        summary,
+        details,
+    }
 }

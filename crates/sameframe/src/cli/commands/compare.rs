@@ -75,17 +75,18 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
             "say what to compare with: --port, --trace, --port-game or --core",
         ));
     }
+    let jobs: Vec<_> = args.scenarios.iter().flat_map(|path| jobs_of(path, &args)).collect();
     if let Some(report) = &args.report {
-        let inputs: Vec<_> = args
+        let named = args
             .scenarios
             .iter()
             .chain(&args.trace)
             .chain(&args.original)
-            .map(PathBuf::as_path)
-            .collect();
-        check_output(report, &inputs)?;
+            .chain(&args.port_game)
+            .cloned();
+        let read = jobs.iter().flat_map(|job| &job.scenario).flat_map(Scenario::files);
+        check_output(report, &named.chain(read).collect::<Vec<_>>())?;
     }
-    let jobs: Vec<_> = args.scenarios.iter().flat_map(|path| jobs_of(path, &args)).collect();
     let (mut comparisons, mut to_debug) = (Vec::new(), None);
     let work = |job: &Job| match &job.scenario {
         Ok(scenario) => compare(scenario, job.original.as_deref(), &args, output),

@@ -46,7 +46,7 @@ pub struct Args {
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
     let scenario = args.overrides.load(&args.target)?;
     for path in [&args.trace, &args.screenshot, &args.save_state].into_iter().flatten() {
-        check_output(path, &[&args.target, &scenario.game_path()?])?;
+        check_output(path, &scenario.files())?;
     }
     if args.cores.core.is_some() && (args.save_state.is_some() || args.saves.is_some()) {
         return Err(Error::bad_input(
