@@ -157,6 +157,9 @@ impl Program {
                 program.entries = cartridge.entries;
                 program.code.extend(cartridge.code);
                 program.add_data(0, bytes.into());
+            } else if region.kind == RegionKind::Rom && program.is_mips() {
+                // The BIOS is not the game's.
+                program.add_data(region.start, bytes.into());
             } else {
                 program.add_code(region.start, bytes);
             }

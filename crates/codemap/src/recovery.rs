@@ -142,7 +142,10 @@ impl Recovery<'_> {
     /// Decodes one step. `None` if there is no instruction there, or it would overlap other code.
     fn decode(&self, at: Address, origin: Origin) -> Option<Step> {
         let program = self.graph.program;
-        let instruction = program.may_be_code(at).then(|| program.describe(at))?;
+        // Zeros are no-ops on MIPS, so cleared memory would otherwise be one long routine.
+        let is_blank = program.bytes(at).first_chunk() == Some(&[0; MAX_PADDING_BYTES as usize])
+            && !self.executed.contains(&at);
+        let instruction = (program.may_be_code(at) && !is_blank).then(|| program.describe(at))?;
         let delay_slot =
             instruction.has_delay_slot.then(|| Box::new(program.describe(instruction.end())));
         let (target, falls_through) = match instruction.flow {

@@ -89,12 +89,13 @@ fn clobber(
     let seen = seen.get(&(code.step(suspect.call).address(), suspect.register));
     let witnessed = suspect.writers.iter().find(|(writer, _)| Some(&write_in(**writer)) == seen);
     let others = suspect.writers.iter().take(if witnessed.is_some() { 0 } else { MAX_WRITERS });
-    let weighed = witnessed.into_iter().chain(others).map(|(&writer, &callee)| {
-        let descent = search.descent(callee, writer, lanes);
-        (judge.weigh(suspect, set, writer, callee, &descent), writer, callee, descent)
-    });
-    let (evidence, writer, callee, descent) =
-        weighed.min_by_key(|(evidence, ..)| Reverse(total(evidence)))?;
+    let weighed = witnessed
+        .into_iter()
+        .chain(others)
+        .map(|(&writer, &callee)| (judge.weigh(suspect, set, writer, callee), writer, callee));
+    let likeliest = weighed.min_by_key(|(evidence, ..)| Reverse(total(evidence)));
+    let (evidence, writer, callee) = likeliest.filter(|(evidence, ..)| total(evidence) >= WEAK)?;
+    let descent = search.descent(callee, writer, lanes);
     let address = |&step: &usize| code.step(step).address();
     let clobber = Clobber {
         register: suspect.register,
@@ -115,7 +116,7 @@ fn clobber(
         read: code.address_where(suspect.read.step, |part| part.reads & lanes != 0),
         sighting: None,
     };
-    (total(&evidence) >= WEAK).then(|| finding(Kind::Clobber, evidence, Detail::Clobber(clobber)))
+    Some(finding(Kind::Clobber, evidence, Detail::Clobber(clobber)))
 }
 
 fn condition(code: &Code, (branch, is_taken, depth): (usize, bool, usize)) -> Condition {

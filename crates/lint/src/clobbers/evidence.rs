@@ -12,7 +12,7 @@ use sameframe_machine::isa::{Flow, Op, Operand, RegisterId};
 use super::code::Code;
 use super::lanes::Lanes;
 use super::lowering::{Source, Spot};
-use super::search::{Descent, Search, Set};
+use super::search::{Search, Set};
 use super::summary::Summary;
 use super::suspects::{Survey, Suspect};
 
@@ -72,28 +72,14 @@ impl<'a> Judge<'a> {
         2 * readers as usize >= self.search.code.nodes[callee].callers.len()
     }
 
-    pub fn weigh(
-        &self,
-        suspect: &Suspect,
-        set: Set,
-        writer: usize,
-        callee: usize,
-        descent: &Descent,
-    ) -> Evidence {
-        let mut evidence = self.of_write(suspect, set, writer, callee, descent);
+    pub fn weigh(&self, suspect: &Suspect, set: Set, writer: usize, callee: usize) -> Evidence {
+        let mut evidence = self.of_write(suspect, set, writer, callee);
         evidence.extend(self.of_set(suspect, set, callee));
         evidence.extend(self.of_read(suspect, callee));
         evidence
     }
 
-    fn of_write(
-        &self,
-        suspect: &Suspect,
-        set: Set,
-        writer: usize,
-        callee: usize,
-        descent: &Descent,
-    ) -> Evidence {
+    fn of_write(&self, suspect: &Suspect, set: Set, writer: usize, callee: usize) -> Evidence {
         let (code, register) = (self.search.code, suspect.register);
         let summary = self.search.summaries.of(callee);
         let is_kept = suspect.lanes & summary.overwritten & !summary.kept == 0;
@@ -111,6 +97,9 @@ impl<'a> Judge<'a> {
         let is_stored_callee = !code.nodes[suspect.call].callees.contains(&callee);
         let exposures = self.survey.exposures.get(&(writer, register)).copied().unwrap_or(1);
         let readers = self.by_writer.get(&(writer, register)).map_or(0, |habit| habit.readers);
+        let own_steps =
+            code.map.routine(code.step(callee).address()).map_or(&[][..], |routine| &routine.steps);
+        let is_deep = own_steps.binary_search(&code.step(writer).address()).is_err();
         let is_shared = exposures >= MANY_CALLS;
         let callers = self.by_callee.get(&(callee, register)).copied().unwrap_or_default();
         let others_unprepared =
@@ -134,21 +123,13 @@ impl<'a> Judge<'a> {
             ),
             (is_scratch, 2, "the callee uses the value itself"),
             (!is_scratch, -3, "the callee makes no use of the value, as with a result"),
-            (
-                !descent.transfers.is_empty(),
-                2,
-                "the write is in another routine than the one called",
-            ),
+            (is_deep, 2, "the write is in another routine than the one called"),
             (
                 is_shared && 8 * readers <= exposures,
                 2,
                 "few of the calls that lead to the write read it",
             ),
-            (
-                is_shared && 2 * readers >= exposures && descent.transfers.is_empty(),
-                -2,
-                "most callers read it",
-            ),
+            (is_shared && 2 * readers >= exposures && !is_deep, -2, "most callers read it"),
             (
                 is_compiled && register == 0,
                 -6,
