@@ -49,7 +49,10 @@ fn record(
     text: impl Display,
     result: Json,
 ) -> Result<()> {
-    let html = page(name, &format!("<h1>{name}</h1>\n<pre>{}</pre>", escape(&text)));
+    let html = page(
+        name,
+        &format!("<h1>{name}</h1>\n<pre style=\"white-space: pre-wrap\">{}</pre>", escape(&text)),
+    );
     stage.record(name, is_expected, text, result, Some(html))
 }
 
