@@ -9,7 +9,7 @@ mod decoded;
 mod memory;
 mod strays;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use sameframe_codemap::Hints;
 use sameframe_formats::Game;
@@ -235,7 +235,12 @@ impl Tracer {
         fault: Option<(Fault, Option<PointerSource>)>,
     ) -> Observations {
         let mut hints = Hints::default();
-        for decoded in self.decoder.all.iter().filter(|decoded| decoded.is_current) {
+        let current = || self.decoder.all.iter().filter(|decoded| decoded.is_current);
+        // A delay slot belongs to its branch; on its own it would seem to run on into what follows.
+        let branches = current().filter(|decoded| decoded.instruction.has_delay_slot);
+        let delay_slots: HashSet<Address> =
+            branches.map(|branch| branch.at.wrapping_add(4)).collect();
+        for decoded in current().filter(|decoded| !delay_slots.contains(&decoded.at)) {
             hints.executed.push(decoded.at);
             hints.transfers.extend(decoded.destinations.iter().map(|&to| (decoded.at, to)));
         }
