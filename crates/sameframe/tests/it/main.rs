@@ -11,6 +11,7 @@ mod library;
 mod limits;
 mod lint;
 mod pipe;
+mod play;
 mod playroom;
 mod program;
 mod tube;

@@ -4,6 +4,7 @@ mod attract;
 mod browser;
 mod gdb;
 mod libgte;
+mod play;
 #[path = "../it/program.rs"]
 #[allow(dead_code, reason = "these tests use only some of it")]
 mod program;
@@ -12,6 +13,7 @@ mod tube;
 fn main() {
     let mut tests = Vec::new();
     tests.extend(libgte::tests());
+    tests.extend(play::tests());
     tests.extend(tube::tests());
     tests.extend(gdb::tests());
     tests.extend(attract::tests());
