@@ -211,7 +211,7 @@ impl Deck {
 
     fn rewind(&mut self, ticks: u64) {
         self.cut(self.recording.ticks().saturating_sub(ticks));
-        self.is_stale |= self.ended.take().is_some();
+        self.ended = None;
     }
 
     fn cut(&mut self, ticks: u64) {
@@ -245,12 +245,11 @@ impl Deck {
 
     fn advance(&mut self, stage: &mut impl Stage) -> Result<()> {
         let tick = self.position + 1;
-        // A tick that fails stays in the recording, which then reproduces the failure.
+        // A tick that fails or ends the game stays in the recording, which then reproduces that.
         match stage.advance(&self.recording, tick).inspect_err(|_| self.cut(tick))? {
             Outcome::Ended(reason) => {
-                self.cut(self.position);
+                self.cut(tick);
                 (self.ended, self.paused) = (Some(reason), true);
-                return Ok(());
             }
             Outcome::Notable if tick > self.seen => {
                 self.cut(tick);

@@ -13,7 +13,7 @@ pub enum Outcome {
     Played,
     /// It was played, and the user should stop and look.
     Notable,
-    /// It does not count, and no more can be played, for this reason.
+    /// No more can be played after it, for this reason.
     Ended(String),
 }
 

@@ -46,6 +46,21 @@ fn a_pair_stops_on_the_tick_that_compare_reports() {
     assert_eq!(recorded.ticks(), compared["first"]["tick"]);
 }
 
+#[test]
+fn a_recording_keeps_the_tick_that_stopped_the_scenario() {
+    let folder = SAMPLE.trim_end_matches("playroom.toml");
+    let scenario = format!(
+        "game = '{folder}playroom.exe'\nsymbols = ['{folder}playroom.sym']\ninput = '{TOUR}'\n\
+         tick = 'frame_done'\nstop = 'tick == 30'\n"
+    );
+    let scratch = Scratch::with(&[("s.toml", scenario.as_bytes())]);
+    let play = ["play", "s.toml", "--screenshot", "a.png", "--record", "a.pad", "--json"];
+    let played = scratch.run(&play).json(0);
+    let replayed = scratch.run(&["run", "s.toml", "--input", "a.pad", "--json"]).json(0);
+    assert_eq!(played["ticks"], 30);
+    assert_eq!(played["state_hash"], replayed["state_hash"]);
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_window_with_no_display_is_an_error_that_says_what_to_try() {
