@@ -1,10 +1,11 @@
 //! A port in another process, on the pipe protocol.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use sameframe_oracle::{Error, ErrorKind, Result};
 use sameframe_scenario::{Event, Value};
-use serde_json::{Map, Value as Json};
+use serde_json::Value as Json;
 
 use crate::process::{Process, Silence};
 use crate::{Hello, Input, Port, PortCall, PortReply, protocol};
@@ -19,7 +20,10 @@ pub struct PipePort {
     patience: Duration,
     announced: bool,
     has_failed: bool,
-    fields: Map<String, Json>,
+    /// The fields asked for, and the last tick's values.
+    fields: Vec<(String, Option<Value>)>,
+    /// Fields are asked for in order, so the search for one starts after the last.
+    next_field: Cell<usize>,
     events: Vec<Event>,
 }
 
@@ -34,7 +38,7 @@ impl PipePort {
                 format!("the port `{command_line}` could not be started: {error}"),
             )
         })?;
-        let (fields, events) = Default::default();
+        let (fields, next_field, events) = Default::default();
         Ok(Self {
             command_line: command_line.into(),
             process,
@@ -42,6 +46,7 @@ impl PipePort {
             announced: false,
             has_failed: false,
             fields,
+            next_field,
             events,
         })
     }
@@ -53,7 +58,26 @@ impl PipePort {
 
     /// The answer to the last request, which `request` names for messages.
     fn answer(&mut self, patience: Duration, request: &dyn Fn() -> String) -> Result<Json> {
-        let line = self.process.receive(patience).map_err(|silence| {
+        let line = self.line(patience, request)?;
+        self.parse(&line, request)
+    }
+
+    fn field_index(&self, name: &str) -> Option<usize> {
+        let next = self.next_field.get().min(self.fields.len());
+        let index =
+            (next..self.fields.len()).chain(0..next).find(|&index| self.fields[index].0 == name)?;
+        self.next_field.set(index + 1);
+        Some(index)
+    }
+
+    fn set_field(&mut self, name: &str, value: Option<Value>) {
+        if let Some(index) = self.field_index(name) {
+            self.fields[index].1 = value;
+        }
+    }
+
+    fn line(&mut self, patience: Duration, request: &dyn Fn() -> String) -> Result<Vec<u8>> {
+        self.process.receive(patience).map_err(|silence| {
             self.failure(match silence {
                 Silence::TimedOut => format!(
                     "hung: it did not answer {} within {patience:?}. It must flush its output after each \
@@ -67,8 +91,11 @@ impl PipePort {
                 Silence::Closed(Some(status)) => format!("died ({status}) before it answered {}", request()),
                 Silence::Closed(None) => format!("closed its output before it answered {}", request()),
             })
-        })?;
-        let line = line.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&line);
+        })
+    }
+
+    fn parse(&mut self, line: &[u8], request: &dyn Fn() -> String) -> Result<Json> {
+        let line = line.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(line);
         match serde_json::from_slice::<Json>(line) {
             Ok(answer) if answer.is_object() => match &answer["error"] {
                 Json::Null => Ok(answer),
@@ -97,6 +124,7 @@ fn excerpt(bytes: &[u8], longest: usize) -> String {
 
 impl Port for PipePort {
     fn start(&mut self, hello: &Hello) -> Result<()> {
+        self.fields = hello.fields.iter().map(|name| (name.clone(), None)).collect();
         self.process.send(protocol::hello(hello).to_string());
         let answer =
             self.answer(self.patience.saturating_mul(HELLO_PATIENCE_FACTOR), &|| "hello".into())?;
@@ -115,7 +143,7 @@ impl Port for PipePort {
     }
 
     fn announce(&mut self, input: &Input) -> Result<()> {
-        self.process.send(protocol::step(input).to_string());
+        self.process.send(protocol::step(input));
         self.announced = true;
         Ok(())
     }
@@ -126,23 +154,38 @@ impl Port for PipePort {
         }
         self.announced = false;
         let tick = input.tick;
-        let mut answer = self.answer(self.patience, &|| format!("tick {tick}"))?;
+        let request = || format!("tick {tick}");
+        let line = self.line(self.patience, &request)?;
+        self.fields.iter_mut().for_each(|(_, value)| *value = None);
+        if let Ok(plain) = serde_json::from_slice::<protocol::PlainAnswer>(&line)
+            && line.trim_ascii().starts_with(b"{")
+        {
+            plain
+                .fields
+                .into_iter()
+                .for_each(|(name, value)| self.set_field(name, Some(value.into())));
+            self.events.clear();
+            return Ok(());
+        }
+        let answer = self.parse(&line, &request)?;
         self.events = protocol::read_events(&answer)
             .map_err(|cause| self.failure(format_args!("on tick {tick}: {cause}")))?;
-        self.fields = match answer["fields"].take() {
-            Json::Object(fields) => fields,
-            Json::Null => Map::new(),
+        match &answer["fields"] {
+            Json::Object(fields) => fields
+                .iter()
+                .for_each(|(name, value)| self.set_field(name, Value::from_json(value))),
+            Json::Null => {}
             _ => {
                 return Err(
                     self.failure(format_args!("on tick {tick}: \"fields\" must be an object"))
                 );
             }
-        };
+        }
         Ok(())
     }
 
     fn field(&self, name: &str) -> Option<Value> {
-        Value::from_json(self.fields.get(name)?)
+        self.fields[self.field_index(name)?].1
     }
 
     fn events(&self) -> Vec<Event> {

@@ -28,7 +28,11 @@ pub(crate) struct Process {
 impl Process {
     /// Starts a command line with the system's shell.
     pub fn start(command_line: &str) -> io::Result<Self> {
-        let mut child = shell(command_line).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let watchdog = watchdog();
+        let mut child = shell(command_line, watchdog.as_ref())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()?;
         let (Some(mut input), Some(output)) = (child.stdin.take(), child.stdout.take()) else {
             return Err(io::ErrorKind::BrokenPipe.into());
         };
@@ -54,7 +58,7 @@ impl Process {
                 }
             }
         });
-        Ok(Self { watchdog: watchdog(&child), child, requests: Some(requests), answers })
+        Ok(Self { watchdog, child, requests: Some(requests), answers })
     }
 
     pub fn send(&mut self, line: String) {
@@ -99,33 +103,27 @@ impl Drop for Process {
     }
 }
 
+/// A command in the process group of `leader`, or else in a new one.
 #[cfg(unix)]
-fn shell(command_line: &str) -> Command {
+fn shell(command_line: &str, leader: Option<&Child>) -> Command {
     use std::os::unix::process::CommandExt;
     let mut command = Command::new("/bin/sh");
-    command.args(["-c", command_line]).process_group(0);
+    command.args(["-c", command_line]).process_group(leader.map_or(0, |leader| leader.id() as i32));
     command
 }
 
 #[cfg(windows)]
-fn shell(command_line: &str) -> Command {
+fn shell(command_line: &str, _: Option<&Child>) -> Command {
     use std::os::windows::process::CommandExt;
     let mut command = Command::new("cmd");
     command.arg("/C").raw_arg(command_line);
     command
 }
 
-/// A shell that kills the child's whole process group when its input closes, as it does however
-/// we end, even by `kill -9`.
-fn watchdog(child: &Child) -> Option<Child> {
-    let script = format!("read _; kill -s KILL -- -{}", child.id());
-    let spawn = || {
-        shell(&script)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .ok()
-    };
-    cfg!(unix).then(spawn).flatten()
+/// A shell that kills its whole process group when its input closes, as it does however we end,
+/// even by `kill -9`. It starts first, so that the port is never without it.
+fn watchdog() -> Option<Child> {
+    let mut command = shell("read _; kill -s KILL 0", None);
+    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    cfg!(unix).then(|| command.spawn().ok()).flatten()
 }

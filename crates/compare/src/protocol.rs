@@ -2,7 +2,9 @@
 
 use sameframe_machine::{Button, Pad, Pads};
 use sameframe_scenario::{Event, Value};
-use serde_json::{Map, Value as Json, json};
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::{Value as Json, json};
 
 use crate::{Hello, Input, PortCall};
 
@@ -31,21 +33,56 @@ pub(crate) fn read_hello(line: &Json) -> Hello {
     }
 }
 
-pub(crate) fn step(input: &Input) -> Json {
-    let pad = |pad: &Pad| {
-        let mut keys = Map::new();
-        keys.insert("buttons".into(), pad.buttons.iter().map(Button::name).collect());
+/// Written by hand, since it goes out on every tick and holds nothing that needs escaping.
+pub(crate) fn step(input: &Input) -> String {
+    let mut line = format!(r#"{{"op":"step","tick":{},"pads":["#, input.tick);
+    for (pad, after) in input.pads.iter().zip(["},", "}]}"]) {
+        line += r#"{"buttons":["#;
+        for (index, button) in pad.buttons.iter().enumerate() {
+            line.extend([if index == 0 { "\"" } else { ",\"" }, button.name(), "\""]);
+        }
+        line += "]";
         if pad.sticks != Pad::default().sticks {
-            keys.extend(
+            line.extend(
                 Pad::STICK_NAMES
                     .iter()
                     .zip(pad.sticks)
-                    .map(|(&name, axis)| (name.into(), axis.into())),
+                    .map(|(name, axis)| format!(r#","{name}":{axis}"#)),
             );
         }
-        Json::Object(keys)
-    };
-    json!({"op": "step", "tick": input.tick, "pads": input.pads.each_ref().map(pad)})
+        line += after;
+    }
+    line
+}
+
+/// The usual answer to a step, read without building a tree. Any other goes the long way.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct PlainAnswer<'a> {
+    #[serde(borrow, deserialize_with = "pairs")]
+    pub fields: Vec<(&'a str, i64)>,
+}
+
+fn pairs<'a, D: Deserializer<'a>>(deserializer: D) -> Result<Vec<(&'a str, i64)>, D::Error> {
+    struct Pairs;
+
+    impl<'a> Visitor<'a> for Pairs {
+        type Value = Vec<(&'a str, i64)>;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+            f.write_str("an object of whole numbers")
+        }
+
+        fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+            let mut pairs = Vec::with_capacity(64);
+            while let Some(pair) = map.next_entry()? {
+                pairs.push(pair);
+            }
+            Ok(pairs)
+        }
+    }
+
+    deserializer.deserialize_map(Pairs)
 }
 
 pub(crate) fn read_step(line: &Json) -> Input {

@@ -3,7 +3,9 @@
 use std::io::{BufRead, Read, Write};
 
 use sameframe_oracle::{Error, Result};
-use serde_json::{Map, Value as Json, json};
+use sameframe_scenario::Event;
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::{Value as Json, json};
 
 use crate::{Port, PortCall, protocol};
 
@@ -24,39 +26,56 @@ pub fn serve(port: &mut dyn Port) -> Result<()> {
             _ => {}
         }
         let reply = answer(port, &mut fields, &line)
-            .unwrap_or_else(|error| json!({"error": error.to_string()}));
-        if output.write_all(format!("{reply}\n").as_bytes()).and_then(|()| output.flush()).is_err()
-        {
+            .unwrap_or_else(|error| json!({"error": error.to_string()}).to_string());
+        if output.write_all((reply + "\n").as_bytes()).and_then(|()| output.flush()).is_err() {
             // The other end has all that it wants.
             return Ok(());
         }
     }
 }
 
-fn answer(port: &mut dyn Port, fields: &mut Vec<String>, line: &[u8]) -> Result<Json> {
+fn answer(port: &mut dyn Port, fields: &mut Vec<String>, line: &[u8]) -> Result<String> {
     let request: Json =
         serde_json::from_slice(line).map_err(|e| Error::bad_input(format!("not JSON: {e}")))?;
-    let (mut reply, events) = match request["op"].as_str() {
+    match request["op"].as_str() {
         Some("hello") => {
             let hello = protocol::read_hello(&request);
             port.start(&hello)?;
             *fields = hello.fields;
-            (json!({"protocol": protocol::VERSION}), Vec::new())
+            reply("protocol", protocol::VERSION, &[])
         }
         Some("step") => {
             port.step(&protocol::read_step(&request))?;
-            let known =
-                fields.iter().filter_map(|name| Some((name.clone(), json!(port.field(name)?))));
-            (json!({"fields": known.collect::<Map<_, _>>()}), port.events())
+            reply("fields", Fields(port, fields), &port.events())
         }
         Some("call") => {
-            let reply = port.call(&PortCall::from_json(&request).map_err(Error::bad_input)?)?;
-            (json!({"result": reply.result}), reply.events)
+            let outcome = port.call(&PortCall::from_json(&request).map_err(Error::bad_input)?)?;
+            reply("result", outcome.result, &outcome.events)
         }
-        _ => return Err(Error::bad_input(format!("unknown op {}", request["op"]))),
-    };
-    if !events.is_empty() {
-        reply["events"] = json!(events);
+        _ => Err(Error::bad_input(format!("unknown op {}", request["op"]))),
     }
-    Ok(reply)
+}
+
+fn reply(key: &str, value: impl Serialize, events: &[Event]) -> Result<String> {
+    let mut line = Vec::with_capacity(1024);
+    let mut write = || {
+        let mut serializer = serde_json::Serializer::new(&mut line);
+        let mut object = serializer.serialize_map(None)?;
+        object.serialize_entry(key, &value)?;
+        if !events.is_empty() {
+            object.serialize_entry("events", events)?;
+        }
+        object.end()
+    };
+    write().map_err(Error::other)?;
+    String::from_utf8(line).map_err(Error::other)
+}
+
+/// Those of the named fields that the port has.
+struct Fields<'a>(&'a dyn Port, &'a [String]);
+
+impl Serialize for Fields<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.1.iter().filter_map(|name| Some((name, self.0.field(name)?))))
+    }
 }

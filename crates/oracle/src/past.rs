@@ -74,7 +74,7 @@ impl Past {
         self.machine.as_ref()
     }
 
-    /// For traps and watches. A change of state would falsify the replay until the next seek.
+    /// For traps and watches. A change of state would falsify the replay.
     pub fn machine_mut(&mut self) -> &mut dyn Machine {
         self.machine.as_mut()
     }
@@ -87,7 +87,10 @@ impl Past {
 
     /// Goes to the first step boundary at or after `moment`.
     pub fn seek(&mut self, moment: Moment) {
-        self.restart_before(moment);
+        let index = self.keyframes.partition_point(|key| key.moment <= moment).saturating_sub(1);
+        if !(self.keyframes[index].moment..=moment).contains(&self.machine.now()) {
+            self.restart_at(index);
+        }
         self.run_through(moment, |_, _| {});
     }
 
@@ -193,12 +196,6 @@ impl Past {
             let overlaps = at.wrapping_sub(start) < poked || start.wrapping_sub(at) < length;
             overlaps.then_some(Write { moment: entry.moment, writer: Writer::Poke(start, poked) })
         })
-    }
-
-    fn restart_before(&mut self, moment: Moment) {
-        self.restart_at(
-            self.keyframes.partition_point(|key| key.moment <= moment).saturating_sub(1),
-        );
     }
 
     fn restart_at(&mut self, index: usize) {

@@ -50,10 +50,14 @@ impl Value {
     }
 
     /// The nearest `f64`, unless it is absent.
+    #[inline]
     pub fn to_f64(self) -> Option<f64> {
         match self {
             Self::Absent => None,
-            Self::Integer(value) => Some(value as f64),
+            // Converting 128 bits is a call into the runtime.
+            Self::Integer(value) => {
+                Some(i64::try_from(value).map_or_else(|_| value as f64, |value| value as f64))
+            }
             Self::Float(value) => Some(value.into()),
             Self::Double(value) => Some(value),
         }

@@ -21,6 +21,12 @@ const SEARCH_SECONDS: u64 = 30;
 /// A register that has stood this many sixtieths of a second is not followed further.
 const REGISTER_LOOKBACK_FRAMES: u64 = 3;
 
+/// The stretches of tape that one trace may look through for registers, in all.
+const MOST_STRETCHES: u32 = 500;
+
+/// How often a register is followed through being saved and restored.
+const MOST_RESTORES: u32 = 12;
+
 /// How much further off a pointer counts than data, in the order of importance.
 const POINTER_DISTANCE: usize = 4;
 
@@ -114,6 +120,7 @@ enum Setter {
 pub(crate) struct Tracer<'i, 'a> {
     inquiry: &'i mut Inquiry<'a>,
     search_cycles_left: u64,
+    stretches_left: u32,
     /// The steps whose inputs are in the trace already, and for which of their results.
     followed: HashSet<(Moment, Place)>,
     /// The latest tick on which each instruction stands in the trace.
@@ -126,6 +133,7 @@ impl<'i, 'a> Tracer<'i, 'a> {
         Self {
             inquiry,
             search_cycles_left: SEARCH_SECONDS * second,
+            stretches_left: MOST_STRETCHES,
             followed: HashSet::new(),
             ticks: HashMap::new(),
         }
@@ -162,8 +170,10 @@ impl<'i, 'a> Tracer<'i, 'a> {
             }
             let question = nodes[index].1.clone();
             let mut answer = self.answer(&question);
+            // An instruction that feeds itself is a loop's counter.
+            let user = nodes[index].0.and_then(|parent| Some(nodes[parent].2.writer.as_ref()?.pc));
             if let Some(site) = &answer.writer
-                && !self.is_new(site, question.place)
+                && (!self.is_new(site, question.place) || Some(site.pc) == user)
                 && !answer.questions.is_empty()
             {
                 (answer.origin, answer.questions) = (Origin::Repeated, Vec::new());
@@ -262,7 +272,8 @@ impl<'i, 'a> Tracer<'i, 'a> {
 
     fn answer_register(&mut self, part: RegisterPart, question: &Question) -> Answer {
         let mut question = question.clone();
-        loop {
+        // A register that a main loop holds is saved and restored for ever.
+        for _ in 0..MOST_RESTORES {
             let step = match self.setter(part, &question) {
                 Setter::None(origin) => return origin.into(),
                 Setter::Outside(moment) => {
@@ -306,6 +317,7 @@ impl<'i, 'a> Tracer<'i, 'a> {
                 None => return (site, questions).into(),
             }
         }
+        Origin::Old.into()
     }
 
     /// If the register was only being restored from the stack, the same question as it was saved.
@@ -350,6 +362,10 @@ impl<'i, 'a> Tracer<'i, 'a> {
         let mut later = question.moment;
         let mut inside_interrupt = None;
         for index in (oldest / length..=question.moment / length).rev() {
+            let Some(left) = self.stretches_left.checked_sub(1) else {
+                return Setter::None(Origin::NotFollowed);
+            };
+            self.stretches_left = left;
             let stretch: Rc<[Recorded]> = tape.stretch(past, index);
             for step in stretch.iter().rev().filter(|step| step.start < question.moment) {
                 let is_next_to_reader = later == question.moment;
