@@ -7,6 +7,7 @@ mod counter;
 mod field;
 mod functions;
 mod info;
+mod init;
 mod library;
 mod limits;
 mod lint;

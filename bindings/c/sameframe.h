@@ -1,0 +1,1 @@
+../../crates/sameframe/src/cli/skeletons/sameframe.h

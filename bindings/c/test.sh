@@ -1,0 +1,34 @@
+#!/bin/bash
+# Builds the example as C, as C++ and for 32 bits, and compares each with the original.
+set -euo pipefail
+sameframe=$(realpath "${1:?usage: test.sh SAMEFRAME_BINARY}")
+cd "$(dirname "$0")"
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+export SAMEFRAME_CACHE="$work/cache"
+
+# The results follow from the constants in samples/tube/player.s.
+cat > "$work/calls.jsonl" <<'CALLS'
+{"fn":"steer","args":[100,-1],"result":52}
+{"fn":"steer","args":[-20,0],"result":0}
+{"fn":"steer","args":[2040,1],"result":2048}
+CALLS
+
+# try COMPILER [FLAG...]
+try() {
+    if ! echo 'int main(void) { return 0; }' | "$@" -o "$work/port" - 2> /dev/null || ! "$work/port"; then
+        echo "skipped: $* does not work here"
+        return
+    fi
+    "$@" -Wall -Wextra -Wconversion -pedantic -Werror -o "$work/port" runner.c
+    "$sameframe" compare runner.toml --port "$work/port"
+    "$sameframe" check "$work/calls.jsonl" --port "$work/port"
+    echo "passed: $*"
+    tried=yes
+}
+
+try cc -std=c99 -x c
+try c++ -std=c++11 -x c++
+try cc -m32 -std=c99 -x c
+try i686-linux-gnu-gcc -static -std=c99 -x c
+[ -n "${tried:-}" ]

@@ -1,0 +1,262 @@
+//! The oracle, which Python can also use from inside its own hooks.
+
+use std::cell::{Cell, RefCell, RefMut};
+use std::path::PathBuf;
+use std::ptr::NonNull;
+use std::rc::Rc;
+
+use pyo3::prelude::*;
+use sameframe::serde_json::json;
+use sameframe::{
+    Access, Button, Call, Console, Error, HookId, Hooks, Limit, Outcome, Pads, Run, Scenario,
+};
+
+use crate::raise;
+
+/// The oracle that a hook was given, for as long as Python's callback runs.
+#[derive(Clone, Default)]
+struct Loan(Rc<Cell<Option<NonNull<sameframe::Oracle>>>>);
+
+impl Loan {
+    fn during(
+        &self,
+        oracle: &mut sameframe::Oracle,
+        callback: impl FnOnce(Python) -> PyResult<Py<PyAny>>,
+    ) -> sameframe::Result<()> {
+        self.0.set(Some(NonNull::from(oracle)));
+        // The pointer must not outlive this call, even if it unwinds.
+        struct End<'a>(&'a Loan);
+        impl Drop for End<'_> {
+            fn drop(&mut self) {
+                self.0.0.set(None);
+            }
+        }
+        let _end = End(self);
+        Python::attach(callback).map(drop).map_err(Error::other)
+    }
+}
+
+#[pyclass(unsendable)]
+pub struct Snapshot(sameframe::Snapshot);
+
+#[pyclass(unsendable)]
+pub struct Oracle {
+    run: RefCell<Run>,
+    hooks: RefCell<(Hooks<'static>, Vec<HookId>)>,
+    loan: Loan,
+}
+
+type PadArguments = [(Vec<String>, [u8; 4]); 2];
+
+fn pads(arguments: PadArguments) -> PyResult<Pads> {
+    let mut pads = Pads::default();
+    for (pad, (names, sticks)) in pads.iter_mut().zip(arguments) {
+        let button = |name: &String| {
+            Button::from_name(name)
+                .ok_or_else(|| crate::Error::new_err(format!("no button is called `{name}`")))
+        };
+        (pad.buttons, pad.sticks) = (names.iter().map(button).collect::<PyResult<_>>()?, sticks);
+    }
+    Ok(pads)
+}
+
+fn outside_hooks<T>(cell: &RefCell<T>) -> PyResult<RefMut<'_, T>> {
+    cell.try_borrow_mut()
+        .map_err(|_| crate::Error::new_err("this cannot be done from inside a hook"))
+}
+
+impl Oracle {
+    #[allow(unsafe_code)]
+    fn with<T>(
+        &self,
+        act: impl FnOnce(&mut sameframe::Oracle) -> sameframe::Result<T>,
+    ) -> PyResult<T> {
+        let Some(mut lent) = self.loan.0.take() else {
+            return act(outside_hooks(&self.run)?.oracle()).map_err(raise);
+        };
+        // SAFETY: the pointer is set only while `Loan::during` holds the exclusive reference that it came
+        // from and leaves it unused, on this thread, as the class is unsendable. Taking it out of the
+        // cell keeps a second reference from being made.
+        let result = act(unsafe { lent.as_mut() });
+        self.loan.0.set(Some(lent));
+        result.map_err(raise)
+    }
+
+    fn add(&self, hook: impl FnOnce(&mut Hooks<'static>, Loan) -> HookId) -> PyResult<usize> {
+        let (hooks, ids) = &mut *outside_hooks(&self.hooks)?;
+        ids.push(hook(hooks, self.loan.clone()));
+        Ok(ids.len() - 1)
+    }
+}
+
+#[pymethods]
+impl Oracle {
+    #[new]
+    fn new(target: PathBuf) -> PyResult<Self> {
+        let run = Scenario::load(target).and_then(|scenario| scenario.start()).map_err(raise)?;
+        Ok(Self {
+            run: run.into(),
+            hooks: (Hooks::new(), Vec::new()).into(),
+            loan: Loan::default(),
+        })
+    }
+
+    fn is_in_hook(&self) -> bool {
+        self.loan.0.get().is_some()
+    }
+
+    fn address(&self, expression: &str) -> PyResult<u32> {
+        outside_hooks(&self.run)?.address(expression).map_err(raise)
+    }
+
+    fn tick(&self, held: Option<PadArguments>) -> PyResult<bool> {
+        let held = held.map(pads).transpose()?;
+        outside_hooks(&self.run)?
+            .tick_with(held.as_ref(), &mut outside_hooks(&self.hooks)?.0)
+            .map_err(raise)
+    }
+
+    fn vsync(&self) -> PyResult<bool> {
+        let hooks = &mut outside_hooks(&self.hooks)?.0;
+        self.with(|oracle| Ok(oracle.run_with(hooks, Limit::VSyncs(1))? == Outcome::Limit))
+    }
+
+    fn stop(&self) -> PyResult<()> {
+        self.with(|oracle| {
+            oracle.stop();
+            Ok(())
+        })
+    }
+
+    fn field_json(&self, name: &str) -> PyResult<String> {
+        Ok(json!(outside_hooks(&self.run)?.field(name).map_err(raise)?).to_string())
+    }
+
+    fn why_json(&self, name: &str) -> PyResult<String> {
+        Ok(outside_hooks(&self.run)?.why(name).map_err(raise)?.to_json().to_string())
+    }
+
+    /// Whether it is big-endian, the PC, and the VSyncs so far.
+    fn position(&self) -> PyResult<(bool, u32, u64)> {
+        self.with(|oracle| {
+            Ok((oracle.console() == Console::MegaDrive, oracle.pc(), oracle.vsyncs()))
+        })
+    }
+
+    fn read(&self, at: u32, length: u32) -> PyResult<Vec<u8>> {
+        let mut bytes = vec![0; length as usize];
+        self.with(|oracle| oracle.read_bytes(at, &mut bytes)).map(|()| bytes)
+    }
+
+    fn write(&self, at: u32, bytes: &[u8]) -> PyResult<()> {
+        self.with(|oracle| oracle.write_bytes(at, bytes))
+    }
+
+    fn register(&self, name: &str) -> PyResult<u128> {
+        self.with(|oracle| oracle.register(name))
+    }
+
+    fn set_register(&self, name: &str, value: u128) -> PyResult<()> {
+        self.with(|oracle| oracle.set_register(name, value))
+    }
+
+    fn argument(&self, index: usize) -> PyResult<u32> {
+        self.with(|oracle| oracle.argument(index))
+    }
+
+    fn result(&self) -> PyResult<u32> {
+        self.with(|oracle| Ok(oracle.result()))
+    }
+
+    fn set_result(&self, value: u32) -> PyResult<()> {
+        self.with(|oracle| oracle.set_result(value))
+    }
+
+    fn set_pads(&self, held: PadArguments) -> PyResult<()> {
+        let held = pads(held)?;
+        self.with(|oracle| {
+            oracle.set_pads(&held);
+            Ok(())
+        })
+    }
+
+    fn tty(&self) -> PyResult<String> {
+        self.with(|oracle| Ok(oracle.tty()))
+    }
+
+    fn state_hash(&self) -> PyResult<u64> {
+        self.with(|oracle| Ok(oracle.state_hash()))
+    }
+
+    fn snapshot(&self) -> PyResult<Snapshot> {
+        self.with(|oracle| Ok(Snapshot(oracle.snapshot())))
+    }
+
+    fn restore(&self, snapshot: &Snapshot) -> PyResult<()> {
+        self.with(|oracle| oracle.restore(&snapshot.0))
+    }
+
+    /// A call from inside a hook runs with no hooks.
+    fn call(
+        &self,
+        function: u32,
+        arguments: Vec<u32>,
+        registers: Vec<(String, u128)>,
+        result: Option<&str>,
+    ) -> PyResult<u128> {
+        let call = Call::new(function).arguments(&arguments);
+        let call = registers.iter().fold(call, |call, (name, value)| call.register(name, *value));
+        let (mut all, mut none) = (self.hooks.try_borrow_mut(), Hooks::new());
+        let hooks = all.as_mut().map_or(&mut none, |all| &mut all.0);
+        let read = |oracle: &mut sameframe::Oracle| {
+            result.map_or(Ok(oracle.result().into()), |name| oracle.register(name))
+        };
+        self.with(|oracle| oracle.call_with(&call, hooks, read))
+    }
+
+    fn hook(&self, kind: &str, at: u32, callback: Py<PyAny>) -> PyResult<usize> {
+        self.add(|hooks, loan| {
+            let callback =
+                move |oracle: &mut sameframe::Oracle| loan.during(oracle, |py| callback.call0(py));
+            match kind {
+                "before" => hooks.before(at, callback),
+                "return" => hooks.on_return(at, callback),
+                _ => hooks.replace(at, callback),
+            }
+        })
+    }
+
+    fn watch(&self, writes: bool, start: u32, end: u32, callback: Py<PyAny>) -> PyResult<usize> {
+        self.add(|hooks, loan| {
+            let callback = move |oracle: &mut sameframe::Oracle, access: &Access| {
+                let &Access { address, width, old, new, pc, source, .. } = access;
+                loan.during(oracle, |py| {
+                    callback.call1(py, (address, width, old, new, pc, source_name(source)))
+                })
+            };
+            if writes {
+                hooks.on_write(start..end, callback)
+            } else {
+                hooks.on_read(start..end, callback)
+            }
+        })
+    }
+
+    fn remove(&self, hook: usize) -> PyResult<()> {
+        let (hooks, ids) = &mut *outside_hooks(&self.hooks)?;
+        ids.get(hook)
+            .map(|&id| hooks.remove(id))
+            .ok_or_else(|| crate::Error::new_err("there is no such hook"))
+    }
+}
+
+fn source_name(source: sameframe::Source) -> String {
+    use sameframe::Source::*;
+    match source {
+        Exception => "exception".into(),
+        Coprocessor(name) => name.into(),
+        Dma(name) => format!("DMA {name}"),
+        Bios(name) => format!("BIOS {name}"),
+        _ => "CPU".into(),
+    }
+}
