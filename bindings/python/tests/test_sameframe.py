@@ -49,9 +49,7 @@ def test_hooks_read_write_and_call_by_symbol(tube):
     seen = []
     tube.before("Read_Pad", lambda o: seen.append(o.read("Level_Frame", "u16")))
     tube.on_return("Camera_Follow", lambda o: o.write("Player_1 + 0x0E", -5, "i16"))
-    tube.before(
-        "Camera_Follow", lambda o: o.call("Player_Start", a1=o.address("Player_1"))
-    )
+    tube.before("Camera_Follow", lambda o: o.call("Player_Start", a1=o.address("Player_1")))
     assert tube.tick(2)
     assert (seen, tube.field("speed")) == ([2, 2, 3, 3], -5)
 

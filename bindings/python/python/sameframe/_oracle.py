@@ -54,9 +54,7 @@ class Oracle:
     def __init__(self, target: str | PathLike[str]) -> None:
         self._target = target
         self._native = _native.Oracle(target)
-        self._order: Literal["big", "little"] = (
-            "big" if self._native.position()[0] else "little"
-        )
+        self._order: Literal["big", "little"] = "big" if self._native.position()[0] else "little"
         # Callbacks stay on this side, where the collector can see their cycles.
         self._callbacks: dict[int, Callable[..., object]] = {}
 
@@ -72,9 +70,7 @@ class Oracle:
         if not self._native.is_in_hook():
             return self._native.address(at)
         if "[" in at:
-            raise _native.Error(
-                f"inside a hook, follow the pointer in `{at}` with read()"
-            )
+            raise _native.Error(f"inside a hook, follow the pointer in `{at}` with read()")
         return self._names.address(at)
 
     @property
@@ -96,9 +92,7 @@ class Oracle:
         """A hash of all that the game can observe."""
         return self._native.state_hash()
 
-    def tick(
-        self, count: int = 1, pad: Pad | None = None, second: Pad | None = None
-    ) -> bool:
+    def tick(self, count: int = 1, pad: Pad | None = None, second: Pad | None = None) -> bool:
         """Plays ticks by the scenario, holding `pad` if given. False if it stopped short."""
         held = _pads(pad or Pad(), second) if pad or second else None
         return all(self._native.tick(held) for _ in range(count))
@@ -139,9 +133,7 @@ class Oracle:
 
     def write(self, at: Address, value: int, kind: Integer = "u32") -> None:
         """Writes an integer. OverflowError if it does not fit."""
-        self.write_bytes(
-            at, value.to_bytes(int(kind[1:]) // 8, self._order, signed=kind[0] == "i")
-        )
+        self.write_bytes(at, value.to_bytes(int(kind[1:]) // 8, self._order, signed=kind[0] == "i"))
 
     def read_f32(self, at: Address) -> float:
         """Reads a float."""
@@ -207,15 +199,11 @@ class Oracle:
 
     def before(self, at: Address, hook: Hook) -> int:
         """Calls `hook` before the instruction at an address. Returns a handle for `remove`."""
-        return self._add(
-            hook, lambda call: self._native.hook("before", self.address(at), call)
-        )
+        return self._add(hook, lambda call: self._native.hook("before", self.address(at), call))
 
     def on_return(self, function: Address, hook: Hook) -> int:
         """Calls `hook` when a function has returned."""
-        return self._add(
-            hook, lambda call: self._native.hook("return", self.address(function), call)
-        )
+        return self._add(hook, lambda call: self._native.hook("return", self.address(function), call))
 
     def stub(
         self,
