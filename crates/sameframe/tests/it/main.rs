@@ -11,6 +11,7 @@ mod init;
 mod library;
 mod limits;
 mod lint;
+mod old_states;
 mod pipe;
 mod play;
 mod playroom;
