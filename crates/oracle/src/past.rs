@@ -8,14 +8,15 @@ use sameframe_machine::{
 
 use crate::timeline::{Change, Entry, Timeline};
 
-/// Replay leaves keyframes of its own, this many to a gap, so that a second look there is quick.
-const SUBDIVISIONS: u64 = 8;
-const MAX_KEYFRAMES: usize = 256;
+/// A replay leaves this many keyframes of its own on its way, so that a second look there is quick.
+const SUBDIVISIONS: u64 = 4;
+const MAX_KEYFRAMES: usize = 192;
 
 struct Keyframe {
     moment: Moment,
     state: Snapshot,
     next_entry: usize,
+    is_from_replay: bool,
 }
 
 /// The last write to some bytes.
@@ -49,11 +50,21 @@ impl Past {
         let (mut keyframes, mut entries) = (Vec::new(), Vec::new());
         for span in timeline.spans() {
             let state = span.start.clone();
-            keyframes.push(Keyframe { moment: span.moment, state, next_entry: entries.len() });
+            keyframes.push(Keyframe {
+                moment: span.moment,
+                state,
+                next_entry: entries.len(),
+                is_from_replay: false,
+            });
             entries.extend_from_slice(&span.entries);
         }
         let (end, next_entry) = (machine.now(), entries.len());
-        keyframes.push(Keyframe { moment: end, state: machine.snapshot(), next_entry });
+        keyframes.push(Keyframe {
+            moment: end,
+            state: machine.snapshot(),
+            next_entry,
+            is_from_replay: false,
+        });
         Self {
             machine,
             keyframes,
@@ -89,7 +100,7 @@ impl Past {
     pub fn seek(&mut self, moment: Moment) {
         let index = self.keyframes.partition_point(|key| key.moment <= moment).saturating_sub(1);
         if !(self.keyframes[index].moment..=moment).contains(&self.machine.now()) {
-            self.restart_at(index);
+            self.restart_at(index, moment);
         }
         self.run_through(moment, |_, _| {});
     }
@@ -138,7 +149,7 @@ impl Past {
             let start = from.moment;
             if may_hold(self.machine.as_ref(), &from.state, &next.state) {
                 let mut found = None;
-                self.restart_at(index);
+                self.restart_at(index, until);
                 self.run_through(until, |machine, stop| {
                     let hit = pick(machine, stop).filter(|_| machine.now() >= within.start);
                     found = hit.or(found.take());
@@ -198,12 +209,12 @@ impl Past {
         })
     }
 
-    fn restart_at(&mut self, index: usize) {
+    fn restart_at(&mut self, index: usize, bound_for: Moment) {
         let key = &self.keyframes[index];
         self.machine.restore(&key.state).expect("a fork accepts its parent's snapshots");
         self.next_entry = key.next_entry;
-        let gap = self.keyframes.get(index + 1).map_or(0, |next| next.moment - key.moment);
-        let shortest = self.machine.info().cycles_per_second / 60;
+        let gap = bound_for.min(self.end).saturating_sub(key.moment);
+        let shortest = self.machine.info().cycles_per_second / 240;
         self.keyframe_stride = (gap / SUBDIVISIONS).max(shortest);
         self.next_keyframe = key.moment + self.keyframe_stride;
         self.apply_changes();
@@ -215,15 +226,17 @@ impl Past {
         let index = self.keyframes.partition_point(|key| key.moment <= now);
         let far_enough = |key: &Keyframe| key.moment.abs_diff(now) >= self.keyframe_stride / 2;
         let neighbours = self.keyframes.get(index - 1..=index);
-        if self.keyframes.len() < MAX_KEYFRAMES
-            && neighbours.is_some_and(|n| n.iter().all(far_enough))
-        {
-            let key = Keyframe {
-                moment: now,
-                state: self.machine.snapshot(),
-                next_entry: self.next_entry,
-            };
-            self.keyframes.insert(index, key);
+        if !neighbours.is_some_and(|pair| pair.iter().all(far_enough)) {
+            return;
+        }
+        let (state, next_entry) = (self.machine.snapshot(), self.next_entry);
+        self.keyframes
+            .insert(index, Keyframe { moment: now, state, next_entry, is_from_replay: true });
+        if self.keyframes.len() > MAX_KEYFRAMES {
+            let own = self.keyframes.iter().enumerate().filter(|(_, key)| key.is_from_replay);
+            if let Some((furthest, _)) = own.max_by_key(|(_, key)| key.moment.abs_diff(now)) {
+                self.keyframes.remove(furthest);
+            }
         }
     }
 

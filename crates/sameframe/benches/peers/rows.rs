@@ -189,7 +189,8 @@ impl Arguments {
 
     fn idle_hooks(&self, (name, sha1): (&str, &str)) -> Row {
         let side = |hooked| {
-            game(sha1).map(|game| Work::IdleHooks { game, frames: self.scaled(6000), hooked })
+            // Not scaled: loading a level clears RAM, and leaves nowhere for a watch to be idle.
+            game(sha1).map(|game| Work::IdleHooks { game, frames: 600, hooked })
         };
         Row {
             name: format!("{name}, 100 hooks and watches that never fire"),
