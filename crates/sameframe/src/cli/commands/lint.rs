@@ -39,7 +39,7 @@ pub struct Args {
 
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
     if let Some(page) = &args.report {
-        check_output(page, &[&args.target])?;
+        check_output(page, &args.overrides.load(&args.target)?.files())?;
     }
     let mut report = examine(&args, output)?;
     report.keep(match (args.all, args.seen) {
