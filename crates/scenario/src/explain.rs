@@ -6,7 +6,7 @@ use sameframe_oracle::{Error, ErrorKind, Past, Tooling, Write, Writer};
 use sameframe_why::{Explanation, Inquiry, Names};
 
 use crate::field::Home;
-use crate::{FieldWatch, Session};
+use crate::{FieldWatch, Seen, Session};
 
 impl Names for Session {
     fn name(&self, machine: &dyn Machine, at: Address) -> Option<String> {
@@ -28,7 +28,7 @@ impl Session {
     /// An observer to run under from the first tick, which makes explaining this field quick.
     pub fn watch_field(&self, field: usize) -> FieldWatch {
         let is_fixed = matches!(&self.script.plan.fields[field].home, Home::Memory(at) if at.fixed().is_some());
-        FieldWatch::new(self.field_bytes(field).filter(|_| is_fixed))
+        FieldWatch::new(self.field_bytes(field).filter(|_| is_fixed), self.oracle.cycles())
     }
 
     fn field_bytes(&self, field: usize) -> Option<(Address, u32)> {
@@ -37,8 +37,8 @@ impl Session {
         Some(bound.format.significant_bytes(at, bound.kind.width() as u32, big_endian))
     }
 
-    /// Who wrote a field's present value, and from what. `watched` is [`FieldWatch::last_write`].
-    pub fn explain(&mut self, field: usize, watched: Option<Option<Write>>) -> Explanation {
+    /// Who wrote a field's present value, and from what. `watched` is [`FieldWatch::seen`].
+    pub fn explain(&mut self, field: usize, watched: Option<Seen>) -> Explanation {
         let past = self.oracle.past();
         let (bound, end) = (&self.script.plan.fields[field], self.oracle.cycles());
         let length = bound.kind.width() as u32;
@@ -49,12 +49,12 @@ impl Session {
             return inquiry.register(RegisterPart::low(id, bits), end);
         }
         let Some((at, length)) = self.field_bytes(field) else { return Explanation::default() };
-        let (past, first_tick) = (inquiry.past(), self.tick_ends[0]);
-        let write = match watched {
-            Some(Some(seen)) => past.last_poke(at, length, &(seen.moment..end)).or(Some(seen)),
-            Some(None) => (past.last_poke(at, length, &(first_tick..end)))
-                .or_else(|| past.last_write(at, length, 0..first_tick)),
-            None => past.last_write(at, length, 0..end),
+        let past = inquiry.past();
+        let write = match watched.unwrap_or(Seen::NoneAfter(end)) {
+            Seen::Write(seen) => past.last_poke(at, length, &(seen.moment..end)).or(Some(seen)),
+            Seen::NoneAfter(quiet) => past
+                .last_poke(at, length, &(quiet..end))
+                .or_else(|| past.last_write(at, length, 0..quiet)),
         };
         let Some(write) = write else { return Explanation::default() };
         let mut explanation = inquiry.write(&write, at, length);

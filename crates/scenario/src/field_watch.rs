@@ -2,52 +2,66 @@
 
 use std::sync::Arc;
 
-use sameframe_machine::{Access, AccessKind, Address, Watch};
+use sameframe_machine::{Access, AccessKind, Address, Moment, Watch};
 use sameframe_oracle::{Observer, Oracle, Plan, Result, Write, Writer};
 
-/// A field written more often than this in one tick is not worth the stops; its last write is
-/// seldom far back.
+/// A field that is written more often than this in one tick is not worth the stops, so the watch
+/// rests for a while.
 const MOST_WRITES_PER_TICK: u32 = 200;
+const RESTING_TICKS: u32 = 60;
+
+/// What a watch knows of the guest's last write.
+#[derive(Clone, Debug)]
+pub enum Seen {
+    Write(Write),
+    /// There has been none after this moment.
+    NoneAfter(Moment),
+}
 
 /// An observer of one field at a fixed address. It is idle for any other field.
 pub struct FieldWatch {
-    plan: Option<Arc<Plan>>,
-    last: Option<Write>,
+    watch: Option<Watch>,
+    /// `None` while it rests.
+    awake: Option<(Arc<Plan>, Seen)>,
     writes_this_tick: u32,
+    ticks_to_rest: u32,
 }
 
 impl FieldWatch {
-    pub(crate) fn new(bytes: Option<(Address, u32)>) -> Self {
-        let watch = |(start, length)| Watch { start, length, kind: AccessKind::Write };
-        let plan =
-            bytes.map(|bytes| Arc::new(Plan { traps: Vec::new(), watches: vec![watch(bytes)] }));
-        Self { plan, last: None, writes_this_tick: 0 }
+    pub(crate) fn new(bytes: Option<(Address, u32)>, now: Moment) -> Self {
+        let watch = bytes.map(|(start, length)| Watch { start, length, kind: AccessKind::Write });
+        let mut own = Self { watch, awake: None, writes_this_tick: 0, ticks_to_rest: 0 };
+        own.end_of_tick(now);
+        own
     }
 
-    pub fn end_of_tick(&mut self) {
+    pub fn end_of_tick(&mut self, now: Moment) {
+        self.ticks_to_rest = self.ticks_to_rest.saturating_sub(1);
         if std::mem::take(&mut self.writes_this_tick) > MOST_WRITES_PER_TICK {
-            (self.plan, self.last) = (None, None);
+            (self.awake, self.ticks_to_rest) = (None, RESTING_TICKS);
+        } else if let (Some(watch), None, 0) = (self.watch, &self.awake, self.ticks_to_rest) {
+            let plan = Plan { traps: Vec::new(), watches: vec![watch] };
+            self.awake = Some((Arc::new(plan), Seen::NoneAfter(now)));
         }
     }
 
-    /// What is known of the guest's last write: that it was this one, or that there has been none
-    /// since the watch began.
-    pub fn last_write(&self) -> Option<Option<Write>> {
-        self.plan.as_ref().map(|_| self.last.clone())
+    pub fn seen(&self) -> Option<Seen> {
+        self.awake.as_ref().map(|(_, seen)| seen.clone())
     }
 }
 
 impl Observer for FieldWatch {
     fn plans(&self, plant: &mut dyn FnMut(&Arc<Plan>)) {
-        self.plan.iter().for_each(plant);
+        self.awake.iter().for_each(|(plan, _)| plant(plan));
     }
 
     fn accessed(&mut self, oracle: &mut Oracle, access: &Access) -> Result<()> {
-        let is_ours =
-            |watch: &Watch| access.kind == watch.kind && access.overlaps(watch.start, watch.length);
-        if self.plan.as_ref().is_some_and(|plan| plan.watches.iter().any(is_ours)) {
+        if let (Some(watch), Some((_, seen))) = (self.watch, &mut self.awake)
+            && access.kind == watch.kind
+            && access.overlaps(watch.start, watch.length)
+        {
             self.writes_this_tick += 1;
-            self.last = Some(Write { moment: oracle.cycles(), writer: Writer::Guest(*access) });
+            *seen = Seen::Write(Write { moment: oracle.cycles(), writer: Writer::Guest(*access) });
         }
         Ok(())
     }

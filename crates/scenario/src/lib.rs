@@ -24,7 +24,7 @@ mod value;
 
 pub use accept::Accepted;
 pub use field::FieldFormat;
-pub use field_watch::FieldWatch;
+pub use field_watch::{FieldWatch, Seen};
 pub use original::Original;
 pub use scenario::{Scenario, Settings};
 pub use session::{Advance, Checkpoint, Session};

@@ -335,3 +335,16 @@ fn a_fraction_is_rounded_only_against_an_f32() {
 fn an_output_is_never_written_over_an_input() {
     counter("", "").run(&["run", "s.toml", "--trace", "counter.sym"]).expect(2, &["is an input"]);
 }
+
+#[test]
+fn why_finds_the_last_of_a_burst_of_writes_that_has_ended() {
+    // With a tick of one VSync, `count` is written on every pass until the loop is cut on tick 3.
+    let scratch = counter("", "[[poke]]\nat = 'done'\nbytes = '60FE'\ntick = 3");
+    scratch.write("s.toml", scratch.read("s.toml").replace("tick = 'done'", ""));
+    let writer = |tick| {
+        let why = scratch.run(&["why", "s.toml", "--field", "count", "--tick", tick, "--json"]);
+        why.json(0)["writer"].clone()
+    };
+    assert_eq!(writer("90")["pc"], "0x204");
+    assert_eq!(writer("90"), writer("4"));
+}

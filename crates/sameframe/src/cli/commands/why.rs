@@ -51,12 +51,12 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
                 format!("the run ends after tick {}, before tick {}", session.ticks(), args.tick);
             return Err(Error::new(ErrorKind::NothingChecked, cause));
         }
-        watch.end_of_tick();
+        watch.end_of_tick(session.oracle().cycles());
         progress.set(session.ticks());
     }
     drop(progress);
     let (value, address) = (session.row()[field], session.field_address(field).map(Hex));
-    let explanation = session.explain(field, watch.last_write());
+    let explanation = session.explain(field, watch.seen());
     let place = address.map_or(String::new(), |address| format!(", at {address},"));
     let mut lines = vec![format!(
         "{}{place} is {} as tick {} ends.",
