@@ -6,9 +6,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use sameframe_formats::AtomicFile;
-use sameframe_machine::{Address, FrameKind};
+use sameframe_machine::Address;
 use sameframe_oracle::{Observer, Oracle, Plan, Result, Tooling};
 use sameframe_scenario::expression::Context;
+use sameframe_why::interrupts_in_progress;
 
 use crate::case_file::case_json;
 use crate::invoke::{Location, MAX_EVENTS};
@@ -22,7 +23,7 @@ struct Open {
     signature: usize,
     tag: u64,
     stack_pointer: u128,
-    interrupts: usize,
+    interrupts: u8,
     case: Case,
     locations: Vec<Location>,
     events: Vec<sameframe_scenario::Event>,
@@ -87,8 +88,10 @@ impl Capture {
         {
             item.read(oracle, location, &mut case.values).ok()?;
         }
-        let (stack_pointer, interrupts) =
-            (machine.register(machine.isa().stack_pointer()), interrupts(oracle));
+        let (stack_pointer, interrupts) = (
+            machine.register(machine.isa().stack_pointer()),
+            interrupts_in_progress(oracle.machine()),
+        );
         Some(Open {
             signature: index,
             tag: Oracle::new_tag(),
@@ -124,16 +127,6 @@ impl Capture {
     }
 }
 
-fn interrupts(oracle: &Oracle) -> usize {
-    oracle
-        .machine()
-        .call_stack()
-        .frames()
-        .iter()
-        .filter(|frame| frame.kind == FrameKind::Exception)
-        .count()
-}
-
 impl Observer for Capture {
     fn plans(&self, plant: &mut dyn FnMut(&Arc<Plan>)) {
         plant(&self.plan);
@@ -163,7 +156,7 @@ impl Observer for Capture {
             }
         }
         // What an interrupt or a stubbed function does is no part of the call.
-        let depth = interrupts(oracle);
+        let depth = interrupts_in_progress(oracle.machine());
         for call in self.open.iter_mut().filter(|call| {
             call.interrupts == depth && call.inside_stub.is_none() && call.events.len() < MAX_EVENTS
         }) {

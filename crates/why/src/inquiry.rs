@@ -75,13 +75,7 @@ impl<'a> Inquiry<'a> {
             .iter()
             .flat_map(|operand| Question::about_operand(machine, operand))
             .collect();
-        let (writer, stack) = (self.instruction_site(), self.stack());
-        Explanation {
-            writer: Some(writer),
-            stack,
-            inputs: Tracer::new(self).follow(questions),
-            why_not: None,
-        }
+        self.explain_next_instruction(questions)
     }
 
     /// The instruction that is next at `moment`, and where the addresses that it uses came from:
@@ -120,13 +114,7 @@ impl<'a> Inquiry<'a> {
         {
             questions.extend(Question::about_operand(machine, to));
         }
-        let (writer, stack) = (self.instruction_site(), self.stack());
-        Explanation {
-            writer: Some(writer),
-            stack,
-            inputs: Tracer::new(self).follow(questions),
-            why_not: None,
-        }
+        self.explain_next_instruction(questions)
     }
 
     /// Looks for the branch that kept the original, during `now`, from repeating a `write` that it
@@ -138,6 +126,17 @@ impl<'a> Inquiry<'a> {
         now: Range<Moment>,
     ) -> Option<crate::WhyNot> {
         crate::why_not::find(self, write, then, now)
+    }
+
+    /// The instruction that the replay stands before, explained by the answers to `questions`.
+    fn explain_next_instruction(&mut self, questions: Vec<Question>) -> Explanation {
+        let (writer, stack) = (self.instruction_site(), self.stack());
+        Explanation {
+            writer: Some(writer),
+            stack,
+            inputs: Tracer::new(self).follow(questions),
+            why_not: None,
+        }
     }
 
     fn stack_at(&mut self, moment: Moment) -> Vec<Caller> {

@@ -13,4 +13,5 @@ mod why_not;
 
 pub use explanation::{Caller, Explanation, Hex, Input, Origin, Site, WhyNot};
 pub use inquiry::{Inquiry, Names};
+pub use tape::interrupts_in_progress;
 pub use text::{stack_line, trace_lines};

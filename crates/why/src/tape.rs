@@ -106,7 +106,8 @@ impl Tape {
     }
 }
 
-pub(crate) fn interrupts_in_progress(machine: &dyn Machine) -> u8 {
+/// How many interrupts and exceptions have been entered and not left.
+pub fn interrupts_in_progress(machine: &dyn Machine) -> u8 {
     let frames = machine.call_stack().frames().iter();
     frames.filter(|frame| frame.kind == FrameKind::Exception).count() as u8
 }
