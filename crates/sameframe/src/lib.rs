@@ -55,7 +55,7 @@ mod scenario;
 pub use comparison::{Comparison, Difference};
 pub use explanation::{Explanation, Writer};
 pub use run::Run;
-pub use sameframe_compare::{Hello, Input, Port, PortCall, PortReply, Status, serve};
+pub use sameframe_compare::Status;
 pub use sameframe_machine::{
     Access, AccessKind, Button, Buttons, Console, Notice, NoticeKind, Pad, Pads, Picture, Source,
 };
@@ -63,6 +63,7 @@ pub use sameframe_oracle::{
     Call, Error, ErrorKind, HookId, Hooks, Limit, Oracle, Outcome, Result, Scalar, Snapshot,
     StackFrame,
 };
+pub use sameframe_port::{Hello, Input, Port, PortCall, PortReply, serve};
 pub use sameframe_scenario::{Event, Settings, Value};
 pub use scenario::Scenario;
 /// The JSON values of [`PortCall`], [`PortReply`] and reports.

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use sameframe_compare::{Lockstep, PipePort, PortSide, Reference, Side, TraceSide};
+use sameframe_compare::{Lockstep, PortSide, Reference, Side, TraceSide};
+use sameframe_port::PipePort;
 use sameframe_scenario::Session;
 
 use crate::{Comparison, ErrorKind, Port, Result, Run, Settings};

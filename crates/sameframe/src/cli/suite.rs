@@ -8,7 +8,7 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use sameframe::{ErrorKind, Result};
-use sameframe_page::escape;
+use sameframe_html::escape;
 
 use crate::output::{Exit, Output};
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use sameframe::{Error, Result, Settings};
-use sameframe_compare::PipePort;
+use sameframe_port::PipePort;
 use sameframe_scenario::{Scenario, Session};
 
 /// Overrides of what a scenario says.

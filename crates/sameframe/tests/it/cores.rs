@@ -1,4 +1,4 @@
-//! `--core`, with the tiny core of `crates/libretro/tests`, whose opening comment gives the expected values.
+//! `--core`, with the tiny core of `crates/consoles/libretro/tests`, whose opening comment gives the expected values.
 
 use crate::program::{Ran, Scratch};
 
@@ -7,7 +7,7 @@ const FIELDS: &str = "[fields]\nx = { at = \"0x2\", type = \"u16\" }\n";
 
 fn with_core(more: &str) -> Scratch {
     let scratch = Scratch::with(&[
-        ("tiny.c", include_bytes!("../../../libretro/tests/tiny_core.c")),
+        ("tiny.c", include_bytes!("../../../consoles/libretro/tests/tiny_core.c")),
         ("game.tiny", &[100]),
         ("run.pad", b"2 -\n2 right\n"),
         ("a.toml", format!("{SCENARIO}{more}\n{FIELDS}").as_bytes()),

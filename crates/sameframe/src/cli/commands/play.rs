@@ -115,7 +115,7 @@ impl<'a> Run<'a> {
             (Some(window), _) => self.deck.play(stage, window),
             (None, path) => self.deck.screenshot(stage).and_then(|picture| {
                 path.iter()
-                    .try_for_each(|path| write_atomically(path, sameframe_page::png(&picture)))?;
+                    .try_for_each(|path| write_atomically(path, sameframe_html::png(&picture)))?;
                 Ok(Ending::Closed)
             }),
         };

@@ -125,7 +125,7 @@ fn save(args: &Args, session: &mut Session) -> Result<()> {
                 "there is no picture: no frame has been finished, or this is the PS2, whose GS is not modelled",
             )
         };
-        write_atomically(path, sameframe_page::png(&oracle.picture().ok_or_else(no_picture)?))?;
+        write_atomically(path, sameframe_html::png(&oracle.picture().ok_or_else(no_picture)?))?;
     }
     if let Some(path) = &args.save_state {
         oracle.save_state(path)?;

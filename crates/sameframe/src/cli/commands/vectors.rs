@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use sameframe::{Error, ErrorKind, Result};
-use sameframe_vectors::{Case, run_file};
+use sameframe_conformance::{Case, run_file};
 use serde_json::json;
 
 use crate::output::{Exit, Output};

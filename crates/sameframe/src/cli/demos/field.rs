@@ -6,7 +6,7 @@ use sameframe::{Error, Hello, Port, PortCall, Result, Settings, Status};
 use sameframe_calls::{Checker, Generation, Report, Signature};
 use sameframe_carry::Carry;
 use sameframe_formats::{Game, Symbols};
-use sameframe_page::{escape, page};
+use sameframe_html::{escape, page};
 use sameframe_samples::field::{FILES, VOLUME_1, VOLUME_2, VOLUME_2_ANSWERS};
 use sameframe_scenario::{Scenario, Session};
 use serde_json::{Value as Json, json};

@@ -1,0 +1,70 @@
+//! The inner loop: instructions, one after another, until something needs attention.
+//!
+//! The stepper is the reference. With fast paths on, `sameframe-mips-recompiler` reaches the same state.
+
+use crate::board::Board;
+use crate::machine::PlayStation;
+use crate::memory::{self, Bank, canonical};
+use sameframe_machine::{CallStack, Ram};
+use sameframe_mips_recompiler::{Bank as HostBank, Host};
+
+impl PlayStation {
+    /// Runs at least the instruction at `pc`, and goes on while the clock is below the board's deadline
+    /// and the next instruction holds no trap.
+    pub(crate) fn run_burst(&mut self) {
+        let PlayStation { cpu, board, traps, recompiler, .. } = self;
+        if self.fast_paths {
+            return recompiler
+                .run(cpu, board, |pc| traps.may_contain(pc) && traps.contains(canonical(pc)));
+        }
+        loop {
+            cpu.step(board);
+            if board.clock >= board.deadline || traps.may_contain(cpu.pc) {
+                return;
+            }
+        }
+    }
+}
+
+impl Host for Board {
+    #[inline]
+    fn clock(&self) -> u64 {
+        self.clock
+    }
+
+    #[inline]
+    fn set_clock(&mut self, clock: u64) {
+        self.clock = clock;
+    }
+
+    #[inline]
+    fn deadline(&self) -> u64 {
+        self.deadline
+    }
+
+    #[inline]
+    fn locate(address: u32) -> Option<(HostBank, usize)> {
+        memory::locate(address).map(|(bank, offset)| match bank {
+            Bank::Ram => (HostBank::Ram, offset),
+            Bank::Scratchpad => (HostBank::Scratchpad, offset),
+            Bank::Rom => (HostBank::Rom, offset),
+        })
+    }
+
+    #[inline]
+    fn memory(&mut self, bank: HostBank) -> &mut Ram {
+        match bank {
+            HostBank::Ram => &mut self.ram,
+            HostBank::Scratchpad => &mut self.scratchpad,
+            HostBank::Rom => &mut self.rom,
+        }
+    }
+
+    fn port_stable_until(&self, address: u32) -> Option<u64> {
+        Board::port_stable_until(self, address)
+    }
+
+    fn call_stack(&self) -> &CallStack {
+        &self.call_stack
+    }
+}
