@@ -10,10 +10,11 @@
 //! assert_eq!(Float::ONE / Float::ZERO, Float::MAX);
 //! ```
 
-mod divider;
+mod booth;
+mod carry_save;
 mod float;
-mod multiplier;
 mod rand;
+mod srt;
 
 pub use float::{Flagged, Float};
 pub use rand::Rand;

@@ -2,13 +2,14 @@
 //!
 //! They have IEEE 754's layout and little else: exponent 255 is an ordinary number, exponent 0
 //! is zero, overflow saturates, and nothing rounds to nearest. The evidence is ps2autotests'
-//! logs from a console. No host float takes part in any operation.
+//! logs from a console and, for underflow, the results posted in PCSX2's pull request 12001. No
+//! host float takes part in any operation.
 
 use core::cmp::Ordering;
 use core::fmt;
 use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
-use super::{divider, multiplier};
+use super::{booth, srt};
 
 const SIGN: u32 = 1 << 31;
 const HIDDEN_BIT: u32 = 1 << 23;
@@ -29,7 +30,8 @@ pub struct Flagged {
     pub value: Float,
     /// The true result was too large, and `value` is the largest number of its sign.
     pub overflow: bool,
-    /// The true result was too small, and `value` is a zero of its sign.
+    /// The true result was too small, and `value` is a zero of its sign: its exponent is 0. A sum
+    /// keeps its fraction.
     pub underflow: bool,
 }
 
@@ -41,15 +43,21 @@ impl From<Float> for Flagged {
 
 impl Flagged {
     /// `magnitude * 2^scale`, cut to 24 bits.
-    fn pack(sign: u32, magnitude: u64, scale: i32) -> Self {
+    fn pack(sign: u32, magnitude: u32, scale: i32) -> Self {
+        let packed = Self::pack_sum(sign, magnitude, scale);
+        if packed.underflow { Self { value: Float(sign), ..packed } } else { packed }
+    }
+
+    /// As [`Flagged::pack`], but an underflow keeps its normalised fraction.
+    fn pack_sum(sign: u32, magnitude: u32, scale: i32) -> Self {
         if magnitude == 0 {
             return Float(sign).into();
         }
         let zeros = magnitude.leading_zeros();
-        let fraction = (magnitude << zeros >> 40) as u32 - HIDDEN_BIT;
-        match scale + 63 - zeros as i32 + BIAS {
+        let fraction = (magnitude << zeros >> 8) - HIDDEN_BIT;
+        match scale + 31 - zeros as i32 + BIAS {
             256.. => Self { overflow: true, ..Float(sign | Float::MAX.0).into() },
-            ..=0 => Self { underflow: true, ..Float(sign).into() },
+            ..=0 => Self { underflow: true, ..Float(sign | fraction).into() },
             exponent => Float(sign | (exponent as u32) << 23 | fraction).into(),
         }
     }
@@ -98,7 +106,7 @@ impl Float {
     /// `VITOF`: converts a number that has `fraction_bits` bits after its point.
     pub fn from_fixed(value: i32, fraction_bits: u8) -> Self {
         let scale = -i32::from(fraction_bits);
-        Flagged::pack(value as u32 & SIGN, value.unsigned_abs().into(), scale).value
+        Flagged::pack(value as u32 & SIGN, value.unsigned_abs(), scale).value
     }
 
     /// `VFTOI`: the reverse of [`Float::from_fixed`]. Rounds toward zero and saturates.
@@ -147,8 +155,8 @@ impl Float {
             return Self::ZERO;
         }
         let exponent = self.scale() + 23;
-        let root = divider::square_root(self.significand() << (exponent & 1));
-        Flagged::pack(0, root.into(), (exponent >> 1) - 23).value
+        let root = srt::square_root(self.significand() << (exponent & 1));
+        Flagged::pack(0, root, (exponent >> 1) - 23).value
     }
 
     /// `RSQRT.S`: `self / radicand.sqrt()`.
@@ -179,7 +187,7 @@ impl Float {
         let (big, little) = (large.significand() << 1, small.significand() << 1 >> distance);
         let magnitude = if (self.0 ^ other.0) & SIGN == 0 { big + little } else { big - little };
         let sign = if magnitude == 0 { self.0 & other.0 } else { large.0 } & SIGN;
-        Flagged::pack(sign, magnitude.into(), large.scale() - 1)
+        Flagged::pack_sum(sign, magnitude, large.scale() - 1)
     }
 
     /// `self * other`, with its flags.
@@ -188,8 +196,8 @@ impl Float {
         if self.is_zero() || other.is_zero() {
             return Self(sign).into();
         }
-        let product = multiplier::multiply(self.significand(), other.significand());
-        Flagged::pack(sign, product, self.scale() + other.scale())
+        let product = booth::multiply(self.significand(), other.significand());
+        Flagged::pack(sign, product, self.scale() + other.scale() + booth::FIRST_KEPT as i32)
     }
 
     /// [`Float::madd`], with its flags.
@@ -248,8 +256,8 @@ impl Div for Float {
         if self.is_zero() {
             return Self(sign);
         }
-        let quotient = divider::divide(self.significand(), other.significand());
-        Flagged::pack(sign, quotient.into(), self.scale() - other.scale() - 24).value
+        let quotient = srt::divide(self.significand(), other.significand());
+        Flagged::pack(sign, quotient, self.scale() - other.scale() - 24).value
     }
 }
 
