@@ -22,7 +22,7 @@ pub fn divide(h: u16, depth: u16) -> Option<u32> {
     }
     let shift = depth.leading_zeros();
     let divisor = u32::from(depth) << shift;
-    let guess = u32::from(FIRST_GUESS[((divisor & 0x7FFF) as usize + 0x40) >> 7]) + 0x101;
+    let guess = u32::from(FIRST_GUESS[(divisor as usize - 0x7FC0) >> 7]) + 0x101;
     let correction = (0x200_0080 - divisor * guess) >> 8;
     let reciprocal = (0x80 + correction * guess) >> 8;
     let quotient = ((u64::from(h) << shift) * u64::from(reciprocal) + 0x8000) >> 16;
