@@ -3,6 +3,8 @@
 //! From psx-spx, "GPU (MISC)". The documents do not give the interpolator's precision; this one
 //! reproduces the pictures of ps1-tests' gpu/triangle and gpu/uv-interpolation.
 
+use std::cmp::Reverse;
+
 use super::area::Area;
 use super::command::{
     DrawState, GOURAUD, RAW_TEXTURE, SEMI_TRANSPARENT, TEXTURED, Texture, Triangle, Vertex,
@@ -105,14 +107,8 @@ impl Gradients {
             return None;
         }
         let [a, b, c] = *triangle;
-        // The slopes are rounded, so it matters that values are counted from the leftmost vertex.
-        let anchor = if b.x <= a.x {
-            if c.x <= b.x { c } else { b }
-        } else if c.x < a.x {
-            c
-        } else {
-            a
-        };
+        // The slopes are rounded, so it matters where values are counted from.
+        let anchor = leftmost(triangle);
         let gradient = |varies: bool, value: &dyn Fn(Vertex) -> u8| {
             if !varies {
                 return Gradient::through(a, value(a), 0, 0);
@@ -149,9 +145,37 @@ impl Gradients {
     }
 }
 
+/// Of two vertices that are equally far left, it is the one that follows the other round the triangle.
+#[inline(always)]
+fn leftmost(triangle: &Triangle) -> Vertex {
+    let rank = |&index: &usize| (triangle[index].x, Reverse(triangle[(index + 1) % 3].x));
+    triangle[(0..3).min_by_key(rank).unwrap_or(0)]
+}
+
 /// The pixels of `area`, or those of them that a triangle covers.
 pub(super) struct Shape<'a> {
     pub triangle: Option<&'a Triangle>,
     pub area: Area,
     pub gradients: Gradients,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Every order of three columns that leaves a triangle some area, with release b6c5464's choice.
+    #[test]
+    fn values_are_counted_from_the_leftmost_vertex() {
+        let choices = [
+            [[0, 1, 2], [0, 2, 1], [0, 1, 1], [0, 1, 0]],
+            [[1, 0, 2], [2, 0, 1], [1, 0, 1], [0, 0, 1]],
+            [[1, 2, 0], [2, 1, 0], [1, 1, 0], [1, 0, 0]],
+        ];
+        for (chosen, orders) in (0..).zip(choices) {
+            for columns in orders {
+                let vertex = |y: i32| Vertex { x: columns[y as usize], y, colour: 0, u: 0, v: 0 };
+                assert_eq!(leftmost(&[0, 1, 2].map(vertex)).y, chosen, "{columns:?}");
+            }
+        }
+    }
 }
