@@ -47,7 +47,7 @@ pub struct MachineInfo {
     pub cycles_per_second: u64,
     /// 60 or 50, rounded; 0 on a machine with no video.
     pub vsyncs_per_second: u32,
-    /// Raised whenever a saved state's layout or the timing model changes.
+    /// Raised when the timing changes. Older states then play on in the new timing.
     pub model_version: u32,
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use crate::{PAGE_BITS, PAGE_SIZE, StateError};
 
@@ -23,7 +24,7 @@ pub struct RamImage {
 
 /// The pages in which one image differs from another: an image's form in a state file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct RamDelta(Vec<(u32, Vec<u8>)>);
+pub struct RamDelta(Vec<(u32, ByteBuf)>);
 
 impl RamImage {
     /// `size` zero bytes, rounded up to whole pages.
@@ -43,7 +44,7 @@ impl RamImage {
     /// What must be applied to `base` (the memory at power-on, say) to give this image.
     pub fn delta_from(&self, base: &Self) -> RamDelta {
         let changed = self.unshared_pages(base).filter(|&i| self.page(i) != base.page(i));
-        RamDelta(changed.map(|index| (index as u32, self.page(index).to_vec())).collect())
+        RamDelta(changed.map(|index| (index as u32, self.page(index).to_vec().into())).collect())
     }
 
     pub fn with_delta(&self, delta: &RamDelta) -> Result<Self, StateError> {

@@ -37,4 +37,14 @@ pub enum StateError {
     WrongMachine,
     #[error("the state is damaged: {0}")]
     Damaged(String),
+    #[error("not a sameframe state; `run --save-state` makes one")]
+    NotAState,
+    #[error("the state was saved by a newer release ({0}); upgrade sameframe")]
+    Newer(String),
+}
+
+impl StateError {
+    pub fn newer_version(of: &str, found: u32, known: u32) -> Self {
+        Self::Newer(format!("its {of} has version {found}, and this release knows up to {known}"))
+    }
 }

@@ -1,7 +1,10 @@
 //! Snapshots, saved states and the state hash.
 
+mod format_1;
+
 use sameframe_m68000::Cpu;
 use sameframe_machine::{Address, CallStack, RamDelta, RamImage, Snapshot, StateError};
+use sameframe_state::Layout;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
@@ -9,6 +12,8 @@ use crate::cartridge::Latches;
 use crate::clock::master;
 use crate::watches::Chip;
 use crate::{MegaDrive, board, vdp};
+
+const LAYOUT: Layout = Layout { format_1: Some(&format_1::STATE), migrations: &[] };
 
 /// What a tool's call put aside.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -128,12 +133,16 @@ impl MegaDrive {
     }
 
     pub(crate) fn save_bytes(&mut self) -> Vec<u8> {
-        encode(&self.state(|machine, chip, image| image.delta_from(&machine.base_image(chip))))
+        LAYOUT
+            .encode(&self.state(|machine, chip, image| image.delta_from(&machine.base_image(chip))))
     }
 
     pub(crate) fn load_bytes(&mut self, bytes: &[u8]) -> Result<(), StateError> {
-        let State::<RamDelta> { identity, chips, call_stack, callers, memories } =
-            postcard::from_bytes(bytes).map_err(|error| StateError::Damaged(error.to_string()))?;
+        self.load(LAYOUT.decode(bytes)?)
+    }
+
+    fn load(&mut self, saved: State<RamDelta>) -> Result<(), StateError> {
+        let State { identity, chips, call_stack, callers, memories } = saved;
         if identity != self.origin.identity {
             return Err(StateError::WrongMachine);
         }
@@ -151,7 +160,8 @@ impl MegaDrive {
         let mut hasher = Xxh3::new();
         let patches = self.board.cartridge.rom.snapshot().delta_from(&self.origin.rom);
         let callers: Vec<_> = self.callers.iter().map(|caller| caller.cpu).collect();
-        hasher.update(&encode(&(self.chips(), patches, callers)));
+        let plain = (self.chips(), patches, callers);
+        hasher.update(&postcard::to_stdvec(&plain).expect("plain data always encodes"));
         for chip in Chip::ALL.into_iter().filter(|&chip| chip != Chip::Rom) {
             hasher.update(self.board.memory(chip).bytes());
         }
@@ -170,6 +180,30 @@ impl Chips {
     }
 }
 
-fn encode(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_stdvec(value).expect("plain data always fits in a vector")
+#[cfg(test)]
+mod tests {
+    use sameframe_machine::Machine;
+    use sameframe_state::StateFile;
+
+    use super::*;
+
+    #[derive(Serialize, Deserialize)]
+    struct Grown {
+        #[serde(default)]
+        added: [u32; 4],
+        #[serde(flatten)]
+        today: State<RamDelta>,
+    }
+
+    /// The registers are those that release b6c5464 shows to GDB.
+    #[test]
+    fn the_released_state_opens_after_a_field_is_added() {
+        let file = include_bytes!("../../../../samples/states/tube-1.state");
+        let grown: Grown = LAYOUT.decode(&StateFile::parse(file).unwrap().machine).unwrap();
+        assert_eq!(grown.added, [0; 4]);
+        let rom = include_bytes!("../../../../samples/tube/tube.bin");
+        let mut machine = MegaDrive::new(rom, &Default::default()).unwrap();
+        machine.load(grown.today).unwrap();
+        assert_eq!((machine.pc(), machine.cpu.registers[15]), (0x802, 0xff_fdfc));
+    }
 }

@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde_bytes::ByteBuf;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// Halfwords in a row.
@@ -52,18 +53,19 @@ impl<const ROWS: usize> Serialize for Saved<ROWS> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut memory = Halfwords::<ROWS>::new();
         memory.restore(self);
-        memory.cells().serialize(serializer)
+        serializer.serialize_bytes(bytemuck::cast_slice(memory.cells()))
     }
 }
 
 impl<'de, const ROWS: usize> Deserialize<'de> for Saved<ROWS> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let cells = Vec::<u16>::deserialize(deserializer)?;
-        if cells.len() != ROWS * ROW {
-            return Err(de::Error::invalid_length(cells.len(), &"a whole video or sound memory"));
+        let bytes = ByteBuf::deserialize(deserializer)?;
+        if bytes.len() != 2 * ROWS * ROW {
+            return Err(de::Error::invalid_length(bytes.len(), &"a whole video or sound memory"));
         }
         let mut memory = Halfwords::<ROWS>::new();
-        memory.edit(0..ROW, 0..ROWS)[..cells.len()].copy_from_slice(&cells);
+        let cells = &mut memory.edit(0..ROW, 0..ROWS)[..ROWS * ROW];
+        bytemuck::cast_slice_mut(cells).copy_from_slice(&bytes);
         Ok(memory.snapshot())
     }
 }

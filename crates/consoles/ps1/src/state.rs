@@ -1,5 +1,7 @@
 //! Snapshots, forks, saved states and the state hash.
 
+mod format_1;
+
 use crate::bios::Bios;
 use crate::board::{Board, Chips};
 use crate::calls::Interrupted;
@@ -9,9 +11,12 @@ use crate::tty::Tty;
 use sameframe_machine::{CallStack, Ram, RamDelta, RamImage, StateError};
 use sameframe_mips::r3000::Cpu;
 use sameframe_ps1_devices::{CdromState, GpuState, MdecState, SpuState};
+use sameframe_state::Layout;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use xxhash_rust::xxh3::Xxh3;
+
+const LAYOUT: Layout = Layout { format_1: Some(&format_1::STATE), migrations: &[] };
 
 /// Each [`Bank`] in order, and then the cards.
 pub(crate) type Memories = [RamImage; 4];
@@ -35,6 +40,18 @@ pub(crate) struct Devices {
     cdrom: CdromState,
     spu: SpuState,
     mdec: MdecState,
+}
+
+/// A state in a file.
+///
+/// Memory that is still as at power-on is left out, and so is filled in by the replacement BIOS
+/// of the release that loads the state. The kernel's addresses, service numbers and continuations
+/// are held in guest memory, and are therefore part of the layout: add to them, but move none.
+#[derive(Serialize, Deserialize)]
+struct SavedState {
+    unpaged: Unpaged,
+    devices: Arc<Devices>,
+    memories: [RamDelta; 4],
 }
 
 pub(crate) struct State {
@@ -137,24 +154,22 @@ impl PlayStation {
 
     pub(crate) fn encode(&mut self) -> Vec<u8> {
         let State { origin, unpaged, devices, memories } = self.capture();
-        let changes: [RamDelta; 4] =
+        let memories =
             std::array::from_fn(|index| memories[index].delta_from(&origin.memories[index]));
-        postcard::to_stdvec(&(unpaged, &*devices, changes)).expect("plain data always encodes")
+        LAYOUT.encode(&SavedState { unpaged, devices, memories })
     }
 
     pub(crate) fn decode(&mut self, bytes: &[u8]) -> Result<(), StateError> {
-        let (unpaged, devices, changes): (Unpaged, Devices, [RamDelta; 4]) =
-            postcard::from_bytes(bytes).map_err(|error| StateError::Damaged(error.to_string()))?;
+        self.load(LAYOUT.decode(bytes)?)
+    }
+
+    fn load(&mut self, saved: SavedState) -> Result<(), StateError> {
+        let SavedState { unpaged, devices, memories: changes } = saved;
         let mut memories = self.origin.memories.clone();
         for (memory, changes) in memories.iter_mut().zip(&changes) {
             *memory = memory.with_delta(changes)?;
         }
-        self.return_to(&State {
-            origin: self.origin.clone(),
-            unpaged,
-            devices: Arc::new(devices),
-            memories,
-        })
+        self.return_to(&State { origin: self.origin.clone(), unpaged, devices, memories })
     }
 
     pub(crate) fn hash(&mut self) -> u64 {
@@ -169,5 +184,34 @@ impl PlayStation {
         hasher.update(&postcard::to_stdvec(&plain).expect("plain data always encodes"));
         board.memories().into_iter().for_each(|memory| hasher.update(memory.bytes()));
         hasher.digest()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use sameframe_formats::Game;
+    use sameframe_state::StateFile;
+
+    use super::*;
+
+    #[derive(Serialize, Deserialize)]
+    struct Grown {
+        #[serde(default)]
+        added: [u32; 4],
+        #[serde(flatten)]
+        today: SavedState,
+    }
+
+    /// The registers are those that release b6c5464 shows to GDB.
+    #[test]
+    fn the_released_state_opens_after_a_field_is_added() {
+        let file = include_bytes!("../../../../samples/states/playroom-1.state");
+        let grown: Grown = LAYOUT.decode(&StateFile::parse(file).unwrap().machine).unwrap();
+        assert_eq!(grown.added, [0; 4]);
+        let program = include_bytes!("../../../../samples/playroom/playroom.exe");
+        let game = Game::from_bytes("playroom.exe", program).unwrap();
+        let mut machine = PlayStation::new(&game, &Default::default()).unwrap();
+        machine.load(grown.today).unwrap();
+        assert_eq!((machine.cpu.pc, machine.cpu.regs[29]), (0x8001_709c, 0x801f_fec8));
     }
 }

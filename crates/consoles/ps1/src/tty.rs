@@ -1,6 +1,7 @@
 //! What the program has printed, kept in pieces so that snapshots share it.
 
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 use std::sync::Arc;
 
 /// The A and B vectors, each with its number for `putchar`, through which a real BIOS prints all its text.
@@ -11,7 +12,7 @@ const PIECE_BYTES: usize = 4096;
 const MAX_PIECES: usize = 4096;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(from = "Vec<u8>", into = "Vec<u8>")]
+#[serde(from = "ByteBuf", into = "ByteBuf")]
 pub(crate) struct Tty(Option<Arc<Text>>);
 
 #[derive(Clone, Default)]
@@ -36,11 +37,17 @@ impl Tty {
     }
 }
 
-impl From<Vec<u8>> for Tty {
-    fn from(bytes: Vec<u8>) -> Self {
+impl From<ByteBuf> for Tty {
+    fn from(bytes: ByteBuf) -> Self {
         let mut tty = Tty::default();
         tty.print(&bytes);
         tty
+    }
+}
+
+impl From<Tty> for ByteBuf {
+    fn from(tty: Tty) -> Self {
+        Vec::from(tty).into()
     }
 }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use sameframe_machine::{Address, Moment};
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 const MAX_PRINTED_BYTES: usize = 16 << 20;
 
@@ -56,7 +57,7 @@ impl Timer {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Devices {
     timers: [Timer; 4],
-    pub(crate) printed: Arc<Vec<u8>>,
+    pub(crate) printed: Arc<ByteBuf>,
 }
 
 impl Devices {

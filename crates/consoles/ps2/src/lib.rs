@@ -11,6 +11,7 @@ mod kernel;
 mod load;
 mod machine;
 mod memory;
+mod state;
 
 pub use load::{overlay_image, static_constructors};
 pub use machine::Ps2;

@@ -6,56 +6,35 @@ use sameframe_formats::{Game, Overlay};
 use sameframe_machine::isa::{Isa, RegisterId};
 use sameframe_machine::{
     Access, Address, CallStack, Console, Frame, FrameKind, Machine, MachineInfo, Moment, Notice,
-    Pads, RamDelta, RamImage, Region, ReturnPoint, Snapshot, Source, StateError, Step, Stop,
-    TrapSet, Unmapped, Watch,
+    Pads, RamImage, Region, ReturnPoint, Snapshot, Source, StateError, Step, Stop, TrapSet,
+    Unmapped, Watch,
 };
 use sameframe_mips::describe::R5900;
 use sameframe_mips::r5900::{Bus as _, Cpu, Exception};
-use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::bus::{BadAccess, Bus};
-use crate::devices::Devices;
 use crate::fault::Trouble;
 use crate::kernel::{self, Context, Kernel, RA, SP, Service, landmark};
 use crate::load;
 use crate::memory::{self, Memory, REGIONS};
+use crate::state::State;
 
 /// A call's frame starts this far below the stack pointer.
 const CALL_CLEARANCE: u32 = 0x100;
 
 /// An Emotion Engine with a game in its memory.
 pub struct Ps2 {
-    cpu: Cpu,
-    bus: Bus,
+    pub(crate) cpu: Cpu,
+    pub(crate) bus: Bus,
     /// Shared with snapshots until a system call changes it.
-    kernel: Arc<Kernel>,
+    pub(crate) kernel: Arc<Kernel>,
     /// What each call in progress put aside.
-    calls: Vec<Context>,
+    pub(crate) calls: Vec<Context>,
     traps: TrapSet,
-    power_on: RamImage,
+    pub(crate) power_on: RamImage,
     /// Tells this game's states from another's.
-    identity: u64,
-}
-
-/// Everything but memory.
-#[derive(Serialize, Deserialize)]
-struct Core {
-    identity: u64,
-    now: Moment,
-    running: Context,
-    kernel: Arc<Kernel>,
-    devices: Arc<Devices>,
-    calls: Vec<Context>,
-}
-
-struct Saved {
-    core: Core,
-    memory: RamImage,
-}
-
-fn encode(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_stdvec(value).expect("plain data always serialises")
+    pub(crate) identity: u64,
 }
 
 impl Ps2 {
@@ -80,38 +59,8 @@ impl Ps2 {
         load::place(&mut self.bus.memory, overlay.load_address, &load::overlay_image(overlay))
     }
 
-    fn context(&self) -> Context {
+    pub(crate) fn context(&self) -> Context {
         Context { cpu: self.cpu.clone(), call_stack: self.bus.call_stack.clone() }
-    }
-
-    fn core(&self) -> Core {
-        Core {
-            identity: self.identity,
-            now: self.bus.now,
-            running: self.context(),
-            kernel: self.kernel.clone(),
-            devices: self.bus.devices.clone(),
-            calls: self.calls.clone(),
-        }
-    }
-
-    fn set_state(&mut self, core: &Core, memory: &RamImage) -> Result<(), StateError> {
-        if core.identity != self.identity {
-            return Err(StateError::WrongMachine);
-        }
-        self.bus.memory.ram.restore(memory)?;
-        self.bus.now = core.now;
-        self.cpu.clone_from(&core.running.cpu);
-        self.bus.call_stack.clone_from(&core.running.call_stack);
-        self.calls.clone_from(&core.calls);
-        // Counting references is a good part of a short call's cost.
-        if !Arc::ptr_eq(&self.kernel, &core.kernel) {
-            self.kernel = core.kernel.clone();
-        }
-        if !Arc::ptr_eq(&self.bus.devices, &core.devices) {
-            self.bus.devices = core.devices.clone();
-        }
-        Ok(())
     }
 
     /// Runs instructions until the deadline, a trap (`Ok(true)`) or an exception.
@@ -310,16 +259,16 @@ impl Machine for Ps2 {
     fn set_pads(&mut self, _pads: &Pads) {}
 
     fn snapshot(&mut self) -> Snapshot {
-        Snapshot::new(Saved { core: self.core(), memory: self.bus.memory.ram.snapshot() })
+        Snapshot::new(State { core: self.core(), memory: self.bus.memory.ram.snapshot() })
     }
 
     fn restore(&mut self, from: &Snapshot) -> Result<(), StateError> {
-        let saved: &Saved = from.state()?;
+        let saved: &State = from.state()?;
         self.set_state(&saved.core, &saved.memory)
     }
 
     fn may_have_written(&self, older: &Snapshot, newer: &Snapshot, at: Address) -> bool {
-        match (older.state::<Saved>(), newer.state::<Saved>(), memory::locate(at, 1)) {
+        match (older.state::<State>(), newer.state::<State>(), memory::locate(at, 1)) {
             (Ok(older), Ok(newer), Ok(byte)) => {
                 !older.memory.shares_page(&newer.memory, byte.start)
             }
@@ -336,19 +285,15 @@ impl Machine for Ps2 {
     }
 
     fn save_state(&mut self) -> Vec<u8> {
-        encode(&(self.core(), self.bus.memory.ram.snapshot().delta_from(&self.power_on)))
+        self.encode()
     }
 
     fn load_state(&mut self, bytes: &[u8]) -> Result<(), StateError> {
-        let (core, delta): (Core, RamDelta) =
-            postcard::from_bytes(bytes).map_err(|error| StateError::Damaged(error.to_string()))?;
-        self.set_state(&core, &self.power_on.with_delta(&delta)?)
+        self.decode(bytes)
     }
 
     fn state_hash(&mut self) -> u64 {
-        let waiting: Vec<_> = self.calls.iter().map(|context| &context.cpu).collect();
-        let rest = encode(&(self.bus.now, &self.cpu, &self.kernel, &self.bus.devices, waiting));
-        xxh3_64_with_seed(self.bus.memory.ram.bytes(), xxh3_64(&rest))
+        self.hash()
     }
 
     /// The EE has only its interpreter.

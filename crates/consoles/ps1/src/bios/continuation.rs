@@ -21,6 +21,8 @@ const NOTE: u32 = 32;
 const FRAME_BYTES: u32 = 72;
 
 /// What to do when the guest code has returned or the time has passed.
+///
+/// Saved states hold these in guest memory, by position: add variants at the end, and change none.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Then {
     Return(u32),
@@ -177,4 +179,28 @@ pub fn resume(k: &mut Kernel) -> Flow {
     (k.cpu.regs[SP], k.cpu.regs[RA]) = (sp.wrapping_add(FRAME_BYTES), word(RETURN_ADDRESS));
     k.act_for(service);
     then.run(k)
+}
+
+#[cfg(test)]
+mod tests {
+    use sameframe_state::Value;
+
+    use super::*;
+
+    /// The names and lengths are those of release b6c5464's variants, with every field zero.
+    #[test]
+    fn released_notes_keep_their_numbers_and_lengths() {
+        let released = "Return:2 Deliver:5 DeliverFrom:4 Verified:3 Handled:3 ReturnFromException:1 \
+            UnresolvedException:1 DefaultInterrupts:2 CounterDelivered:2 CardsServed:1 \
+            CardsStarted:2 Opened:2 Closed:2 Transferred:2 Operated:2 GotCharacter:1 \
+            ReadSectors:6 Load:4 LoadAndExecute:3 Sort:8 Search:8";
+        for (number, expected) in (0..).zip(released.split(' ')) {
+            let mut note = [0; 32];
+            note[0] = number;
+            let (then, rest) = postcard::take_from_bytes::<Then>(&note).unwrap();
+            let tree = Value::serialized(&then).unwrap();
+            let name = tree.as_map().map_or(&tree, |variant| &variant[0].0).as_text().unwrap();
+            assert_eq!(format!("{name}:{}", note.len() - rest.len()), expected);
+        }
+    }
 }
