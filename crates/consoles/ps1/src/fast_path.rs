@@ -26,7 +26,9 @@ impl PlayStation {
     }
 }
 
-impl Host for Board {
+// SAFETY: each bank is a field that only `Board::new` sets. A restore writes into it.
+#[allow(unsafe_code)]
+unsafe impl Host for Board {
     #[inline]
     fn clock(&self) -> u64 {
         self.clock

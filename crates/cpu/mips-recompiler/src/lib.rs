@@ -49,7 +49,14 @@ pub enum Bank {
 ///
 /// Its [`Bus`] must treat an access to unmarked RAM or scratchpad as nothing more than that, and
 /// must not depend on hearing of [`Bus::fetch`] or [`Bus::jumped`].
-pub trait Host: Bus {
+///
+/// # Safety
+///
+/// Generated code keeps raw pointers into RAM and the scratchpad while it calls the host. So
+/// [`Host::memory`] must always give the same [`Ram`] for a bank, and no method of this trait or
+/// of [`Bus`] may drop or replace one. They may read and write it.
+#[allow(unsafe_code)]
+pub unsafe trait Host: Bus {
     /// The cycles that [`Bus::spend`] has counted.
     fn clock(&self) -> u64;
     fn set_clock(&mut self, clock: u64);

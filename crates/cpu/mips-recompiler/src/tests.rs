@@ -238,3 +238,15 @@ fn code_that_a_restore_changes_is_compiled_again() {
     assert_eq!(pair.machines[1].0.regs[2], 2500 * 6);
     assert!(pair.finish() < 0.1 || !cfg!(target_arch = "x86_64"));
 }
+
+/// The kernel's own list of this process's mappings is the witness.
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn generated_code_is_never_writable_and_executable() {
+    let count_in_v0 = [immediate(0x09, 2, 2, 1), special(0x26, 3, 3, 2), jump(2, 0), NOP];
+    let mut pair = start(&count_in_v0);
+    pair.burst(100_000);
+    let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
+    assert!(!maps.contains(" rwx"), "{maps}");
+    assert!(pair.skipped() == 0 && pair.finish() < 0.5, "the loop did not run as generated code");
+}

@@ -111,7 +111,9 @@ impl Bus for Board {
     }
 }
 
-impl Host for Board {
+// SAFETY: each bank is a field that is set only when the board is made.
+#[allow(unsafe_code)]
+unsafe impl Host for Board {
     fn clock(&self) -> u64 {
         self.clock
     }

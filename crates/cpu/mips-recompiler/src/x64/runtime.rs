@@ -1,12 +1,13 @@
 //! The code cache, the links between its blocks, and the calls into and out of generated code.
 //!
 //! Generated code touches only the processor, the tables, and RAM and scratchpad offsets that it
-//! has masked or compared into range. All that is `unsafe` in this crate rests on that, and is here.
+//! has masked or compared into range. The `unsafe` code here rests on that, and on [`Host`].
 #![allow(unsafe_code)]
 
 use std::collections::HashMap;
 use std::marker::PhantomData;
 
+use sameframe_code_cache::CodeCache;
 use sameframe_mips::r3000::{Cpu, Slot, Transfer};
 use sameframe_mips::word::Word;
 
@@ -70,7 +71,7 @@ struct Links {
 }
 
 pub(super) struct Runtime<H> {
-    cache: region::Allocation,
+    cache: CodeCache,
     routines: Routines,
     routines_end: usize,
     used: usize,
@@ -79,12 +80,9 @@ pub(super) struct Runtime<H> {
     host: PhantomData<fn(&mut H)>,
 }
 
-// SAFETY: the runtime alone owns the cache, and nothing in it refers to a thread.
-unsafe impl<H> Send for Runtime<H> {}
-
 impl<H: Host> Runtime<H> {
     pub(super) fn new() -> Option<Self> {
-        let cache = region::alloc(CACHE_BYTES, region::Protection::READ_WRITE_EXECUTE).ok()?;
+        let cache = CodeCache::new(CACHE_BYTES)?;
         let (code, routines) = routines::assemble(Helpers {
             step: Context::<H>::step as *const () as usize,
             called: Context::<H>::called as *const () as usize,
@@ -104,15 +102,10 @@ impl<H: Host> Runtime<H> {
         Some(runtime)
     }
 
-    fn bytes(&mut self) -> &mut [u8] {
-        // SAFETY: the allocation is this long and writable, and no generated code is running.
-        unsafe { std::slice::from_raw_parts_mut(self.cache.as_mut_ptr(), CACHE_BYTES) }
-    }
-
     fn append(&mut self, code: &[u8]) -> Option<()> {
-        let range = self.used..self.used + code.len();
-        self.bytes().get_mut(range.clone())?.copy_from_slice(code);
-        self.used = range.end;
+        let end = Some(self.used + code.len()).filter(|&end| end <= CACHE_BYTES)?;
+        self.cache.write(self.used, code);
+        self.used = end;
         Some(())
     }
 
@@ -163,13 +156,13 @@ impl<H: Host> Runtime<H> {
 
     fn aim(&mut self, end: u32, target: u32) {
         let displacement = target.wrapping_sub(end).to_le_bytes();
-        self.bytes()[end as usize - 4..end as usize].copy_from_slice(&displacement);
+        self.cache.write(end as usize - displacement.len(), &displacement);
     }
 
     /// The block that a table lists at `offset`, if it is the one for `start`.
     #[inline]
-    pub(super) fn entry_for(&mut self, offset: u32, start: Start) -> Option<Entry> {
-        (self.bytes()[..offset as usize].last_chunk() == Some(&label(start)))
+    pub(super) fn entry_for(&self, offset: u32, start: Start) -> Option<Entry> {
+        (self.cache.bytes()[..offset as usize].last_chunk() == Some(&label(start)))
             .then_some(Entry(offset))
     }
 
@@ -190,7 +183,7 @@ impl<H: Host> Runtime<H> {
             (raw(Bank::Ram, RAM_BYTES), raw(Bank::Scratchpad, SCRATCHPAD_BYTES));
         let (deadline, overtime) = budget(host);
         let (tables, cache, ports) =
-            (tables.0.as_mut_ptr(), self.cache.as_ptr(), RecentPorts::new());
+            (tables.0.as_mut_ptr(), self.cache.executable(), RecentPorts::new());
         let frame = Frame {
             cpu,
             tables,
@@ -204,7 +197,8 @@ impl<H: Host> Runtime<H> {
         };
         let mut context = Context { frame, host, sites: &raw const *self.sites, deadline };
         // SAFETY: `enter` is code with this signature, `entry` is a block in the same cache, and
-        // the context's pointers come from borrows that outlast the call.
+        // the context's pointers come from borrows that outlast the call. `Host` promises that
+        // its memories stay where they are meanwhile.
         let exit = unsafe {
             let enter: extern "sysv64" fn(*mut Context<H>, *const u8) -> Exit =
                 std::mem::transmute(cache.add(self.routines.enter as usize));
