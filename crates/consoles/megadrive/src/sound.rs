@@ -63,7 +63,7 @@ impl Sound {
     }
 
     /// Whether a state from a file is one that running could have led to at `now`.
-    pub fn is_sound(&self, now: Master) -> bool {
+    pub fn is_valid(&self, now: Master) -> bool {
         self.now.abs_diff(now / Z80_CYCLE) < 1000 * LINE / Z80_CYCLE && self.cycles_taken < 1 << 32
     }
 }

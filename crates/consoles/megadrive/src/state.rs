@@ -175,8 +175,8 @@ impl Chips {
         now < 1 << 52
             && self.board.next_event > now
             && self.vdp.vblanks.abs_diff(self.vsyncs) < 100
-            && self.vdp.is_sound(master(now))
-            && self.board.sound.is_sound(master(now))
+            && self.vdp.is_valid(master(now))
+            && self.board.sound.is_valid(master(now))
     }
 }
 

@@ -75,9 +75,9 @@ pub(crate) struct Vdp {
 
 impl State {
     /// Whether a state from a file is one that running could have led to at `now`.
-    pub fn is_sound(&self, now: Master) -> bool {
+    pub fn is_valid(&self, now: Master) -> bool {
         let in_frame = matches!(self.height, 224 | 240) && self.line < 313;
-        in_frame && self.line_start.abs_diff(now) < 10_000 * LINE && self.port.is_sound(now)
+        in_frame && self.line_start.abs_diff(now) < 10_000 * LINE && self.port.is_valid(now)
     }
 
     fn timing(&self) -> &'static LineTiming {

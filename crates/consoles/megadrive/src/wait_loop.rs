@@ -11,7 +11,7 @@ use crate::clock::{Master, moment};
 use crate::vdp::RESTLESS_STATUS;
 
 /// The longest wait loop that is looked for, in instructions, and the cycles between looks.
-const LONGEST_LAP: usize = 12;
+const MAX_LAP_INSTRUCTIONS: usize = 12;
 const LOOK_INTERVAL: u64 = 3000;
 /// Within this many bytes of the last wait loop, the 68000 is probably in it again.
 const NEAR: Address = 16;
@@ -47,8 +47,8 @@ impl MegaDrive {
             return self.interpreter.run(&mut self.cpu, &mut self.board, limit);
         }
         (self.board.steady_until, self.board.read_status) = (Master::MAX, false);
-        let mut visited = [0; LONGEST_LAP];
-        for step in 0..LONGEST_LAP {
+        let mut visited = [0; MAX_LAP_INSTRUCTIONS];
+        for step in 0..MAX_LAP_INSTRUCTIONS {
             visited[step] = self.cpu.pc();
             let next = self.cpu.clock.now + 1;
             let exit = self.interpreter.run(&mut self.cpu, &mut self.board, next);

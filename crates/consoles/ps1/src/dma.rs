@@ -39,7 +39,7 @@ const END_OF_LIST: u32 = 0x80_0000;
 /// A transfer goes on after this many words in a later event, so an endless list cannot hang the host.
 const WORDS_PER_TURN: u64 = 1 << 17;
 /// Less than half a frame, so that no instruction spans two vertical blanks.
-const LONGEST_STALL: u64 = 200_000;
+const MAX_STALL_CYCLES: u64 = 200_000;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Mode {
@@ -152,7 +152,7 @@ impl Board {
             let holds_cpu = channel.mode() == Mode::Burst && channel.control & CHOPPED == 0;
             let cycles = self.take_dma_turn(number);
             if holds_cpu {
-                self.clock += cycles.min(LONGEST_STALL);
+                self.clock += cycles.min(MAX_STALL_CYCLES);
             }
             self.feed_mdec();
         }

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 /// Where a real BIOS enters its opening logos, with the kernel ready.
 const SHELL: u32 = 0x8003_0000;
-const LONGEST_BOOT: u64 = 10 * crate::CYCLES_PER_SECOND;
+const MAX_BOOT_CYCLES: u64 = 10 * crate::CYCLES_PER_SECOND;
 
 /// Where a console was sold. European ones are PAL and the others NTSC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -261,9 +261,9 @@ impl PlayStation {
     fn start_in_place_of_shell(&mut self, game: &Game) -> Result<(), BootError> {
         self.add_trap(SHELL);
         loop {
-            match self.run(LONGEST_BOOT, false) {
+            match self.run(MAX_BOOT_CYCLES, false) {
                 Stop::Trap => break,
-                Stop::Paused if self.now() < LONGEST_BOOT => {}
+                Stop::Paused if self.now() < MAX_BOOT_CYCLES => {}
                 _ => {
                     return Err(BootError(format!(
                         "the BIOS dump never reached its shell at {SHELL:#x}; is it a PlayStation's?"

@@ -6,12 +6,12 @@ use sameframe_mips::r5900::Exception;
 use crate::bus::{BadAccess, Refusal};
 
 /// Why the guest cannot go on. The program counter is added where it is caught.
-pub(crate) struct Trouble {
+pub(crate) struct GuestError {
     pub(crate) address: Option<Address>,
     pub(crate) message: String,
 }
 
-impl Trouble {
+impl GuestError {
     pub(crate) fn new(message: impl Into<String>) -> Self {
         Self { address: None, message: message.into() }
     }
@@ -25,7 +25,7 @@ impl Trouble {
     }
 }
 
-impl From<BadAccess> for Trouble {
+impl From<BadAccess> for GuestError {
     fn from(BadAccess { address, kind, refusal }: BadAccess) -> Self {
         let (verb, preposition) = match kind {
             None => ("jump", "to"),
@@ -48,7 +48,7 @@ impl From<BadAccess> for Trouble {
     }
 }
 
-impl From<Exception<BadAccess>> for Trouble {
+impl From<Exception<BadAccess>> for GuestError {
     fn from(exception: Exception<BadAccess>) -> Self {
         match exception {
             Exception::Bus(access) => access.into(),

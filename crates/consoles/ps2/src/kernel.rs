@@ -15,7 +15,7 @@ use sameframe_mips::r5900::{Bus as _, Cpu};
 use serde::{Deserialize, Serialize};
 
 use crate::bus::Bus;
-use crate::fault::Trouble;
+use crate::fault::GuestError;
 use crate::memory::{Memory, RAM_SIZE, locate};
 
 const V0: usize = 2;
@@ -129,11 +129,11 @@ pub(crate) struct Service<'a> {
 
 impl Service<'_> {
     /// Without `may_switch`, as during a call from outside, the same thread goes on.
-    pub(crate) fn step(mut self, name: &str, may_switch: bool) -> Result<(), Trouble> {
+    pub(crate) fn step(mut self, name: &str, may_switch: bool) -> Result<(), GuestError> {
         let arguments = std::array::from_fn(|index| self.cpu.word(A0 + index));
         match name {
             "start" => {
-                return Err(Trouble::new(
+                return Err(GuestError::new(
                     "a saved state or a lone overlay has nowhere to start; call a function in it",
                 ));
             }
@@ -142,7 +142,7 @@ impl Service<'_> {
                 return Ok(());
             }
             "ExitHandler" => {
-                let stray = || Trouble::new("a return from an interrupt that was never taken");
+                let stray = || GuestError::new("a return from an interrupt that was never taken");
                 self.kernel.interrupted.take().ok_or_else(stray)?.resume(self.cpu, self.bus);
             }
             _ => {
@@ -162,7 +162,7 @@ impl Service<'_> {
         self.cpu.set_pc(landmark::EXITED);
     }
 
-    fn call(&mut self, name: &str, arguments: [u32; 5]) -> Result<u32, Trouble> {
+    fn call(&mut self, name: &str, arguments: [u32; 5]) -> Result<u32, GuestError> {
         let [a, b, c, d, _] = arguments;
         let kernel = &mut *self.kernel;
         Ok(match name {
@@ -218,7 +218,10 @@ impl Service<'_> {
             | "GetEntryAddress" | "InitTLB" | "SetTLBEntry" => 0,
             _ if name.starts_with("Sif") => self.link_call(name, a, b)?,
             _ => self.thread_call(name, a, b)?.ok_or_else(|| {
-                Trouble::not_modelled(&format!("system call {} ({name})", self.cpu.word(V1) as i32))
+                GuestError::not_modelled(&format!(
+                    "system call {} ({name})",
+                    self.cpu.word(V1) as i32
+                ))
             })?,
         })
     }
@@ -229,7 +232,7 @@ impl Service<'_> {
         stack: u32,
         size: u32,
         arguments: u32,
-    ) -> Result<u32, Trouble> {
+    ) -> Result<u32, GuestError> {
         let stack = if stack == FAILED { (RAM_SIZE - 0x1000).wrapping_sub(size) } else { stack };
         self.kernel.main_stack = stack;
         self.hand_over(stack, size);
@@ -251,9 +254,9 @@ impl Service<'_> {
     }
 
     /// Bytes that nothing wrote read as zero: callers pass structures with unused fields.
-    fn read(&mut self, at: Address, length: u32) -> Result<Vec<u8>, Trouble> {
+    fn read(&mut self, at: Address, length: u32) -> Result<Vec<u8>, GuestError> {
         if length > MAX_TRANSFER {
-            return Err(Trouble::new(format!(
+            return Err(GuestError::new(format!(
                 "the kernel was asked to move {length} bytes at once"
             )));
         }
@@ -269,11 +272,11 @@ impl Service<'_> {
         Ok(bytes)
     }
 
-    fn read_words<const N: usize>(&mut self, at: Address) -> Result<[u32; N], Trouble> {
+    fn read_words<const N: usize>(&mut self, at: Address) -> Result<[u32; N], GuestError> {
         Ok(words(&self.read(at, 4 * N as u32)?))
     }
 
-    fn read_string(&mut self, at: Address) -> Result<Vec<u8>, Trouble> {
+    fn read_string(&mut self, at: Address) -> Result<Vec<u8>, GuestError> {
         let mut text = Vec::new();
         for offset in 0..MAX_TRANSFER {
             match self.read(at.wrapping_add(offset), 1)?[0] {
@@ -284,7 +287,7 @@ impl Service<'_> {
         Ok(text)
     }
 
-    fn write(&mut self, at: Address, bytes: &[u8]) -> Result<(), Trouble> {
+    fn write(&mut self, at: Address, bytes: &[u8]) -> Result<(), GuestError> {
         let unit = if at.is_multiple_of(4) { 4 } else { 1 };
         for (offset, part) in (0..).step_by(unit).zip(bytes.chunks(unit)) {
             self.bus.store(at.wrapping_add(offset), part)?;
@@ -292,7 +295,7 @@ impl Service<'_> {
         Ok(())
     }
 
-    fn write_words(&mut self, at: Address, words: &[u32]) -> Result<(), Trouble> {
+    fn write_words(&mut self, at: Address, words: &[u32]) -> Result<(), GuestError> {
         self.write(at, &words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>())
     }
 }

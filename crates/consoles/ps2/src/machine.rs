@@ -14,7 +14,7 @@ use sameframe_mips::r5900::{Bus as _, Cpu, Exception};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::bus::{BadAccess, Bus};
-use crate::fault::Trouble;
+use crate::fault::GuestError;
 use crate::kernel::{self, Context, Kernel, RA, SP, Service, landmark};
 use crate::load;
 use crate::memory::{self, Memory, REGIONS};
@@ -81,7 +81,7 @@ impl Ps2 {
     }
 
     /// Takes one step of the kernel. If it fails, the same step is still next.
-    fn serve(&mut self, name: &'static str) -> Result<(), Trouble> {
+    fn serve(&mut self, name: &'static str) -> Result<(), GuestError> {
         let (mut kernel, before) = (Kernel::clone(&self.kernel), self.context());
         let may_switch = self.calls.is_empty();
         self.bus.source = Source::Bios(name);
@@ -132,7 +132,7 @@ impl Machine for Ps2 {
             } else {
                 self.execute::<true>(pass_trap && self.bus.now == start)
             };
-            let trouble = match (outcome, self.arrival()) {
+            let error = match (outcome, self.arrival()) {
                 (Ok(true), _) => return Stop::Trap,
                 (_, Some(stop)) if self.bus.accesses.is_empty() => return stop,
                 (Ok(false), _) => return Stop::Paused,
@@ -141,9 +141,9 @@ impl Machine for Ps2 {
                     _ => Some(exception.into()),
                 },
             };
-            if let Some(trouble) = trouble {
+            if let Some(error) = error {
                 self.bus.accesses.clear();
-                return Stop::Fault(trouble.at(self.cpu.pc()));
+                return Stop::Fault(error.at(self.cpu.pc()));
             }
         }
     }

@@ -8,7 +8,7 @@ const OPCODES: usize = 1 << 16;
 
 /// Clocks that one chain of handlers may run for. An optimised build makes each link a jump; this
 /// bounds the stack of one that does not.
-const LONGEST_CHAIN: u64 = 512;
+const MAX_CHAIN_CLOCKS: u64 = 512;
 
 /// Runs an instruction and then calls the next one's handler. With an indirect jump of its own, each
 /// handler gives the host a far better guess at what follows than one shared jump does.
@@ -72,7 +72,8 @@ impl<B: Bus> Interpreter<B> {
                 break Exit::Breakpoint;
             }
             // While tracing, a slice is one instruction.
-            let chain_end = if cpu.tracing { 0 } else { until.min(cpu.clock.now + LONGEST_CHAIN) };
+            let chain_end =
+                if cpu.tracing { 0 } else { until.min(cpu.clock.now + MAX_CHAIN_CLOCKS) };
             self.run_chain(cpu, bus, chain_end);
             if cpu.clock.until == 0 || cpu.clock.now >= until {
                 break Exit::SliceEnded;

@@ -8,14 +8,14 @@ use crate::tables::{LOOPS, Tables};
 use crate::{Exit, Host};
 
 /// A loop is checked for idling after 2^n rounds. Each failure raises n, up to this.
-const MAX_PATIENCE: u8 = 16;
+const MAX_BACKOFF: u8 = 16;
 
 /// A faster way to run a [`Cpu`] on one [`Host`]. It holds no guest state.
 pub struct Recompiler<H> {
     tables: Tables,
     blocks: Blocks<H>,
     prover: Prover,
-    patience: Vec<u8>,
+    backoff: Vec<u8>,
 }
 
 impl<H: Host> Default for Recompiler<H> {
@@ -24,7 +24,7 @@ impl<H: Host> Default for Recompiler<H> {
             tables: Tables::new(),
             blocks: Blocks::new(),
             prover: Prover::default(),
-            patience: vec![0; LOOPS],
+            backoff: vec![0; LOOPS],
         }
     }
 }
@@ -89,10 +89,10 @@ impl<H: Host> Recompiler<H> {
     #[inline(never)]
     fn try_skipping(&mut self, cpu: &mut Cpu, host: &mut H, may_go_on: &impl Fn(&Cpu, &H) -> bool) {
         let index = Tables::countdown(cpu.pc);
-        let patience = &mut self.patience[index];
+        let backoff = &mut self.backoff[index];
         let paid_off = self.prover.skip(cpu, host, may_go_on);
-        *patience = if paid_off { 0 } else { MAX_PATIENCE.min(*patience + 1) };
-        self.tables.0[index] = 1 << *patience;
+        *backoff = if paid_off { 0 } else { MAX_BACKOFF.min(*backoff + 1) };
+        self.tables.0[index] = 1 << *backoff;
     }
 }
 

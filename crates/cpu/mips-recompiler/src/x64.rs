@@ -41,10 +41,10 @@ use crate::{Bank, Exit, Host};
 use runtime::{Entry, Runtime};
 
 /// Arrivals at an address before it is compiled. Most code runs only a few times.
-const WARM: u16 = 16;
+const COMPILE_THRESHOLD: u16 = 16;
 const HEAT_SLOTS: usize = 1 << 16;
 /// Each time that a page's code changes, its threshold doubles, up to this many times.
-const MAX_DISTRUST: u8 = 8;
+const MAX_INVALIDATIONS: u8 = 8;
 
 /// Where a block starts: its address, and the register that a load is in flight to, or 0.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -69,7 +69,7 @@ impl Start {
 struct Page {
     /// Each block made from the page, with the offsets of its source in the bank.
     blocks: Vec<(Start, std::ops::Range<usize>)>,
-    distrust: u8,
+    invalidations: u8,
 }
 
 pub(crate) struct Blocks<H> {
@@ -115,7 +115,11 @@ impl<H: Host> Blocks<H> {
         let is_trap = is_trap?;
         let heat = &mut self.heat[cpu.pc as usize / 4 % HEAT_SLOTS];
         *heat = heat.wrapping_add(1);
-        if heat.is_multiple_of(WARM) { self.compile(cpu, host, tables, is_trap) } else { None }
+        if heat.is_multiple_of(COMPILE_THRESHOLD) {
+            self.compile(cpu, host, tables, is_trap)
+        } else {
+            None
+        }
     }
 
     #[inline]
@@ -139,8 +143,11 @@ impl<H: Host> Blocks<H> {
     ) -> Option<Entry> {
         let start = Start::of(cpu);
         let (bank, offset) = H::locate(start.pc).filter(|_| start.loading < 32)?;
-        let distrust = self.pages.get(&(bank, offset >> PAGE_BITS)).map_or(0, |page| page.distrust);
-        if !self.heat[start.pc as usize / 4 % HEAT_SLOTS].is_multiple_of(WARM << distrust) {
+        let invalidations =
+            self.pages.get(&(bank, offset >> PAGE_BITS)).map_or(0, |page| page.invalidations);
+        if !self.heat[start.pc as usize / 4 % HEAT_SLOTS]
+            .is_multiple_of(COMPILE_THRESHOLD << invalidations)
+        {
             return None;
         }
         if let Some(&entry) = self.entries.get(&start) {
@@ -180,7 +187,7 @@ impl<H: Host> Blocks<H> {
             for number in host.memory(bank).take_stale_code() {
                 self.drop_from(bank, number as usize, None, tables);
                 let page = self.pages.entry((bank, number as usize)).or_default();
-                page.distrust = MAX_DISTRUST.min(page.distrust + 1);
+                page.invalidations = MAX_INVALIDATIONS.min(page.invalidations + 1);
             }
         }
     }

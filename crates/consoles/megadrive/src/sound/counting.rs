@@ -12,10 +12,10 @@ use sameframe_z80::{Z80, Z80Isa};
 use super::RAM_SIZE;
 use super::wait_loop::{STACK_SPAN, Visit};
 
-const LONGEST_INSTRUCTION: usize = 4;
+const MAX_INSTRUCTION_BYTES: usize = 4;
 const CACHE_SIZE: usize = 128;
 
-type Code = [u8; LONGEST_INSTRUCTION];
+type Code = [u8; MAX_INSTRUCTION_BYTES];
 
 /// Descriptions by the low bits of their address, since the same laps are proved again and again.
 #[derive(Default)]
@@ -54,11 +54,11 @@ impl Counting {
         for Visit { z80, .. } in lap {
             let pc = usize::from(z80.pc());
             let mut code = *ram.get(pc..)?.first_chunk()?;
-            if pc < stack + STACK_SPAN && stack < pc + LONGEST_INSTRUCTION {
+            if pc < stack + STACK_SPAN && stack < pc + MAX_INSTRUCTION_BYTES {
                 return None;
             }
             let place = counter.wrapping_sub(pc);
-            if place < LONGEST_INSTRUCTION {
+            if place < MAX_INSTRUCTION_BYTES {
                 code[place] = 0;
             }
             let instruction = self.describe(z80.pc(), code);

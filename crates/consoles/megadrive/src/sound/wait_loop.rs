@@ -14,7 +14,7 @@ use crate::clock::{Master, Z80_CYCLE};
 use crate::devices::store;
 
 /// How many instructions one look may take.
-const LONGEST_LOOK: usize = 48;
+const MAX_LOOK_INSTRUCTIONS: usize = 48;
 /// Cycles between looks: more after many in a row have found nothing, as while a sample plays.
 const LOOK_INTERVAL: u64 = 1500;
 const BUSY_LOOK_INTERVAL: u64 = 8000;
@@ -62,7 +62,7 @@ impl WaitLoops {
         let (mut counter, mut next_try) = (None, 0);
         loop {
             let limit = end.min(bus.board.steady_until / Z80_CYCLE);
-            if bus.now >= limit || self.visits.len() == LONGEST_LOOK {
+            if bus.now >= limit || self.visits.len() == MAX_LOOK_INSTRUCTIONS {
                 return false;
             }
             let here = Visit { z80: *z80, stack: bus.board.z80_ram.read(bus.stack), now: bus.now };

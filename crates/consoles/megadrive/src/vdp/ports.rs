@@ -43,7 +43,7 @@ pub(crate) enum ControlEffect {
 }
 
 impl Port {
-    pub fn is_sound(&self, now: Master) -> bool {
+    pub fn is_valid(&self, now: Master) -> bool {
         self.address < 0x2_0000 && self.leaves.iter().all(|&time| time < now + 10_000 * LINE)
     }
 

@@ -14,7 +14,7 @@ use crate::{adpcm, saturate};
 pub(crate) type Samples = Arc<[[i16; 2]]>;
 
 /// Audio that nobody collects is dropped beyond this many sectors.
-const MOST_DECODED: usize = 8;
+const MAX_DECODED: usize = 8;
 
 const TAPS: usize = 29;
 /// The seven filters that turn six samples into seven, oldest sample first.
@@ -84,7 +84,7 @@ impl Audio {
     }
 
     pub fn play(&mut self, now: u64, samples: &[[i16; 2]]) {
-        if self.muted || self.decoded.len() >= MOST_DECODED {
+        if self.muted || self.decoded.len() >= MAX_DECODED {
             return;
         }
         let mix = |[left, right]: [i16; 2], [from_left, from_right]: [u8; 2]| {

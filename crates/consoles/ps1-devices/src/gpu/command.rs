@@ -16,7 +16,7 @@ pub(super) const MORE_VERTICES: u32 = 1 << 27;
 pub(super) const GOURAUD: u32 = 1 << 28;
 
 /// The words in the longest command, not counting an upload's pixels.
-pub(super) const LONGEST: usize = 12;
+pub(super) const MAX_COMMAND_WORDS: usize = 12;
 
 /// The words in the command that starts with `first`: for a polyline its first segment, and for an
 /// upload its header.

@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 use super::Gpu;
 use super::area::{ALL_ROWS, Area, Rows};
 use super::command::{
-    self, Clut, Depth, DrawState, GOURAUD, LONGEST, MORE_VERTICES, SEMI_TRANSPARENT, TEXTURED,
-    Triangle,
+    self, Clut, Depth, DrawState, GOURAUD, MAX_COMMAND_WORDS, MORE_VERTICES, SEMI_TRANSPARENT,
+    TEXTURED, Triangle,
 };
 use super::cost::{self, Rate};
 use super::transfer::{self, Download};
 
 /// An opaque primitive of at least this many pixels is taken for a screen being cleared.
-const LEAST_COVER: i32 = 64 * 32;
+const MIN_COVER_PIXELS: i32 = 64 * 32;
 
 /// A command that has not arrived in full.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -77,8 +77,8 @@ fn measure(triangle: &Triangle, first: u32, draw: &DrawState) -> (Area, u32) {
     }
     let size = command::doubled_area(triangle).abs() >> (1 + u32::from(area.rows != ALL_ROWS));
     // Of a clipped triangle's bounds, a quad's half covers about half.
-    let most = pixels(area) >> u32::from(first & MORE_VERTICES != 0);
-    (area, setup + Rate::of(first, draw.check_mask).cycles(size.min(most)))
+    let max_pixels = pixels(area) >> u32::from(first & MORE_VERTICES != 0);
+    (area, setup + Rate::of(first, draw.check_mask).cycles(size.min(max_pixels)))
 }
 
 impl Gpu {
@@ -146,7 +146,7 @@ impl Gpu {
             }
             self.charge(now, cost::UPLOAD_WORD * count as u32);
         } else if count == missing {
-            let command: [u32; LONGEST] = copy_words(&input.words);
+            let command: [u32; MAX_COMMAND_WORDS] = copy_words(&input.words);
             input.words.clear();
             (input.wanted, input.in_polyline) = (0, false);
             self.run_whole(now, command[0], &command);
@@ -220,7 +220,7 @@ impl Gpu {
     fn covers(&self, first: u32, area: Area) -> bool {
         first & (TEXTURED | SEMI_TRANSPARENT) == 0
             && !area.is_empty()
-            && area.width() * area.height() >= LEAST_COVER
+            && area.width() * area.height() >= MIN_COVER_PIXELS
             && !self.registers.draw.check_mask
     }
 

@@ -14,13 +14,13 @@ use super::command::{Clut, DrawState};
 use crate::CPU_HZ;
 
 /// Beyond these limits the oldest batches are drawn, which bounds memory and the time of a pass.
-const MOST_WORDS: usize = 512 * 1024;
-const MOST_BATCHES: usize = 512;
-const MOST_AGE: u64 = CPU_HZ;
-const MOST_WORDS_IN_BATCH: usize = 64 * 1024;
+const MAX_WORDS: usize = 512 * 1024;
+const MAX_BATCHES: usize = 512;
+const MAX_AGE: u64 = CPU_HZ;
+const MAX_WORDS_IN_BATCH: usize = 64 * 1024;
 /// A batch is drawn once for each of its live pieces, so it is not cut into more than this.
-const MOST_PIECES: usize = 4;
-const MOST_DEAD_AREAS: usize = 96;
+const MAX_PIECES: usize = 4;
+const MAX_DEAD_AREAS: usize = 96;
 /// What may be added to the survivors of one pass, beside as much again, before the next.
 const SLACK_WORDS: usize = 16 * 1024;
 const SLACK_BATCHES: usize = 16;
@@ -140,7 +140,7 @@ impl Log {
     /// Logs a primitive that writes within `writes`, given the state before it.
     #[inline(always)]
     pub fn record(&mut self, now: u64, state: &DrawState, words: &[u32], writes: Area) {
-        if !(1..MOST_WORDS_IN_BATCH).contains(&self.open.words.len()) {
+        if !(1..MAX_WORDS_IN_BATCH).contains(&self.open.words.len()) {
             if !self.lazy {
                 return self.canvas.draw(*state, words, Area::VRAM, Rasteriser::Plain);
             }
@@ -154,7 +154,7 @@ impl Log {
     /// Logs a one-word change to the drawing state. A new batch starts from the whole state.
     #[inline]
     pub fn record_setting(&mut self, word: u32) {
-        if (1..MOST_WORDS_IN_BATCH).contains(&self.open.words.len()) {
+        if (1..MAX_WORDS_IN_BATCH).contains(&self.open.words.len()) {
             self.open.words.push(word);
         }
     }
@@ -239,21 +239,21 @@ impl Log {
             pieces.clone_from(live);
             for &area in &dead {
                 subtract(&mut pieces, area);
-                if pieces.is_empty() || pieces.len() > 4 * MOST_PIECES {
+                if pieces.is_empty() || pieces.len() > 4 * MAX_PIECES {
                     break;
                 }
             }
             let leaves_clut = commands.last_clut.filter(|_| clut_needed);
             let fate_is_whole =
                 commands.indivisible && (!pieces.is_empty() || leaves_clut.is_some());
-            if !fate_is_whole && pieces.len() <= MOST_PIECES {
+            if !fate_is_whole && pieces.len() <= MAX_PIECES {
                 live.clone_from(&pieces);
             }
             clut_needed &= commands.last_clut.is_none();
             if !live.is_empty() {
                 clut_needed |= commands.inherits_clut;
                 commands.reads.iter().for_each(|&read| subtract(&mut dead, read));
-                dead.truncate(MOST_DEAD_AREAS - 1);
+                dead.truncate(MAX_DEAD_AREAS - 1);
                 dead.extend(commands.cover);
             } else if let Some(clut) = leaves_clut {
                 subtract(&mut dead, clut.area().wrapped());
@@ -267,9 +267,9 @@ impl Log {
         let mut words: usize = self.batches.iter().map(|batch| batch.commands.words.len()).sum();
         let mut drawn = 0;
         while let Some(Batch { commands, .. }) = self.batches.get(drawn)
-            && (words > MOST_WORDS
-                || self.batches.len() - drawn > MOST_BATCHES
-                || self.now.saturating_sub(commands.ended) > MOST_AGE)
+            && (words > MAX_WORDS
+                || self.batches.len() - drawn > MAX_BATCHES
+                || self.now.saturating_sub(commands.ended) > MAX_AGE)
         {
             words -= commands.words.len();
             drawn += 1;

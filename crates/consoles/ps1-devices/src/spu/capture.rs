@@ -20,7 +20,7 @@ pub(super) const VOICES: [usize; 2] = [1, 3];
 /// it is handed over.
 const LATENCY: u64 = 128;
 /// Audio that would have to wait longer is dropped, as when a game plays two XA channels at once.
-const LONGEST_WAIT: u64 = 12_000;
+const MAX_WAIT: u64 = 12_000;
 
 /// Records `samples` in a buffer, from the chip's sample number `clock` on.
 pub(super) fn record(ram: &mut Ram, buffer: usize, clock: u64, samples: &[i16]) {
@@ -44,7 +44,7 @@ pub(super) struct CdInput(VecDeque<(u64, Arc<[[i16; 2]]>)>);
 impl CdInput {
     pub fn push(&mut self, clock: u64, samples: Arc<[[i16; 2]]>) {
         let free = self.0.back().map_or(0, |(start, samples)| start + samples.len() as u64);
-        if free <= clock + LONGEST_WAIT {
+        if free <= clock + MAX_WAIT {
             self.0.push_back((free.max(clock + LATENCY), samples));
         }
     }

@@ -92,13 +92,13 @@ fn lazy_and_eager_drawing_agree() {
             screen.0
         });
         // From looking after every few commands to hardly ever.
-        let patience = 4 << (seed % 8);
+        let interval = 4 << (seed % 8);
         let mut saved = None;
         for step in 0..600 {
             let (now, words) = (step * 100_000, command(&mut random));
             let (first, second) = words.split_at(random.usize(..=words.len()));
             gpus[0].write_gp0_words(now, first);
-            match random.u32(..patience * 4) {
+            match random.u32(..interval * 4) {
                 0 => gpus[0].flush(),
                 1 | 2 => {
                     let state = gpus[0].snapshot();
@@ -113,7 +113,7 @@ fn lazy_and_eager_drawing_agree() {
                 &second.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>(),
             );
             words.iter().for_each(|&word| gpus[1].write_gp0(now, word));
-            if random.u32(..patience) == 0 {
+            if random.u32(..interval) == 0 {
                 let (x, y) = BUFFERS[random.usize(..BUFFERS.len())];
                 let [lazy, eager] = gpus.each_mut().map(|gpu| {
                     gpu.write_gp1(now, 0x0500_0000 | (x | y << 10) as u32);
@@ -121,7 +121,7 @@ fn lazy_and_eager_drawing_agree() {
                 });
                 assert!(lazy == eager, "seed {seed}, step {step}");
             }
-            if random.u32(..patience) == 0 || step == 599 {
+            if random.u32(..interval) == 0 || step == 599 {
                 assert_eq!(gpus[0].hash(), gpus[1].hash(), "seed {seed}, step {step}");
             } else if step == 300 && seed % 30 == 0 {
                 saved = Some((gpus[0].snapshot(), gpus[1].vram().to_vec()));

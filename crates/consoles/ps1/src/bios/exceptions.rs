@@ -14,7 +14,7 @@ const PRIORITIES: u32 = 4;
 const HANDLER: u32 = 4;
 const VERIFIER: u32 = 8;
 /// No real chain is this long, but one that loops would be.
-const LONGEST_CHAIN: usize = 256;
+const MAX_CHAIN_LINKS: usize = 256;
 
 /// The bits of a saved SR that let device interrupts in.
 const INTERRUPTS_ON: u32 = 0x404;
@@ -115,7 +115,7 @@ fn would_decline(k: &Kernel, verifier: u32) -> bool {
 
 /// Calls the next verifier from `link` on, or else the hook.
 fn walk(k: &mut Kernel, mut priority: u32, mut link: u32) -> Flow {
-    for _ in 0..LONGEST_CHAIN {
+    for _ in 0..MAX_CHAIN_LINKS {
         if link != 0 {
             match k.field(link, VERIFIER) {
                 verifier if verifier == Service::SYSTEM_CALL.address() && cause(k) != INTERRUPT => {
@@ -268,7 +268,7 @@ fn enqueue(k: &mut Kernel, priority: u32, link: u32) {
 
 pub fn dequeue(k: &mut Kernel, priority: u32, link: u32) -> bool {
     let mut previous = head(k, priority);
-    for _ in 0..LONGEST_CHAIN {
+    for _ in 0..MAX_CHAIN_LINKS {
         match k.word(previous) {
             0 => break,
             next if next == link => {

@@ -15,7 +15,7 @@ use sameframe_mips::r3000::Cpu;
 const CYCLES_PER_CALL: u64 = 20;
 const CYCLES_PER_ACCESS: u64 = 4;
 /// A routine that costs more than this lets interrupts in while its time passes.
-const LONGEST_UNINTERRUPTED: u64 = 2000;
+const MAX_UNINTERRUPTED_CYCLES: u64 = 2000;
 
 /// How a routine ends.
 #[derive(Clone, Copy)]
@@ -71,7 +71,7 @@ impl<'a> Kernel<'a> {
     /// Carries out `flow` for the routine whose instruction is at `at`.
     pub fn conclude(mut self, flow: Flow, at: u32) -> Option<Fault> {
         match flow {
-            Flow::Return(result) if self.cycles > LONGEST_UNINTERRUPTED => {
+            Flow::Return(result) if self.cycles > MAX_UNINTERRUPTED_CYCLES => {
                 let cycles = std::mem::replace(&mut self.cycles, 0);
                 self.sleep(cycles, Then::Return(result));
             }
@@ -86,7 +86,7 @@ impl<'a> Kernel<'a> {
             }
         }
         if self.fault.is_none() {
-            self.board.clock += self.cycles.min(LONGEST_UNINTERRUPTED);
+            self.board.clock += self.cycles.min(MAX_UNINTERRUPTED_CYCLES);
         }
         self.fault
     }

@@ -9,7 +9,7 @@ use sameframe_machine::{Address, Frame, FrameKind};
 use serde::{Deserialize, Serialize};
 
 use super::{A0, Context, FAILED, GP, MAX_OBJECTS, RA, SP, Service, landmark, words};
-use crate::fault::Trouble;
+use crate::fault::GuestError;
 
 /// The DMA channel from the IOP.
 pub(super) const ANSWER_CHANNEL: u32 = 5;
@@ -47,7 +47,7 @@ pub(super) struct Iop {
 }
 
 impl Service<'_> {
-    pub(super) fn link_call(&mut self, name: &str, a: u32, b: u32) -> Result<u32, Trouble> {
+    pub(super) fn link_call(&mut self, name: &str, a: u32, b: u32) -> Result<u32, GuestError> {
         let registers = &mut self.kernel.iop.registers;
         Ok(match (name, a) {
             ("SifGetReg", IOP_ADDRESS_REGISTER) => IOP_BUFFER,
@@ -74,7 +74,7 @@ impl Service<'_> {
         })
     }
 
-    fn command(&mut self, packet: [u32; 14], data: &[u8]) -> Result<(), Trouble> {
+    fn command(&mut self, packet: [u32; 14], data: &[u8]) -> Result<(), GuestError> {
         let [_, _, command, option, record, address, id, client, subject, ..] = packet;
         let end = |server| {
             vec![64, 0, RPC_END, 0, record, address, id, client, command, server, IOP_BUFFER, 0]
@@ -98,7 +98,7 @@ impl Service<'_> {
                 self.write_words(result_buffer, &result[..wanted])?;
                 end(server)
             }
-            _ => return Err(Trouble::not_modelled(&format!("the IOP's command {command:#x}"))),
+            _ => return Err(GuestError::not_modelled(&format!("the IOP's command {command:#x}"))),
         };
         if self.kernel.iop.answers.len() < MAX_OBJECTS as usize {
             self.kernel.iop.answers.push_back(answer);
@@ -106,7 +106,7 @@ impl Service<'_> {
         Ok(())
     }
 
-    fn remote_call(&mut self, server: u32, function: u32, data: &[u8]) -> Result<u32, Trouble> {
+    fn remote_call(&mut self, server: u32, function: u32, data: &[u8]) -> Result<u32, GuestError> {
         match (server, function, words(data)) {
             // open, dopen and getstat
             (FILE_SERVER, 0 | 9 | 12, _) => {
@@ -129,14 +129,14 @@ impl Service<'_> {
             }
             // read, write and lseek, of a file that could not be opened
             (FILE_SERVER, 2..=4, _) => Ok(BAD_DESCRIPTOR),
-            _ => Err(Trouble::not_modelled(&format!(
+            _ => Err(GuestError::not_modelled(&format!(
                 "function {function} of the IOP's server {server:#x}"
             ))),
         }
     }
 
     /// Enters the program's handler with the oldest answer, and says whether there was one.
-    pub(super) fn deliver_answer(&mut self) -> Result<bool, Trouble> {
+    pub(super) fn deliver_answer(&mut self) -> Result<bool, GuestError> {
         let mut handlers = self.kernel.handlers.values().copied();
         let handler = handlers.rfind(|handler| handler.is_dma && handler.cause == ANSWER_CHANNEL);
         let Some(handler) = handler.filter(|_| self.kernel.enabled[1] >> ANSWER_CHANNEL & 1 != 0)

@@ -8,7 +8,7 @@ use sameframe_mips::r5900::Cpu;
 use serde::{Deserialize, Serialize};
 
 use super::{A0, Context, FAILED, GP, RA, SP, Service, V0, landmark, register};
-use crate::fault::Trouble;
+use crate::fault::GuestError;
 
 const MAIN_THREAD: u32 = 1;
 const PRIORITIES: u32 = 128;
@@ -222,7 +222,7 @@ impl Service<'_> {
         name: &str,
         a: u32,
         b: u32,
-    ) -> Result<Option<u32>, Trouble> {
+    ) -> Result<Option<u32>, GuestError> {
         Ok(Some(match name {
             "CreateThread" => {
                 let parameters: [u32; 5] = self.read_words(a.wrapping_add(4))?;
@@ -253,7 +253,7 @@ impl Service<'_> {
     }
 
     /// Goes on with the thread that should run now.
-    pub(super) fn dispatch(&mut self, may_switch: bool) -> Result<(), Trouble> {
+    pub(super) fn dispatch(&mut self, may_switch: bool) -> Result<(), GuestError> {
         let scheduler = &mut self.kernel.scheduler;
         let has_ended =
             |id| scheduler.threads.get(&id).is_none_or(|t| t.activity == Activity::Dormant);
@@ -264,11 +264,11 @@ impl Service<'_> {
                 && scheduler.queue(Activity::Ready).all(|(id, _)| id != scheduler.running);
             let message = "the function waits for another thread or an interrupt, which a call does \
                            not run; stub the function that waits";
-            return if waits { Err(Trouble::new(message)) } else { Ok(()) };
+            return if waits { Err(GuestError::new(message)) } else { Ok(()) };
         }
         let Some(next) = scheduler.best(|_| true) else {
             if !program_is_over {
-                return Err(Trouble::new(
+                return Err(GuestError::new(
                     "every thread waits, for an interrupt that is not modelled",
                 ));
             }
