@@ -50,7 +50,7 @@ impl Scenario {
 
     /// Compares the original with a program on the pipe protocol, started by the system's shell.
     pub fn compare_command(&self, command_line: &str) -> Result<Comparison> {
-        self.compare(&mut PipePort::spawn(command_line, PipePort::DEFAULT_PATIENCE)?)
+        self.compare(&mut PipePort::spawn(command_line, PipePort::DEFAULT_TIMEOUT)?)
     }
 
     /// Compares the original with a port's trace.

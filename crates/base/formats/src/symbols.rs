@@ -284,7 +284,7 @@ struct Found {
 
 impl Found {
     const M68000_ADDRESS_BITS: u32 = 0xFF_FFFF;
-    const MOST_WARNINGS: usize = 5;
+    const MAX_WARNINGS: usize = 5;
 
     fn push(&mut self, mut symbol: Symbol) -> Result<()> {
         if self.symbols.len() >= limits::SYMBOLS {
@@ -301,7 +301,7 @@ impl Found {
 
     /// Notes a line that is not a symbol. Lines above the first symbol are a title, and get no warning.
     fn skip(&mut self, line: usize, content: &str) {
-        if !self.symbols.is_empty() && self.warnings.len() < Self::MOST_WARNINGS {
+        if !self.symbols.is_empty() && self.warnings.len() < Self::MAX_WARNINGS {
             self.warnings.push(
                 Error::new(format!("skipped {}, which is not a symbol", quoted(content)))
                     .at_line(line),

@@ -1,8 +1,14 @@
-//! Text as people save it: gzipped or not, in UTF-8, UTF-16 or Windows-1252, with any line ending.
+//! Text as people save it: gzipped or not, in UTF-8, UTF-16 or a legacy encoding, with any line ending.
 
 use std::path::Path;
 
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+
 use crate::{Error, Result, packed, read_bytes};
+
+/// Guessing an encoding is slow, and this much text is plenty.
+const MAX_GUESSED_BYTES: usize = 1 << 16;
 
 /// Reads a text file of at most `limit` bytes. Lines end in `\n`, and no byte-order mark is left.
 pub fn read(path: &Path, limit: u64) -> Result<String> {
@@ -16,10 +22,9 @@ pub fn decode(bytes: Vec<u8>, limit: u64) -> Result<String> {
         [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => {
             return Err(Error::new("this text is in UTF-32").with_hint("save it as UTF-8"));
         }
-        [0xFF, 0xFE, ..] | [1..=0x7F, 0, 1..=0xFF, 0, ..] => utf16(&bytes, u16::from_le_bytes)?,
-        [0xFE, 0xFF, ..] | [0, 1..=0x7F, 0, 1..=0xFF, ..] => utf16(&bytes, u16::from_be_bytes)?,
-        _ => String::from_utf8(bytes)
-            .unwrap_or_else(|e| e.as_bytes().iter().map(|&b| windows_1252(b)).collect()),
+        [0xFF, 0xFE, ..] | [1..=0x7F, 0, 1..=0xFF, 0, ..] => utf16(&bytes, UTF_16LE)?,
+        [0xFE, 0xFF, ..] | [0, 1..=0x7F, 0, 1..=0xFF, ..] => utf16(&bytes, UTF_16BE)?,
+        _ => String::from_utf8(bytes).unwrap_or_else(|error| legacy(error.as_bytes())),
     };
     // DOS tools end a file with Ctrl-Z, and disc images pad one with zeros.
     text.truncate(text.trim_end_matches(['\x1A', '\0']).len());
@@ -40,19 +45,25 @@ fn not_text() -> Error {
     Error::new("this is binary data, not text").with_hint("check that it is the file you meant")
 }
 
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String> {
-    let units = bytes.as_chunks().0.iter().map(|&pair| unit(pair));
-    char::decode_utf16(units).collect::<std::result::Result<_, _>>().map_err(|_| not_text())
+fn utf16(bytes: &[u8], encoding: &'static Encoding) -> Result<String> {
+    let whole_units = &bytes[..bytes.len() & !1];
+    let text = encoding.decode_without_bom_handling_and_without_replacement(whole_units);
+    text.map(String::from).ok_or_else(not_text)
 }
 
-fn windows_1252(byte: u8) -> char {
-    const FROM_0X80: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8D}Ž\u{8F}\u{90}‘’“”•–—˜™š›œ\u{9D}žŸ";
-    match byte {
-        0x80..0xA0 => {
-            FROM_0X80.chars().nth(usize::from(byte - 0x80)).unwrap_or(char::REPLACEMENT_CHARACTER)
-        }
-        _ => char::from(byte),
-    }
+/// Lines that are valid UTF-8 stay so, since one file may have been through two editors.
+fn legacy(bytes: &[u8]) -> String {
+    let lines = || bytes.split_inclusive(|byte| matches!(byte, b'\n' | b'\r'));
+    let others = lines().filter(|line| str::from_utf8(line).is_err());
+    let sample: Vec<u8> = others.flatten().copied().take(MAX_GUESSED_BYTES).collect();
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&sample, sample.len() < MAX_GUESSED_BYTES);
+    let encoding = detector.guess(None, Utf8Detection::Deny);
+    let decode = |line| match str::from_utf8(line) {
+        Ok(text) => text.into(),
+        Err(_) => encoding.decode_without_bom_handling(line).0,
+    };
+    lines().map(decode).collect()
 }
 
 /// Works in place, since a trace may be hundreds of megabytes.

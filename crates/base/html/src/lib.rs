@@ -1,40 +1,34 @@
 //! Self-contained HTML pages and PNG pictures, with one look for every report.
 
-use std::fmt::Display;
-
 use base64::Engine;
+use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sameframe_machine::Picture;
 
-/// Text as HTML shows it literally, in an element or a quoted attribute.
-pub fn escape(text: impl Display) -> String {
-    let mut escaped = String::new();
-    for c in text.to_string().chars() {
-        match c {
-            '&' => escaped.push_str("&amp;"),
-            '<' => escaped.push_str("&lt;"),
-            '>' => escaped.push_str("&gt;"),
-            '"' => escaped.push_str("&quot;"),
-            '\'' => escaped.push_str("&#39;"),
-            // XML, which JUnit files are, has no way to write these.
-            c if c.is_control() && c != '\n' && c != '\t' => escaped.push('\u{fffd}'),
-            c => escaped.push(c),
-        }
-    }
-    escaped
-}
+const CONTENT_POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 
-/// A whole page around `body`, which is HTML. It loads nothing and runs no script.
+/// A whole page around `body`. It loads nothing and runs no script.
 ///
 /// The style sheet has the classes `same`, `differs`, `skipped` and `quiet` for text, and `card`.
-pub fn page(title: &str, body: &str) -> String {
-    format!(
-        "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
-         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-         <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n\
-         <title>{}</title>\n<style>\n{}</style>\n</head>\n<body>\n<main>\n{body}</main>\n</body>\n</html>\n",
-        escape(title),
-        include_str!("page.css")
-    )
+pub fn page(title: &str, body: Markup) -> String {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content=(CONTENT_POLICY);
+                title { (title) }
+                style { (PreEscaped(include_str!("page.css"))) }
+            }
+            body { main { (body) } }
+        }
+    };
+    page.into_string()
+}
+
+/// A page that shows a terminal report as it is.
+pub fn text_page(title: &str, text: &str) -> String {
+    page(title, html! { h1 { (title) } pre.wrapped { (text) } })
 }
 
 /// The bytes of a PNG file. An empty picture gives one black pixel, since a PNG cannot be empty.
@@ -52,10 +46,7 @@ pub fn png(picture: &Picture) -> Vec<u8> {
 }
 
 /// An `<img>` that holds the picture.
-pub fn image(picture: &Picture, description: &str) -> String {
+pub fn image(picture: &Picture, description: &str) -> Markup {
     let data = base64::engine::general_purpose::STANDARD.encode(png(picture));
-    format!(
-        "<img class=\"screen\" alt=\"{}\" src=\"data:image/png;base64,{data}\">",
-        escape(description)
-    )
+    html! { img.screen alt=(description) src={ "data:image/png;base64," (data) }; }
 }

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 use std::io::{self, BufReader, Read};
-use std::process::{Child, ChildStdin, Command, Stdio};
+use std::process::{ChildStdin, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use sameframe_machine::{Pads, Picture};
+use sameframe_process::ProcessTree;
 use tempfile::TempDir;
 
 use crate::protocol::{self, BLOCK, Reply, Request};
@@ -17,12 +18,12 @@ const LOG_BYTES: usize = 600;
 
 /// A core in a child process, which ends when this is dropped or when this process dies.
 pub struct CoreProcess {
-    child: Child,
+    tree: ProcessTree,
     requests: ChildStdin,
     replies: Receiver<Reply>,
     /// Delivers the end of the child's output once it has exited.
     log: Receiver<String>,
-    patience: Duration,
+    timeout: Duration,
     info: CoreInfo,
     frames: u64,
     /// Blocks of memory as this frame left them, and whether each was read. Those come with the next frame.
@@ -32,37 +33,33 @@ pub struct CoreProcess {
 
 impl CoreProcess {
     /// Starts `server`, a command that calls [`serve`](crate::serve), and loads a core in it.
-    /// A core that takes longer than `patience` over one request is given up.
-    pub fn start(mut server: Command, settings: &Settings, patience: Duration) -> Result<Self> {
+    /// A core that takes longer than `timeout` over one request is given up.
+    pub fn start(mut server: Command, settings: &Settings, timeout: Duration) -> Result<Self> {
         let cannot_start =
             |e: io::Error| Error(format!("cannot start a process for the core: {e}"));
         let scratch = TempDir::with_prefix("sameframe-core-").map_err(cannot_start)?;
         let load = Request::Load { settings: settings.clone(), scratch: scratch.path().to_owned() };
-        let mut child = server
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .map_err(cannot_start)?;
-        let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let (Some(requests), Some(output), Some(printed)) = pipes else {
-            unreachable!("all three are piped")
-        };
-        let ((reply_sender, replies), (log_sender, log)) = (mpsc::channel(), mpsc::channel());
+        server.stderr(Stdio::piped());
+        let (tree, pipes) =
+            ProcessTree::spawn(server, Some(scratch.path())).map_err(cannot_start)?;
+        let (reply_sender, replies) = mpsc::channel();
+        let (log_sender, log) = mpsc::channel();
         std::thread::spawn(move || {
-            let mut output = BufReader::new(output);
+            let mut output = BufReader::new(pipes.stdout);
             std::iter::from_fn(|| protocol::receive(&mut output).ok())
                 .try_for_each(|reply| reply_sender.send(reply).ok())
         });
-        std::thread::spawn(move || log_sender.send(last_words(printed)));
+        std::thread::spawn(move || {
+            log_sender.send(pipes.stderr.map(stderr_tail).unwrap_or_default())
+        });
 
         let info = CoreInfo { name: settings.core.display().to_string(), ..CoreInfo::default() };
         let mut process = Self {
-            child,
-            requests,
+            tree,
+            requests: pipes.stdin,
             replies,
             log,
-            patience,
+            timeout,
             info,
             frames: 0,
             blocks: HashMap::new(),
@@ -147,18 +144,17 @@ impl CoreProcess {
     fn ask(&mut self, request: &Request) -> Result<Reply> {
         // If this fails the child is dead, which the next line finds.
         let _ = protocol::send(&mut self.requests, request);
-        match self.replies.recv_timeout(self.patience) {
+        match self.replies.recv_timeout(self.timeout) {
             Ok(Reply::Failed(error)) => Err(self.stop_with(|_| error.0)),
             Ok(reply) => Ok(reply),
             Err(cause) => {
-                let (name, frames, patience) = (self.info.name.clone(), self.frames, self.patience);
+                let (name, frames) = (&self.info.name, self.frames);
+                let timed_out =
+                    format!("{name} did not answer for {:?}, after {frames} frames", self.timeout);
+                let died = format!("{name} died after {frames} frames");
                 Err(self.stop_with(|status| match cause {
-                    RecvTimeoutError::Timeout => {
-                        format!("{name} did not answer for {patience:?}, after {frames} frames")
-                    }
-                    RecvTimeoutError::Disconnected => {
-                        format!("{name} died after {frames} frames ({status})")
-                    }
+                    RecvTimeoutError::Timeout => timed_out,
+                    RecvTimeoutError::Disconnected => format!("{died} ({status})"),
                 }))
             }
         }
@@ -170,9 +166,8 @@ impl CoreProcess {
 
     /// Ends the child, and adds what it printed last to a message about its exit status.
     fn stop_with(&mut self, message: impl FnOnce(String) -> String) -> Error {
-        let _ = self.child.kill();
         let message =
-            message(self.child.wait().map_or_else(|e| e.to_string(), |status| status.to_string()));
+            message(self.tree.kill().map_or_else(|e| e.to_string(), |status| status.to_string()));
         match self.log.recv_timeout(Duration::from_secs(1)).unwrap_or_default().trim() {
             "" => Error(message),
             log => Error(format!("{message}\nthe core last printed:\n{log}")),
@@ -180,14 +175,7 @@ impl CoreProcess {
     }
 }
 
-impl Drop for CoreProcess {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-    }
-}
-
-fn last_words(mut printed: impl Read) -> String {
+fn stderr_tail(mut printed: impl Read) -> String {
     let (mut kept, mut buffer) = (Vec::new(), [0; 4096]);
     while let Ok(count @ 1..) = printed.read(&mut buffer) {
         kept.extend(&buffer[..count]);

@@ -12,7 +12,7 @@ use crate::{CoreInfo, Error, Settings};
 
 /// Memory travels in aligned blocks of this many bytes.
 pub const BLOCK: u32 = 64;
-const LONGEST_MESSAGE: usize = 256 << 20;
+const MAX_MESSAGE_BYTES: usize = 256 << 20;
 
 /// A block's address, and each of its bytes that the core shows.
 pub type Block = (u32, Vec<Option<u8>>);
@@ -57,7 +57,7 @@ pub fn receive<T: DeserializeOwned>(from: &mut impl Read) -> io::Result<T> {
     let mut length = [0; 4];
     from.read_exact(&mut length)?;
     let length = u32::from_le_bytes(length) as usize;
-    if length > LONGEST_MESSAGE {
+    if length > MAX_MESSAGE_BYTES {
         return Err(io::ErrorKind::InvalidData.into());
     }
     let mut bytes = vec![0; length];

@@ -11,15 +11,8 @@ pub fn serve() -> ! {
     let (requests, inbox) = mpsc::channel();
     // A thread of its own notices the parent's death even while the core hangs.
     std::thread::spawn(move || {
-        let mut folder = None;
         while let Ok(request) = protocol::receive(&mut io::stdin().lock()) {
-            if let Request::Load { scratch, .. } = &request {
-                folder = Some(scratch.clone());
-            }
             let _ = requests.send(request);
-        }
-        if let Some(folder) = folder {
-            let _ = std::fs::remove_dir_all(folder);
         }
         std::process::exit(0)
     });

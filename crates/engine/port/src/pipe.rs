@@ -7,17 +7,17 @@ use sameframe_oracle::{Error, ErrorKind, Result};
 use sameframe_scenario::{Event, Value};
 use serde_json::Value as Json;
 
-use crate::process::{Process, Silence};
+use crate::process::{Process, ReadError};
 use crate::{Hello, Input, Port, PortCall, PortReply, protocol};
 
 /// Starting may take compiling, as with `cargo run`.
-const HELLO_PATIENCE_FACTOR: u32 = 3;
+const HELLO_TIMEOUT_FACTOR: u32 = 3;
 
 /// The process ends when this is dropped.
 pub struct PipePort {
     command_line: String,
     process: Process,
-    patience: Duration,
+    timeout: Duration,
     announced: bool,
     has_failed: bool,
     /// The fields asked for, and the last tick's values.
@@ -29,9 +29,9 @@ pub struct PipePort {
 
 impl PipePort {
     /// How long a port has for each answer, unless the user says.
-    pub const DEFAULT_PATIENCE: Duration = Duration::from_secs(10);
+    pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 
-    pub fn spawn(command_line: &str, patience: Duration) -> Result<Self> {
+    pub fn spawn(command_line: &str, timeout: Duration) -> Result<Self> {
         let process = Process::start(command_line).map_err(|error| {
             Error::new(
                 ErrorKind::Port,
@@ -42,7 +42,7 @@ impl PipePort {
         Ok(Self {
             command_line: command_line.into(),
             process,
-            patience,
+            timeout,
             announced: false,
             has_failed: false,
             fields,
@@ -57,8 +57,8 @@ impl PipePort {
     }
 
     /// The answer to the last request, which `request` names for messages.
-    fn answer(&mut self, patience: Duration, request: &dyn Fn() -> String) -> Result<Json> {
-        let line = self.line(patience, request)?;
+    fn answer(&mut self, timeout: Duration, request: &dyn Fn() -> String) -> Result<Json> {
+        let line = self.line(timeout, request)?;
         self.parse(&line, request)
     }
 
@@ -76,20 +76,20 @@ impl PipePort {
         }
     }
 
-    fn line(&mut self, patience: Duration, request: &dyn Fn() -> String) -> Result<Vec<u8>> {
-        self.process.receive(patience).map_err(|silence| {
-            self.failure(match silence {
-                Silence::TimedOut => format!(
-                    "hung: it did not answer {} within {patience:?}. It must flush its output after each \
+    fn line(&mut self, timeout: Duration, request: &dyn Fn() -> String) -> Result<Vec<u8>> {
+        self.process.receive(timeout).map_err(|error| {
+            self.failure(match error {
+                ReadError::TimedOut => format!(
+                    "hung: it did not answer {} within {timeout:?}. It must flush its output after each \
                      line; if it is only slow, raise --timeout",
                     request()
                 ),
-                Silence::TooLong => format!("answered {} with a line of over 16 MiB", request()),
-                Silence::Closed(Some(status)) if status.code() == Some(127) => {
+                ReadError::TooLong => format!("answered {} with a line of over 16 MiB", request()),
+                ReadError::Closed(Some(status)) if status.code() == Some(127) => {
                     "was not found (exit status 127); check the command".into()
                 }
-                Silence::Closed(Some(status)) => format!("died ({status}) before it answered {}", request()),
-                Silence::Closed(None) => format!("closed its output before it answered {}", request()),
+                ReadError::Closed(Some(status)) => format!("died ({status}) before it answered {}", request()),
+                ReadError::Closed(None) => format!("closed its output before it answered {}", request()),
             })
         })
     }
@@ -127,7 +127,7 @@ impl Port for PipePort {
         self.fields = hello.fields.iter().map(|name| (name.clone(), None)).collect();
         self.process.send(protocol::hello(hello).to_string());
         let answer =
-            self.answer(self.patience.saturating_mul(HELLO_PATIENCE_FACTOR), &|| "hello".into())?;
+            self.answer(self.timeout.saturating_mul(HELLO_TIMEOUT_FACTOR), &|| "hello".into())?;
         if answer["protocol"].as_f64() != Some(protocol::VERSION as f64) {
             let answer = excerpt(answer.to_string().as_bytes(), 120);
             return Err(self.failure(format_args!(
@@ -155,7 +155,7 @@ impl Port for PipePort {
         self.announced = false;
         let tick = input.tick;
         let request = || format!("tick {tick}");
-        let line = self.line(self.patience, &request)?;
+        let line = self.line(self.timeout, &request)?;
         self.fields.iter_mut().for_each(|(_, value)| *value = None);
         if let Ok(plain) = serde_json::from_slice::<protocol::PlainAnswer>(&line)
             && line.trim_ascii().starts_with(b"{")
@@ -195,7 +195,7 @@ impl Port for PipePort {
     fn call(&mut self, call: &PortCall) -> Result<PortReply> {
         self.process.send(protocol::call(call).to_string());
         let request = || format!("a call of `{}`", call.function);
-        let answer = self.answer(self.patience, &request)?;
+        let answer = self.answer(self.timeout, &request)?;
         PortReply::from_json(&answer)
             .map_err(|cause| self.failure(format_args!("answered {}, but {cause}", request())))
     }

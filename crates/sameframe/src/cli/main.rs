@@ -2,6 +2,7 @@
 
 mod commands;
 mod demos;
+mod junit;
 mod output;
 mod ports;
 mod suite;

@@ -8,8 +8,8 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use sameframe::{ErrorKind, Result};
-use sameframe_html::escape;
 
+use crate::junit;
 use crate::output::{Exit, Output};
 
 #[derive(clap::Args, Clone, Default)]
@@ -100,7 +100,7 @@ impl Suite {
             }
         });
         if let Some(path) = &self.junit {
-            sameframe_formats::write_atomically(path, junit(&verdicts))?;
+            sameframe_formats::write_atomically(path, junit::report(&verdicts)?)?;
         }
         if verdicts.is_empty() {
             output.warn([format!("shard {index}/{count} has nothing to run")]);
@@ -130,40 +130,4 @@ fn table(verdicts: &[(Verdict, Duration)]) -> String {
         [Exit::Done, Exit::Differs, Exit::Failed, Exit::NothingChecked]
             .map(|exit| count(verdicts, exit));
     text + &format!("In all: {passed} passed, {} failed, {skipped} skipped.", failed + errors)
-}
-
-fn junit(verdicts: &[(Verdict, Duration)]) -> String {
-    let [failures, errors, skipped] =
-        [Exit::Differs, Exit::Failed, Exit::NothingChecked].map(|exit| count(verdicts, exit));
-    let totals = format!(
-        "tests=\"{}\" failures=\"{failures}\" errors=\"{errors}\" skipped=\"{skipped}\"",
-        verdicts.len()
-    );
-    let mut xml = format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {totals}>\n<testsuite name=\"sameframe\" {totals}>\n"
-    );
-    for (verdict, time) in verdicts {
-        _ = write!(
-            xml,
-            "<testcase classname=\"sameframe\" name=\"{}\" time=\"{:.3}\">",
-            escape(&verdict.name),
-            time.as_secs_f64()
-        );
-        let element = match verdict.exit {
-            Exit::Done => None,
-            Exit::Differs => Some("failure"),
-            Exit::Failed => Some("error"),
-            Exit::NothingChecked => Some("skipped"),
-        };
-        if let Some(element) = element {
-            _ = write!(
-                xml,
-                "<{element} message=\"{}\">{}</{element}>",
-                escape(&verdict.summary),
-                escape(&verdict.details)
-            );
-        }
-        xml += "</testcase>\n";
-    }
-    xml + "</testsuite>\n</testsuites>\n"
 }

@@ -102,7 +102,7 @@ pub struct Patience {
 
 impl Patience {
     pub fn spawn(&self, command_line: &str) -> Result<PipePort> {
-        PipePort::spawn(command_line, self.timeout.unwrap_or(PipePort::DEFAULT_PATIENCE))
+        PipePort::spawn(command_line, self.timeout.unwrap_or(PipePort::DEFAULT_TIMEOUT))
     }
 }
 

@@ -2,10 +2,11 @@
 
 use std::fmt::Write;
 
+use maud::{Markup, html};
 use sameframe_scenario::Value;
 
 /// About two to a pixel. Past this, neighbours merge, and keep their extremes.
-const MOST_BUCKETS: usize = 1024;
+const MAX_BUCKETS: usize = 1024;
 
 const WIDTH: f64 = 520.0;
 const HEIGHT: f64 = 132.0;
@@ -52,7 +53,7 @@ impl Plots {
     pub fn add(&mut self, tick: u64, original: &[Value], port: &[Value]) {
         let join = |a: [Extremes; 2], b: [Extremes; 2]| [a[0].then(b[0]), a[1].then(b[1])];
         let opens_bucket = self.samples.is_multiple_of(self.bucket_size);
-        if opens_bucket && self.ticks.len() == MOST_BUCKETS {
+        if opens_bucket && self.ticks.len() == MAX_BUCKETS {
             self.bucket_size *= 2;
             self.ticks = self.ticks.iter().copied().step_by(2).collect();
             for (_, buckets) in &mut self.series {
@@ -69,11 +70,12 @@ impl Plots {
                 _ => buckets.push(sample),
             }
         }
-        (self.last_tick, self.samples) = (tick, self.samples + 1);
+        self.last_tick = tick;
+        self.samples += 1;
     }
 
     /// One field's plot, with a line at the tick `marked`.
-    pub fn svg(&self, field: usize, marked: Option<u64>) -> String {
+    pub fn svg(&self, field: usize, marked: Option<u64>) -> Markup {
         let buckets = self
             .series
             .iter()
@@ -81,56 +83,77 @@ impl Plots {
             .map_or(&[][..], |(_, buckets)| buckets);
         let values = || buckets.iter().flatten().filter_map(|extremes| extremes.0).flatten();
         let (Some(low), Some(high)) = (values().reduce(f64::min), values().reduce(f64::max)) else {
-            return "<p class=\"quiet\">Absent on every tick.</p>".into();
+            return html! { p.quiet { "Absent on every tick." } };
         };
-        let (first, last) = (self.ticks[0], self.last_tick);
-        let x = |tick: u64| {
-            LEFT + (RIGHT - LEFT) * (tick - first) as f64 / (last - first).max(1) as f64
+        let scale = Scale { first: self.ticks[0], last: self.last_tick, low, high };
+        let line = |side: usize| {
+            scale.path(self.ticks.iter().copied().zip(buckets.iter().map(|bucket| bucket[side])))
         };
-        let y = |value: f64| {
-            if high == low {
-                (TOP + BOTTOM) / 2.0
-            } else {
-                BOTTOM - (BOTTOM - TOP) * (value - low) / (high - low)
-            }
-        };
-        let label = |x: f64, y: f64, anchor: &str, text: String| {
-            format!("<text x=\"{x:.0}\" y=\"{y:.0}\" text-anchor=\"{anchor}\">{text}</text>")
-        };
-
-        let mut svg = format!(
-            "<svg viewBox=\"0 0 {WIDTH} {HEIGHT}\" role=\"img\" aria-label=\"the field over time\">"
-        );
-        _ = write!(svg, "<path class=\"axis\" d=\"M{LEFT} {TOP}V{BOTTOM}H{RIGHT}\"/>");
-        for value in [low, high] {
-            let text = if value.fract() == 0.0 && value.abs() < 1e10 {
-                value.to_string()
-            } else {
-                format!("{value:.3e}")
-            };
-            svg += &label(LEFT - 6.0, y(value) + 4.0, "end", text);
-        }
-        svg += &label(LEFT, HEIGHT - 4.0, "start", format!("tick {first}"));
-        svg += &label(RIGHT, HEIGHT - 4.0, "end", last.to_string());
-        for (side, class) in ["original", "port"].into_iter().enumerate() {
-            let (mut path, mut pen) = (String::new(), 'M');
-            for (&tick, bucket) in self.ticks.iter().zip(buckets) {
-                match bucket[side].0 {
-                    Some([from, to]) if from == to && pen == 'L' => {
-                        _ = write!(path, "L{:.1} {:.1}", x(tick), y(from))
-                    }
-                    Some([from, to]) => {
-                        _ = write!(path, "{pen}{:.1} {:.1}V{:.1}", x(tick), y(from), y(to))
-                    }
-                    None => {}
+        html! {
+            svg viewBox={ "0 0 " (WIDTH) " " (HEIGHT) } role="img" aria-label="the field over time" {
+                path.axis d={ "M" (LEFT) " " (TOP) "V" (BOTTOM) "H" (RIGHT) } {}
+                @for value in [low, high] {
+                    (label(LEFT - 6.0, scale.y(value) + 4.0, "end", &short_number(value)))
                 }
-                pen = if bucket[side].0.is_some() { 'L' } else { 'M' };
+                (label(LEFT, HEIGHT - 4.0, "start", &format!("tick {}", scale.first)))
+                (label(RIGHT, HEIGHT - 4.0, "end", &scale.last.to_string()))
+                path.original d=(line(0)) {}
+                path.port d=(line(1)) {}
+                @if let Some(tick) = marked {
+                    path.mark d=(format!("M{:.1} 0V{BOTTOM}", scale.x(tick))) {}
+                }
             }
-            _ = write!(svg, "<path class=\"{class}\" d=\"{path}\"/>");
         }
-        if let Some(tick) = marked {
-            _ = write!(svg, "<path class=\"mark\" d=\"M{:.1} 0V{BOTTOM}\"/>", x(tick));
+    }
+}
+
+/// The ticks and values at the edges of a plot.
+struct Scale {
+    first: u64,
+    last: u64,
+    low: f64,
+    high: f64,
+}
+
+impl Scale {
+    fn x(&self, tick: u64) -> f64 {
+        LEFT + (RIGHT - LEFT) * (tick - self.first) as f64 / (self.last - self.first).max(1) as f64
+    }
+
+    fn y(&self, value: f64) -> f64 {
+        if self.high == self.low {
+            return (TOP + BOTTOM) / 2.0;
         }
-        svg + "</svg>"
+        BOTTOM - (BOTTOM - TOP) * (value - self.low) / (self.high - self.low)
+    }
+
+    /// SVG path data, with a gap wherever the field is absent.
+    fn path(&self, buckets: impl Iterator<Item = (u64, Extremes)>) -> String {
+        let mut path = String::new();
+        let mut pen = 'M';
+        for (tick, Extremes(extremes)) in buckets {
+            let Some([from, to]) = extremes else {
+                pen = 'M';
+                continue;
+            };
+            _ = write!(path, "{pen}{:.1} {:.1}", self.x(tick), self.y(from));
+            if from != to || pen == 'M' {
+                _ = write!(path, "V{:.1}", self.y(to));
+            }
+            pen = 'L';
+        }
+        path
+    }
+}
+
+fn label(x: f64, y: f64, anchor: &str, text: &str) -> Markup {
+    html! { text x=(x.round()) y=(y.round()) text-anchor=(anchor) { (text) } }
+}
+
+fn short_number(value: f64) -> String {
+    if value.fract() == 0.0 && value.abs() < 1e10 {
+        value.to_string()
+    } else {
+        format!("{value:.3e}")
     }
 }

@@ -72,7 +72,7 @@ pub struct Condition {
 }
 
 /// When and how often something happened in a run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Occurrence {
     /// The tick of the first time; 0 is before the scenario's start.
     pub first_tick: u64,

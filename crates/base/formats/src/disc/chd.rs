@@ -18,8 +18,8 @@ use crate::{Error, Result, limits};
 
 pub(super) const MAGIC: &[u8] = b"MComprHD";
 const FRAME_BYTES: u64 = 2448;
-const LARGEST_HUNK: u32 = 1 << 20;
-const MOST_METADATA: usize = 256;
+const MAX_HUNK_BYTES: u32 = 1 << 20;
+const MAX_METADATA: usize = 256;
 
 trait Source: Read + Seek + Send {}
 impl<T: Read + Seek + Send> Source for T {}
@@ -64,14 +64,14 @@ pub(super) fn open(store: Store) -> Result<Layout> {
         return Err(Error::new("this CHD holds only the differences from a parent")
             .with_hint("merge them with `chdman copy`"));
     }
-    if !(1..=LARGEST_HUNK).contains(&header.hunk_size())
+    if !(1..=MAX_HUNK_BYTES).contains(&header.hunk_size())
         || header.hunk_count() > limits::DISC_SECTORS
     {
         return Err(damaged("its sizes are beyond any disc's"));
     }
     let mut chd = guarded(|| Chd::open(source, None))?;
     let track_lines = guarded(|| {
-        let references: Vec<_> = chd.metadata_refs().take(MOST_METADATA).collect();
+        let references: Vec<_> = chd.metadata_refs().take(MAX_METADATA).collect();
         let mut lines = Vec::new();
         for reference in references {
             let entry = reference?.read(chd.inner())?;

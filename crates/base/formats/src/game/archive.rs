@@ -7,7 +7,7 @@ use crate::error::quoted;
 use crate::packed::Zip;
 use crate::{Disc, Error, Result, limits};
 
-const MOST_ENTRIES: usize = 1000;
+const MAX_ENTRIES: usize = 1000;
 
 pub(super) fn read(name: &Path, bytes: &[u8]) -> Result<Game> {
     let mut zip = Zip::new(bytes)?;
@@ -16,8 +16,8 @@ pub(super) fn read(name: &Path, bytes: &[u8]) -> Result<Game> {
         return Ok(Game::new(name, Content::Ps2Memory(memory.as_slice().into()), Some(&memory)));
     }
     let entries = zip.entries();
-    if entries.len() > MOST_ENTRIES {
-        return Err(Error::new(format!("the archive holds more than {MOST_ENTRIES} files"))
+    if entries.len() > MAX_ENTRIES {
+        return Err(Error::new(format!("the archive holds more than {MAX_ENTRIES} files"))
             .with_hint("unpack the game"));
     }
     if entries.iter().fold(0, |sum: u64, entry| sum.saturating_add(entry.size))

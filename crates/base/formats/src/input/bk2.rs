@@ -9,7 +9,7 @@ use crate::error::quoted;
 use crate::packed::Zip;
 use crate::{Console, Error, Result, limits, text};
 
-const MOST_COLUMNS: usize = 1000;
+const MAX_COLUMNS: usize = 1000;
 
 enum Column {
     Button(usize, Button),
@@ -34,7 +34,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<PadScript> {
             .with_hint("save it again from BizHawk")
     })?;
     let names: Vec<&str> =
-        key.split(['#', '|']).filter(|name| !name.is_empty()).take(MOST_COLUMNS).collect();
+        key.split(['#', '|']).filter(|name| !name.is_empty()).take(MAX_COLUMNS).collect();
     let columns: Vec<Column> =
         names.iter().map(|name| column(name, movie.console).unwrap_or(Column::Other)).collect();
     for column in &columns {

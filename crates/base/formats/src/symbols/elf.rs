@@ -46,9 +46,9 @@ pub(super) fn read(bytes: &[u8], found: &mut Found) -> Result<()> {
 
 /// The sections that share their address with another.
 fn overlay_sections(file: &ElfFile32<'_, Endianness>) -> Vec<(SectionIndex, String)> {
-    const MOST_SECTIONS: usize = 2000;
+    const MAX_SECTIONS: usize = 2000;
     let mut placed = Vec::new();
-    for section in file.sections().take(MOST_SECTIONS) {
+    for section in file.sections().take(MAX_SECTIONS) {
         if section.address() != 0 && section.size() != 0 {
             let name = section
                 .name()

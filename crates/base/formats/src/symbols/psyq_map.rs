@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::{Found, Symbol, SymbolKind, hex_address};
 use crate::{Error, Result};
 
-const MOST_SECTIONS: usize = 1000;
+const MAX_SECTIONS: usize = 1000;
 
 pub(super) fn detect(text: &str) -> bool {
     ["Names alphabetically", "Names in address order", "Program entry point"]
@@ -27,7 +27,7 @@ pub(super) fn read(text: &str, found: &mut Found) -> Result<()> {
                 found.push(Symbol::new(name, address, kind))?;
             }
             [stop, length, .., name]
-                if hex_address(length) > Some(0) && sections.len() < MOST_SECTIONS =>
+                if hex_address(length) > Some(0) && sections.len() < MAX_SECTIONS =>
             {
                 let kind = if name.to_ascii_lowercase().ends_with("text") {
                     SymbolKind::Function

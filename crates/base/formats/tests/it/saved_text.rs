@@ -77,3 +77,15 @@ fn a_file_past_its_limit_is_refused_packed_or_not() {
     #[cfg(unix)]
     assert_refused(text::read("/dev/zero".as_ref(), 1 << 20), &["/dev/zero", "a device"]);
 }
+
+/// The bytes are those of Python's `shift_jis` and `cp1252` codecs.
+#[test]
+fn legacy_and_mixed_encodings_give_the_text_that_was_typed() {
+    let decode = |bytes: &[u8]| text::decode(bytes.into(), 1000).unwrap();
+    assert_eq!(
+        decode(b"x = 1 // \x83\x76\x83\x8C\x83\x43\x83\x84\x81\x5B\x82\xCC\x88\xCA\x92\x75\n"),
+        "x = 1 // プレイヤーの位置\n"
+    );
+    assert_eq!(decode(b"game = 'caf\xE9.bin'\n"), "game = 'café.bin'\n");
+    assert_eq!(decode(b"game = '\xC3\xA9.bin'\n# caf\xE9\n"), "game = 'é.bin'\n# café\n");
+}

@@ -55,7 +55,7 @@ fn build(compiler: &Path, folder: &Path) -> Settings {
     settings
 }
 
-fn start_with_patience(settings: &Settings, options: &[&str], seconds: u64) -> Result<CoreProcess> {
+fn start_with_timeout(settings: &Settings, options: &[&str], seconds: u64) -> Result<CoreProcess> {
     let mut settings = settings.clone();
     options.iter().try_for_each(|option| settings.set(option))?;
     let mut server = Command::new(std::env::current_exe().unwrap());
@@ -64,7 +64,7 @@ fn start_with_patience(settings: &Settings, options: &[&str], seconds: u64) -> R
 }
 
 fn start(settings: &Settings, options: &[&str]) -> Result<CoreProcess> {
-    start_with_patience(settings, options, 60)
+    start_with_timeout(settings, options, 60)
 }
 
 fn refusal(settings: &Settings, options: &[&str]) -> String {
@@ -124,8 +124,7 @@ fn a_crash_is_reported_with_the_last_output(settings: &Settings) {
 }
 
 fn a_hang_is_given_up(settings: &Settings) {
-    let message =
-        third_frame_error(start_with_patience(settings, &["tiny_fault=hang"], 3).unwrap());
+    let message = third_frame_error(start_with_timeout(settings, &["tiny_fault=hang"], 3).unwrap());
     assert!(message.contains("did not answer for 3s, after 2 frames"), "{message}");
 }
 

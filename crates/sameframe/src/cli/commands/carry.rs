@@ -1,5 +1,7 @@
 //! `sameframe carry`.
 
+pub mod json;
+
 use std::collections::HashSet;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -7,15 +9,15 @@ use std::path::{Path, PathBuf};
 use sameframe::{Error, Result};
 use sameframe_carry::{Answer, CarriedSymbol, Carry, Change, Kind, Row, Status};
 use sameframe_formats::{Content, Game, SymbolKind, Symbols, write_atomically};
-use serde_json::{Value as Json, json};
 
+use self::json::{AnswerJson, CarryJson, FunctionJson, hex};
 use crate::output::{Exit, Output};
 use crate::target::{check_output, number};
 
 /// How many symbols of each status are listed without `--all`.
-const LISTED: usize = 12;
+const MAX_LISTED: usize = 12;
 /// The widest that a name or an instruction pushes the next column.
-const WIDEST_COLUMN: usize = 48;
+const MAX_COLUMN_WIDTH: usize = 48;
 
 /// Find one version's functions and data in another that has no symbols
 #[derive(clap::Args)]
@@ -63,22 +65,20 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
 
     let carry = Carry::between(&old, &symbols, &new)?;
     let carried = carry.symbols();
-    let mut object = symbols_json(&carried);
+    let mut object = CarryJson::of(&carried);
     let mut sections = Vec::new();
     if args.all || places.is_empty() && shown.is_empty() {
         sections.push(symbols_text(&carried, args.all));
     }
     for (name, (start, end)) in args.at.iter().zip(places) {
         let (json, text) = carry_place(&carry, name, start, end);
-        push(&mut object["addresses"], json);
+        object.addresses.push(json);
         sections.push(text);
     }
     for (name, at) in args.show.iter().zip(shown) {
-        let (answer, rows) = (carry.address(at), carry.side_by_side(at).unwrap_or_default());
-        push(
-            &mut object["functions"],
-            json!({"name": name, "rows": rows.iter().map(row_json).collect::<Json>()}),
-        );
+        let answer = carry.address(at);
+        let rows = carry.side_by_side(at).unwrap_or_default();
+        object.functions.push(FunctionJson::of(name, &rows));
         sections.push(format!("{}{}", line(name, 0, at, &answer), rows_text(&rows)));
     }
     if let Some(out) = &args.out {
@@ -138,52 +138,24 @@ fn place(symbols: &Symbols, text: &str) -> Result<(u32, Option<u32>)> {
     Ok((start, Some(end)))
 }
 
-pub fn carry_place(carry: &Carry, name: &str, start: u32, end: Option<u32>) -> (Json, String) {
+pub fn carry_place(
+    carry: &Carry,
+    name: &str,
+    start: u32,
+    end: Option<u32>,
+) -> (AnswerJson, String) {
     let Some(end) = end else {
         let answer = carry.address(start);
-        return (answer_json(name, start, &answer), line(name, 0, start, &answer));
+        return (AnswerJson::of(name, start, &answer), line(name, 0, start, &answer));
     };
     let answer = carry.range(start..end);
     let new = answer.new.zip(answer.size).map(|(start, size)| (start, start.wrapping_add(size)));
-    let mut json = answer_json(name, start, &answer);
-    (json["old_end"], json["new_end"]) = (json!(hex(end)), json!(new.map(|(_, end)| hex(end))));
+    let json = AnswerJson::of(name, start, &answer).with_ends(end, new.map(|(_, end)| end));
     let new = new.map_or("?".into(), |(start, end)| format!("{start:#x}..{end:#x}"));
     (
         json,
         format!("{:9} {name}  {start:#x}..{end:#x} -> {new}  {}", answer.status, answer.evidence),
     )
-}
-
-fn push(list: &mut Json, item: Json) {
-    match list.as_array_mut() {
-        Some(items) => items.push(item),
-        None => *list = json!([item]),
-    }
-}
-
-fn hex(address: u32) -> String {
-    format!("{address:#x}")
-}
-
-fn answer_json(name: &str, old: u32, answer: &Answer) -> Json {
-    json!({
-        "name": name,
-        "old": hex(old),
-        "new": answer.new.map(hex),
-        "status": answer.status.name(),
-        "size": answer.size,
-        "evidence": answer.evidence,
-        "candidates": answer.candidates.iter().copied().map(hex).collect::<Json>(),
-    })
-}
-
-pub fn symbols_json(symbols: &[CarriedSymbol]) -> Json {
-    let item = |symbol: &CarriedSymbol| {
-        let mut json = answer_json(&symbol.old.name, symbol.old.address, &symbol.answer);
-        json["kind"] = json!(symbol.kind.name());
-        json
-    };
-    json!({"symbols": symbols.iter().map(item).collect::<Json>()})
 }
 
 fn line(name: &str, width: usize, old: u32, answer: &Answer) -> String {
@@ -209,13 +181,13 @@ pub fn symbols_text(symbols: &[CarriedSymbol], all: bool) -> String {
             symbols.iter().filter(|symbol| symbol.answer.status == status).collect();
         matching.sort_by_key(|symbol| (symbol.kind == Kind::Data, symbol.old.address));
         let unlisted =
-            matching.split_off(if all { matching.len() } else { matching.len().min(LISTED) });
+            matching.split_off(if all { matching.len() } else { matching.len().min(MAX_LISTED) });
         let width = matching
             .iter()
             .map(|symbol| symbol.old.name.len())
             .max()
             .unwrap_or(0)
-            .min(WIDEST_COLUMN);
+            .min(MAX_COLUMN_WIDTH);
         lines.extend(
             matching
                 .iter()
@@ -246,20 +218,13 @@ pub fn symbols_text(symbols: &[CarriedSymbol], all: bool) -> String {
     lines.join("\n")
 }
 
-fn change(row: &Row) -> (char, &'static str) {
+fn change_mark(row: &Row) -> char {
     match row.change {
-        Change::Same => (' ', "same"),
-        Change::Edited => ('~', "edited"),
-        Change::Removed => ('-', "removed"),
-        Change::Added => ('+', "added"),
+        Change::Same => ' ',
+        Change::Edited => '~',
+        Change::Removed => '-',
+        Change::Added => '+',
     }
-}
-
-fn row_json(row: &Row) -> Json {
-    let side = |cell: &Option<(u32, String)>| {
-        cell.as_ref().map(|(at, text)| json!({"address": hex(*at), "text": text}))
-    };
-    json!({"change": change(row).1, "old": side(&row.old), "new": side(&row.new)})
 }
 
 fn rows_text(rows: &[Row]) -> String {
@@ -267,9 +232,9 @@ fn rows_text(rows: &[Row]) -> String {
         cell.as_ref().map_or(String::new(), |(at, text)| format!("{at:8x}  {text}"))
     };
     let width =
-        rows.iter().map(|row| cell(&row.old).len()).max().unwrap_or(0).min(WIDEST_COLUMN + 10);
+        rows.iter().map(|row| cell(&row.old).len()).max().unwrap_or(0).min(MAX_COLUMN_WIDTH + 10);
     rows.iter().fold(String::new(), |text, row| {
-        text + format!("\n{:width$} {} {}", cell(&row.old), change(row).0, cell(&row.new))
+        text + format!("\n{:width$} {} {}", cell(&row.old), change_mark(row), cell(&row.new))
             .trim_end()
     })
 }

@@ -11,7 +11,7 @@ use sameframe_scenario::{Scenario, Session};
 use crate::output::{Exit, Output};
 
 /// For one frame, or for loading a game, which may mean reading a whole disc.
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Hold a libretro core for another sameframe process
 #[derive(clap::Args)]
@@ -48,7 +48,7 @@ impl Cores {
             self.core_option.iter().try_for_each(|option| settings.set(option)).map_err(failed)?;
             let mut host = Command::new(std::env::current_exe().map_err(Error::other)?);
             host.arg("core-host");
-            let process = CoreProcess::start(host, &settings, PATIENCE).map_err(failed)?;
+            let process = CoreProcess::start(host, &settings, TIMEOUT).map_err(failed)?;
             Ok(Box::new(CoreMachine::new(process, game.console())))
         })
     }

@@ -64,10 +64,9 @@ impl Facts {
     }
 
     /// A list, shown with a line for each item.
-    fn add_list(&mut self, key: &str, items: impl IntoIterator<Item = (Json, String)>) {
-        let (values, lines): (Vec<_>, Vec<_>) = items.into_iter().unzip();
-        self.add_shown(key, values, lines.len());
-        self.lines.extend(lines.iter().map(|line| format!("  {line}")));
+    fn add_list(&mut self, key: &str, items: &[impl Serialize + Display]) {
+        self.add_shown(key, items, items.len());
+        self.lines.extend(items.iter().map(|item| format!("  {item}")));
     }
 }
 

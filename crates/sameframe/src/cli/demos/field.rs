@@ -6,13 +6,14 @@ use sameframe::{Error, Hello, Port, PortCall, Result, Settings, Status};
 use sameframe_calls::{Checker, Generation, Report, Signature};
 use sameframe_carry::Carry;
 use sameframe_formats::{Game, Symbols};
-use sameframe_html::{escape, page};
+use sameframe_html::text_page;
 use sameframe_samples::field::{FILES, VOLUME_1, VOLUME_2, VOLUME_2_ANSWERS};
 use sameframe_scenario::{Scenario, Session};
 use serde_json::{Value as Json, json};
 
 use super::Stage;
-use crate::commands::carry::{carry_place, symbols_json, symbols_text, write_splat};
+use crate::commands::carry::json::{CarryJson, hex};
+use crate::commands::carry::{carry_place, symbols_text, write_splat};
 use crate::ports::field::FieldPort;
 
 const GENERATION: Generation = Generation { cases: 1000, seed: 1 };
@@ -49,10 +50,7 @@ fn record(
     text: impl Display,
     result: Json,
 ) -> Result<()> {
-    let html = page(
-        name,
-        &format!("<h1>{name}</h1>\n<pre style=\"white-space: pre-wrap\">{}</pre>", escape(&text)),
-    );
+    let html = text_page(name, &text.to_string());
     stage.record(name, is_expected, text, result, Some(html))
 }
 
@@ -71,17 +69,17 @@ fn carry(stage: &mut Stage) -> Result<()> {
     let is_right = |name: &str, at| answers.lookup(name).is_ok_and(|answer| answer.address == at);
     let is_expected =
         carry.new_symbols().iter().all(|symbol| is_right(&symbol.name, symbol.address))
-            && block["new_end"] == format!("{:#x}", answers.lookup("interNoizEnd")?.address);
+            && block.new_end() == Some(&hex(answers.lookup("interNoizEnd")?.address));
 
     let carried = carry.symbols();
-    let mut result = symbols_json(&carried);
-    result["addresses"] = json!([block]);
+    let mut result = CarryJson::of(&carried);
+    result.addresses.push(block);
     record(
         stage,
         "field-carry",
         is_expected,
         format!("{}\n\n{block_text}", symbols_text(&carried, false)),
-        result,
+        json!(result),
     )
 }
 

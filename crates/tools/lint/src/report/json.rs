@@ -1,118 +1,245 @@
 //! The JSON report. `docs/lint.md` lists its keys.
 
 use sameframe_machine::Address;
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::Report;
 use crate::finding::{Clobber, Decision, Detail, Finding, Occurrence, PointerSource};
 
-fn hex(at: Address) -> String {
+/// An address, as `0x…`.
+type Hex = String;
+
+#[derive(Serialize)]
+struct ReportJson<'a> {
+    target: &'a str,
+    findings: Vec<FindingJson<'a>>,
+    accepted: Vec<FindingJson<'a>>,
+    left_out: usize,
+    coverage: CoverageJson,
+    run: Option<RunJson>,
+    warnings: &'a [String],
+}
+
+#[derive(Serialize)]
+struct CoverageJson {
+    program_bytes: usize,
+    code_bytes: usize,
+    instructions: usize,
+    by_flow: usize,
+    by_pointer: usize,
+    by_gap: usize,
+    routines: usize,
+    resolved_jumps: usize,
+    unresolved_jumps: usize,
+}
+
+#[derive(Serialize)]
+struct RunJson {
+    ticks: u64,
+    instructions: u64,
+    state_hash: String,
+}
+
+#[derive(Serialize)]
+struct FindingJson<'a> {
+    kind: &'static str,
+    #[serde(flatten)]
+    detail: DetailJson<'a>,
+    at: Hex,
+    symbol: Option<&'a str>,
+    message: String,
+    confidence: &'static str,
+    score: i32,
+    evidence: Vec<EvidenceJson>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum DetailJson<'a> {
+    Clobber {
+        register: &'a str,
+        call: Hex,
+        write: Hex,
+        read: Hex,
+        set: Hex,
+        bytes: Vec<u8>,
+        callee: Hex,
+        chain: Vec<Hex>,
+        conditions: Vec<ConditionJson>,
+        other_writes: Vec<Hex>,
+        read_chain: Vec<Hex>,
+        seen: Option<SightingJson>,
+    },
+    Breach {
+        register: &'a str,
+        routine: Hex,
+        call: Hex,
+        write: Hex,
+    },
+    StrayRead {
+        read: Hex,
+        address: Hex,
+        width: u8,
+        value: u64,
+        stack: bool,
+        pointer: Option<PointerJson<'a>>,
+        used: Hex,
+        decides: &'static str,
+        seen: Occurrence,
+    },
+    BadAccess {
+        pc: Hex,
+        address: Hex,
+        pointer: Option<PointerJson<'a>>,
+        seen: Occurrence,
+    },
+}
+
+#[derive(Serialize)]
+struct EvidenceJson {
+    points: i32,
+    fact: &'static str,
+}
+
+#[derive(Serialize)]
+struct ConditionJson {
+    test: Option<Hex>,
+    branch: Hex,
+    taken: bool,
+}
+
+#[derive(Serialize)]
+struct SightingJson {
+    #[serde(flatten)]
+    occurrence: Occurrence,
+    calls: u64,
+    before: u32,
+    after: u32,
+}
+
+#[derive(Serialize)]
+struct PointerJson<'a> {
+    register: &'a str,
+    pc: Hex,
+    loaded_from: Option<Hex>,
+}
+
+fn hex(at: Address) -> Hex {
     format!("{at:#x}")
 }
 
-fn all_hex(addresses: &[Address]) -> Vec<String> {
+fn all_hex(addresses: &[Address]) -> Vec<Hex> {
     addresses.iter().copied().map(hex).collect()
-}
-
-fn merged(mut object: Value, more: Value) -> Value {
-    if let (Some(object), Value::Object(more)) = (object.as_object_mut(), more) {
-        object.extend(more);
-    }
-    object
-}
-
-fn occurrence(Occurrence { first_tick, count }: Occurrence) -> Value {
-    json!({ "first_tick": first_tick, "count": count })
 }
 
 impl Report {
     /// The whole report as one object, with a finding for each call site.
-    pub fn json(&self) -> Value {
+    pub fn json(&self) -> serde_json::Value {
         let coverage = &self.coverage;
-        let [flow, pointer, gap] = coverage.by_origin;
-        json!({
-            "target": self.target,
-            "findings": self.open().map(|finding| self.finding_json(finding)).collect::<Value>(),
-            "accepted": self.accepted().map(|(finding, reason)| merged(self.finding_json(finding), json!({ "reason": reason }))).collect::<Value>(),
-            "left_out": self.left_out,
-            "coverage": {
-                "program_bytes": coverage.program_bytes,
-                "code_bytes": coverage.code_bytes,
-                "instructions": coverage.instructions,
-                "by_flow": flow,
-                "by_pointer": pointer,
-                "by_gap": gap,
-                "routines": coverage.routines,
-                "resolved_jumps": coverage.resolved_transfers,
-                "unresolved_jumps": coverage.unresolved_transfers,
+        let [by_flow, by_pointer, by_gap] = coverage.by_origin;
+        serde_json::json!(ReportJson {
+            target: &self.target,
+            findings: self.open().map(|finding| self.finding_json(finding)).collect(),
+            accepted: self.accepted().map(|(finding, _)| self.finding_json(finding)).collect(),
+            left_out: self.left_out,
+            coverage: CoverageJson {
+                program_bytes: coverage.program_bytes,
+                code_bytes: coverage.code_bytes,
+                instructions: coverage.instructions,
+                by_flow,
+                by_pointer,
+                by_gap,
+                routines: coverage.routines,
+                resolved_jumps: coverage.resolved_transfers,
+                unresolved_jumps: coverage.unresolved_transfers,
             },
-            "run": self.run.map(|run| json!({
-                "ticks": run.ticks,
-                "instructions": run.instructions,
-                "state_hash": format!("{:016x}", run.state_hash),
-            })),
-            "warnings": self.warnings,
+            run: self.run.map(|run| RunJson {
+                ticks: run.ticks,
+                instructions: run.instructions,
+                state_hash: format!("{:016x}", run.state_hash),
+            }),
+            warnings: &self.warnings,
         })
     }
 
-    fn pointer_json(&self, pointer: Option<PointerSource>) -> Option<Value> {
-        pointer.map(|it| json!({ "register": self.register(it.register), "pc": hex(it.pc), "loaded_from": it.loaded_from.map(hex) }))
+    fn finding_json<'a>(&'a self, finding: &'a Finding) -> FindingJson<'a> {
+        let evidence = finding.evidence.iter().map(|&(points, fact)| EvidenceJson { points, fact });
+        FindingJson {
+            kind: finding.kind.name(),
+            detail: self.detail_json(&finding.detail),
+            at: hex(finding.at()),
+            symbol: self.name(finding.at()),
+            message: self.message(finding),
+            confidence: finding.confidence.name(),
+            score: finding.score,
+            evidence: evidence.collect(),
+            reason: finding.accepted.as_deref(),
+        }
     }
 
-    fn finding_json(&self, finding: &Finding) -> Value {
-        let detail = match &finding.detail {
-            Detail::Clobber(it) => self.clobber_json(it),
-            Detail::Breach(it) => {
-                json!({ "register": self.register(it.register), "routine": hex(it.routine), "call": hex(it.call), "write": hex(it.write) })
-            }
-            Detail::StrayRead(it) => json!({
-                "read": hex(it.read),
-                "address": hex(it.address),
-                "width": it.width,
-                "value": it.value,
-                "stack": it.is_stack,
-                "pointer": self.pointer_json(it.pointer),
-                "used": hex(it.used),
-                "decides": if it.decision == Decision::Branch { "branch" } else { "address" },
-                "seen": occurrence(it.occurrence),
-            }),
-            Detail::BadAccess(it) => json!({
-                "pc": hex(it.pc),
-                "address": hex(it.address),
-                "pointer": self.pointer_json(it.pointer),
-                "seen": occurrence(it.occurrence),
-            }),
-        };
-        let evidence =
-            finding.evidence.iter().map(|(points, fact)| json!({ "points": points, "fact": fact }));
-        let judgement = json!({
-            "at": hex(finding.at()),
-            "symbol": self.name(finding.at()),
-            "message": self.message(finding),
-            "confidence": finding.confidence.name(),
-            "score": finding.score,
-            "evidence": evidence.collect::<Value>(),
+    fn detail_json(&self, detail: &Detail) -> DetailJson<'_> {
+        match detail {
+            Detail::Clobber(clobber) => self.clobber_json(clobber),
+            Detail::Breach(breach) => DetailJson::Breach {
+                register: self.register(breach.register),
+                routine: hex(breach.routine),
+                call: hex(breach.call),
+                write: hex(breach.write),
+            },
+            Detail::StrayRead(read) => DetailJson::StrayRead {
+                read: hex(read.read),
+                address: hex(read.address),
+                width: read.width,
+                value: read.value,
+                stack: read.is_stack,
+                pointer: read.pointer.map(|pointer| self.pointer_json(pointer)),
+                used: hex(read.used),
+                decides: if read.decision == Decision::Branch { "branch" } else { "address" },
+                seen: read.occurrence,
+            },
+            Detail::BadAccess(access) => DetailJson::BadAccess {
+                pc: hex(access.pc),
+                address: hex(access.address),
+                pointer: access.pointer.map(|pointer| self.pointer_json(pointer)),
+                seen: access.occurrence,
+            },
+        }
+    }
+
+    fn clobber_json(&self, clobber: &Clobber) -> DetailJson<'_> {
+        let conditions = clobber.conditions.iter().map(|condition| ConditionJson {
+            test: condition.test.map(hex),
+            branch: hex(condition.branch),
+            taken: condition.is_taken,
         });
-        merged(merged(json!({ "kind": finding.kind.name() }), detail), judgement)
+        DetailJson::Clobber {
+            register: self.register(clobber.register),
+            call: hex(clobber.call),
+            write: hex(clobber.write),
+            read: hex(clobber.read),
+            set: hex(clobber.set),
+            bytes: (0..4).filter(|byte| clobber.bytes >> byte & 1 != 0).collect(),
+            callee: hex(clobber.callee),
+            chain: all_hex(&clobber.chain),
+            conditions: conditions.collect(),
+            other_writes: all_hex(&clobber.other_writes),
+            read_chain: all_hex(&clobber.read_chain),
+            seen: clobber.sighting.map(|seen| SightingJson {
+                occurrence: seen.occurrence,
+                calls: seen.calls,
+                before: seen.before,
+                after: seen.after,
+            }),
+        }
     }
 
-    fn clobber_json(&self, clobber: &Clobber) -> Value {
-        let conditions = clobber.conditions.iter().map(|it| json!({ "test": it.test.map(hex), "branch": hex(it.branch), "taken": it.is_taken }));
-        json!({
-            "register": self.register(clobber.register),
-            "call": hex(clobber.call),
-            "write": hex(clobber.write),
-            "read": hex(clobber.read),
-            "set": hex(clobber.set),
-            "bytes": (0..4).filter(|byte| clobber.bytes >> byte & 1 != 0).collect::<Value>(),
-            "callee": hex(clobber.callee),
-            "chain": all_hex(&clobber.chain),
-            "conditions": conditions.collect::<Value>(),
-            "other_writes": all_hex(&clobber.other_writes),
-            "read_chain": all_hex(&clobber.read_chain),
-            "seen": clobber.sighting.map(|seen| {
-                merged(occurrence(seen.occurrence), json!({ "calls": seen.calls, "before": seen.before, "after": seen.after }))
-            }),
-        })
+    fn pointer_json(&self, pointer: PointerSource) -> PointerJson<'_> {
+        PointerJson {
+            register: self.register(pointer.register),
+            pc: hex(pointer.pc),
+            loaded_from: pointer.loaded_from.map(hex),
+        }
     }
 }

@@ -1,12 +1,56 @@
 //! What `info` says of each kind of game.
 
+use std::fmt;
+
 use sameframe::Result;
 use sameframe_formats::{
     Content, Disc, Elf, Game, MegaDriveRom, PsExe, RomLayout, Symbols, TrackKind,
 };
-use serde_json::json;
+use serde::Serialize;
 
 use super::{Facts, count_symbols};
+
+#[derive(Serialize)]
+struct SegmentFacts {
+    address: String,
+    file_size: usize,
+    memory_size: u32,
+}
+
+impl fmt::Display for SegmentFacts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { address, file_size, memory_size } = self;
+        write!(f, "{address:>10}  {memory_size} bytes, {file_size} of them in the file")
+    }
+}
+
+#[derive(Serialize)]
+struct TrackFacts {
+    number: u8,
+    kind: &'static str,
+    lba: u32,
+    sectors: u32,
+}
+
+impl fmt::Display for TrackFacts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { number, kind, lba, sectors } = self;
+        write!(f, "{number:>2}  {kind}  {sectors} sectors from {lba}")
+    }
+}
+
+#[derive(Serialize)]
+struct FileFacts {
+    path: String,
+    lba: u32,
+    size: u32,
+}
+
+impl fmt::Display for FileFacts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:>10} bytes at {:<7} {}", self.size, self.lba, self.path)
+    }
+}
 
 pub(super) fn describe(game: &Game) -> Result<Facts> {
     let mut facts = Facts::of_kind(game.kind());
@@ -74,13 +118,12 @@ fn elf(facts: &mut Facts, elf: &Elf, game: &Game) {
     if let Some(gp) = elf.gp {
         facts.add_address("gp", gp);
     }
-    let segments = elf.segments.iter().map(|segment| {
-        let (address, stored, size) =
-            (format!("{:#x}", segment.address), segment.data.len(), segment.memory_size);
-        let line = format!("{address:>10}  {size} bytes, {stored} of them in the file");
-        (json!({"address": address, "file_size": stored, "memory_size": size}), line)
+    let segments = elf.segments.iter().map(|segment| SegmentFacts {
+        address: format!("{:#x}", segment.address),
+        file_size: segment.data.len(),
+        memory_size: segment.memory_size,
     });
-    facts.add_list("segments", segments);
+    facts.add_list("segments", &segments.collect::<Vec<_>>());
     match Symbols::from_bytes(game.path(), elf.bytes.to_vec()) {
         Ok(symbols) => {
             count_symbols(facts, &symbols);
@@ -99,11 +142,14 @@ fn disc(facts: &mut Facts, disc: &Disc) {
             TrackKind::Mode1 => "mode1",
             TrackKind::Mode2 => "mode2",
         };
-        let (number, lba, sectors) = (track.number, track.start, track.end - track.start);
-        let line = format!("{number:>2}  {kind}  {sectors} sectors from {lba}");
-        (json!({"number": number, "kind": kind, "lba": lba, "sectors": sectors}), line)
+        TrackFacts {
+            number: track.number,
+            kind,
+            lba: track.start,
+            sectors: track.end - track.start,
+        }
     });
-    facts.add_list("tracks", tracks);
+    facts.add_list("tracks", &tracks.collect::<Vec<_>>());
     if let Err(error) = file_system(facts, disc) {
         facts.warnings.push(error.to_string());
     }
@@ -112,10 +158,8 @@ fn disc(facts: &mut Facts, disc: &Disc) {
 fn file_system(facts: &mut Facts, disc: &Disc) -> Result<()> {
     facts.add("label", disc.label()?);
     let boot = disc.boot().inspect(|boot| facts.add("boot", &boot.file.path));
-    let files = disc.files()?.into_iter().filter(|file| !file.is_directory).map(|file| {
-        let line = format!("{:>10} bytes at {:<7} {}", file.size, file.lba, file.path);
-        (json!({"path": file.path, "lba": file.lba, "size": file.size}), line)
-    });
-    facts.add_list("files", files);
+    let files = disc.files()?.into_iter().filter(|file| !file.is_directory);
+    let files = files.map(|file| FileFacts { path: file.path, lba: file.lba, size: file.size });
+    facts.add_list("files", &files.collect::<Vec<_>>());
     Ok(boot.map(drop)?)
 }
