@@ -8,7 +8,7 @@ use std::rc::Rc;
 use pyo3::prelude::*;
 use sameframe::serde_json::json;
 use sameframe::{
-    Access, Button, Call, Console, Error, HookId, Hooks, Limit, Outcome, Pads, Run, Scenario,
+    Access, Button, Call, Error, HookId, Hooks, Limit, Outcome, Pads, Run, Scenario,
 };
 
 use crate::raise;
@@ -139,7 +139,7 @@ impl Oracle {
     /// Whether it is big-endian, the PC, and the VSyncs so far.
     fn position(&self) -> PyResult<(bool, u32, u64)> {
         self.with(|oracle| {
-            Ok((oracle.console() == Console::MegaDrive, oracle.pc(), oracle.vsyncs()))
+            Ok((oracle.console().is_big_endian(), oracle.pc(), oracle.vsyncs()))
         })
     }
 

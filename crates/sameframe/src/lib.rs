@@ -64,7 +64,8 @@ pub use sameframe_oracle::{
     StackFrame,
 };
 pub use sameframe_port::{Hello, Input, Port, PortCall, PortReply, serve};
-pub use sameframe_scenario::{Event, Settings, Value};
+pub use sameframe_scenario::Settings;
+pub use sameframe_types::{Event, Value};
 pub use scenario::Scenario;
 /// The JSON values of [`PortCall`], [`PortReply`] and reports.
 pub use serde_json;

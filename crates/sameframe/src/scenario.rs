@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use sameframe_compare::{Lockstep, PortSide, Reference, Side, TraceSide};
+use sameframe_compare::{GameSide, Lockstep, PortSide, Side, TraceSide};
 use sameframe_port::PipePort;
 use sameframe_scenario::Session;
 
-use crate::{Comparison, ErrorKind, Port, Result, Run, Settings};
+use crate::{Comparison, Port, Result, Run, Settings};
 
 /// One run of one game: its fields, ticks, input and all else that a scenario file says.
 #[derive(Clone, Debug)]
@@ -38,7 +38,7 @@ impl Scenario {
 
     /// Loads the game, and brings it to where the first tick begins.
     ///
-    /// The error is of the kind [`ErrorKind::NothingChecked`] if the game is not on this machine.
+    /// The error is of the kind [`NothingChecked`](crate::ErrorKind::NothingChecked) if the game is not on this machine.
     pub fn start(&self) -> Result<Run> {
         Session::start(&self.0).map(Run)
     }
@@ -65,30 +65,23 @@ impl Scenario {
         recording: impl AsRef<Path>,
         port: &mut dyn Port,
     ) -> Result<Comparison> {
-        let mut original = TraceSide::open(recording.as_ref(), &self.0, false)?;
-        self.play(
-            Reference::Outside(&mut original),
-            &mut PortSide::start(port, "the port", &self.0)?,
-        )
+        let original = TraceSide::open(recording.as_ref(), &self.0, false)?;
+        self.play(original, PortSide::start(port, "the port", &self.0)?)
     }
 
     fn against_game<S: Side>(&self, port: impl FnOnce() -> Result<S>) -> Result<Comparison> {
-        let compared = Session::start(&self.0)
-            .and_then(|mut session| self.play(Reference::Oracle(&mut session), &mut port()?));
-        match compared {
-            Err(error)
-                if matches!(error.kind(), ErrorKind::NothingChecked | ErrorKind::Skipped) =>
-            {
-                Ok(Comparison(sameframe_compare::Comparison::skipped(
-                    self.name(),
-                    error.to_string(),
-                )))
-            }
+        match Session::start(&self.0).and_then(|session| self.play(GameSide::new(session), port()?))
+        {
+            Err(error) if error.is_skip() => Ok(Comparison(
+                sameframe_compare::Comparison::skipped(self.name(), error.to_string()),
+            )),
             other => other,
         }
     }
 
-    fn play<'a>(&self, original: Reference<'a>, port: &'a mut dyn Side) -> Result<Comparison> {
-        Lockstep::new(&self.0, original, port, true)?.run(|_| Ok(())).map(Comparison)
+    fn play(&self, original: impl Side, port: impl Side) -> Result<Comparison> {
+        Lockstep::new(&self.0, Box::new(original), Box::new(port), true)?
+            .run(|_| {})
+            .map(Comparison)
     }
 }

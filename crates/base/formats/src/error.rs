@@ -93,19 +93,3 @@ pub(crate) fn quoted(text: &str) -> String {
         text.chars().take(MAX_CHARS).map(|c| if c.is_control() { '?' } else { c }).collect();
     format!("`{shown}{}`", if text.chars().nth(MAX_CHARS).is_some() { "…" } else { "" })
 }
-
-/// The candidate most like `wanted`, if one is near enough to be what was meant.
-pub fn nearest_name<'a>(
-    wanted: &str,
-    candidates: impl IntoIterator<Item = &'a str>,
-) -> Option<&'a str> {
-    let wanted: String = wanted.to_lowercase().chars().take(256).collect();
-    let allowed = (wanted.len() / 3).max(1);
-    candidates
-        .into_iter()
-        .filter(|name| name.len().abs_diff(wanted.len()) <= allowed)
-        .map(|name| (strsim::osa_distance(&wanted, &name.to_lowercase()), name))
-        .filter(|&(distance, _)| distance <= allowed && distance < wanted.len())
-        .min_by_key(|&(distance, _)| distance)
-        .map(|(_, name)| name)
-}

@@ -13,12 +13,13 @@ mod game;
 mod input;
 pub mod limits;
 mod packed;
+pub mod setup;
 mod symbols;
 pub mod text;
 mod trace;
 
 pub use disc::{Boot, DATA_BYTES, Disc, DiscFile, SECTOR_BYTES, Track, TrackKind};
-pub use error::{Error, Result, nearest_name};
+pub use error::{Error, Result};
 pub use file::{AtomicFile, read_bytes, write_atomically};
 pub use game::{
     Content, Elf, Game, MegaDriveHeader, MegaDriveRom, Overlay, PsExe, RomLayout, SaveRam, Segment,

@@ -14,7 +14,8 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use crate::error::quoted;
-use crate::{Error, Result, limits, nearest_name, packed, read_bytes, text};
+use crate::{Error, Result, limits, packed, read_bytes, text};
+use sameframe_types::nearest_name;
 
 /// How far past a symbol of unknown size an address is still described by it.
 const UNSIZED_REACH: u32 = 0x1_0000;

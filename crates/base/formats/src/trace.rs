@@ -16,7 +16,8 @@ pub use table::Table;
 pub use writer::TraceWriter;
 
 use crate::error::quoted;
-use crate::{Error, Result, limits, nearest_name, read_bytes, text};
+use crate::{Error, Result, limits, read_bytes, text};
+use sameframe_types::nearest_name;
 
 /// A trace whose columns are known and whose values have not been read yet.
 #[derive(Debug, Clone)]

@@ -24,7 +24,7 @@ pub enum FrameKind {
 /// One call or exception that has not returned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[repr(C)]
-pub struct Frame {
+pub struct CallFrame {
     /// The calling instruction, or the one that was interrupted.
     pub site: Address,
     /// The routine or handler entered.
@@ -38,7 +38,7 @@ pub struct Frame {
 /// The frames in progress, outermost first.
 #[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CallStack {
-    frames: Vec<Frame>,
+    frames: Vec<CallFrame>,
 }
 
 impl Clone for CallStack {
@@ -53,13 +53,13 @@ impl Clone for CallStack {
 }
 
 impl CallStack {
-    pub fn frames(&self) -> &[Frame] {
+    pub fn frames(&self) -> &[CallFrame] {
         &self.frames
     }
 
     /// Records a call or exception.
     #[inline]
-    pub fn enter(&mut self, frame: Frame) {
+    pub fn enter(&mut self, frame: CallFrame) {
         if self.frames.last().is_some_and(|top| top.stack_pointer <= frame.stack_pointer) {
             self.drop_abandoned(frame.site, frame.stack_pointer);
         }
@@ -110,7 +110,7 @@ impl CallStack {
     }
 
     fn drop_passed(&mut self, stack_pointer: Address) {
-        let passed = |top: &mut Frame| {
+        let passed = |top: &mut CallFrame| {
             (1..SAME_STACK).contains(&stack_pointer.wrapping_sub(top.stack_pointer))
         };
         while self.frames.pop_if(passed).is_some() {}
@@ -122,8 +122,8 @@ impl CallStack {
 mod tests {
     use super::*;
 
-    fn call(site: Address, stack_pointer: Address) -> Frame {
-        Frame { site, entry: 0x9000, return_to: site + 4, stack_pointer, kind: FrameKind::Call }
+    fn call(site: Address, stack_pointer: Address) -> CallFrame {
+        CallFrame { site, entry: 0x9000, return_to: site + 4, stack_pointer, kind: FrameKind::Call }
     }
 
     fn sites(stack: &CallStack) -> Vec<Address> {
@@ -152,7 +152,7 @@ mod tests {
     fn an_exception_return_drops_the_handlers_calls() {
         let mut stack = CallStack::default();
         stack.enter(call(0x100, 0x1000));
-        stack.enter(Frame { kind: FrameKind::Exception, ..call(0x200, 0xFFC) });
+        stack.enter(CallFrame { kind: FrameKind::Exception, ..call(0x200, 0xFFC) });
         stack.enter(call(0x300, 0xFF0));
         stack.leave_exception();
         assert_eq!(sites(&stack), [0x100]);

@@ -5,7 +5,10 @@
 
 mod access;
 mod call_stack;
+mod console;
 pub mod contract;
+mod convention;
+mod emulator;
 pub mod isa;
 mod machine;
 mod notice;
@@ -17,11 +20,11 @@ mod snapshot;
 mod traps;
 
 pub use access::{Access, AccessKind, Source, Watch};
-pub use call_stack::{CallStack, Frame, FrameKind};
-pub use machine::{
-    Console, Fault, Machine, MachineInfo, Region, RegionKind, ReturnPoint, Save, Step, Stop,
-    Unmapped,
-};
+pub use call_stack::{CallFrame, CallStack, FrameKind};
+pub use console::{Console, Description, Model, PadFamily};
+pub use convention::{ArgumentSlot, Convention, FloatRegisters};
+pub use emulator::{Emulator, FrameStepper, MachineInfo, Region, RegionKind, Unmapped};
+pub use machine::{Fault, Machine, ReturnPoint, Save, Step, Stop};
 pub use notice::{Notice, NoticeKind, Notices};
 pub use pads::{Button, Buttons, Pad, Pads};
 pub use picture::Picture;

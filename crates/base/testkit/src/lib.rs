@@ -11,6 +11,8 @@
 //! })]);
 //! ```
 
+pub mod counter;
+
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;

@@ -5,8 +5,9 @@ use std::ffi::{CString, c_uint, c_void};
 use std::path::{Path, PathBuf};
 
 use libloading::Library;
-use sameframe_formats::{Content, Game, limits, nearest_name, read_bytes, write_atomically};
+use sameframe_formats::{Content, Game, limits, read_bytes, write_atomically};
 use sameframe_machine::{Console, Pads, Picture, RegionKind};
+use sameframe_types::nearest_name;
 use serde::{Deserialize, Serialize};
 
 use crate::frontend::{self, Frontend, frontend};

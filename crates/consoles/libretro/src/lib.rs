@@ -8,8 +8,8 @@
 
 mod abi;
 mod core;
+mod emulator;
 mod frontend;
-mod machine;
 mod memory;
 mod process;
 mod protocol;
@@ -18,7 +18,7 @@ mod server;
 mod settings;
 
 pub use crate::core::{Core, CoreInfo};
-pub use machine::CoreMachine;
+pub use emulator::CoreEmulator;
 pub use process::CoreProcess;
 pub use server::serve;
 pub use settings::Settings;

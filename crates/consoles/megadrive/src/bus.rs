@@ -3,7 +3,7 @@
 use std::hint::cold_path;
 
 use sameframe_m68000::{AddressError, BUS_CYCLE, Bus, Clock, Transfer, WordOrder};
-use sameframe_machine::{AccessKind, Address, Frame, FrameKind, NoticeKind, PAGE_SIZE, Source};
+use sameframe_machine::{AccessKind, Address, CallFrame, FrameKind, NoticeKind, PAGE_SIZE, Source};
 
 use crate::board::{Board, FIRST_RAM_MIRROR, WORK_RAM};
 use crate::clock::master;
@@ -161,7 +161,7 @@ impl Board {
         }
     }
 
-    fn enter_exception(&mut self, clock: &mut Clock, vector: u8, frame: Frame) {
+    fn enter_exception(&mut self, clock: &mut Clock, vector: u8, frame: CallFrame) {
         const ILLEGAL: u8 = 4;
         self.call_stack.enter(frame);
         if vector == ILLEGAL {
@@ -248,13 +248,14 @@ impl Bus for Board {
 
     #[inline(always)]
     fn transferred(&mut self, clock: &mut Clock, transfer: Transfer) {
-        let frame = |from: Address, to: Address, returns_to: Address, stack_pointer, kind| Frame {
-            site: from & ADDRESS_MASK,
-            entry: to & ADDRESS_MASK,
-            return_to: returns_to & ADDRESS_MASK,
-            stack_pointer,
-            kind,
-        };
+        let frame =
+            |from: Address, to: Address, returns_to: Address, stack_pointer, kind| CallFrame {
+                site: from & ADDRESS_MASK,
+                entry: to & ADDRESS_MASK,
+                return_to: returns_to & ADDRESS_MASK,
+                stack_pointer,
+                kind,
+            };
         match transfer {
             Transfer::Call { from, to, returns_to, sp } => self.call_stack.enter(frame(
                 from,

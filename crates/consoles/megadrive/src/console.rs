@@ -3,9 +3,9 @@
 use sameframe_m68000::{Cpu, Interpreter, M68000, Status};
 use sameframe_machine::isa::{Isa, RegisterId};
 use sameframe_machine::{
-    Access, Address, CallStack, Console, Frame, FrameKind, Machine, MachineInfo, Moment, Notice,
-    NoticeKind, Notices, Pads, Picture, ReturnPoint, Save, Snapshot, StateError, Step, Stop,
-    Unmapped, Watch,
+    Access, Address, CallFrame, CallStack, Console, Emulator, FrameKind, Machine, MachineInfo,
+    Moment, Notice, NoticeKind, Notices, Pads, Picture, ReturnPoint, Save, Snapshot, StateError,
+    Step, Stop, Unmapped, Watch,
 };
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -86,7 +86,7 @@ impl MegaDrive {
     }
 }
 
-impl Machine for MegaDrive {
+impl Emulator for MegaDrive {
     fn info(&self) -> MachineInfo {
         let (master_hz, vsyncs_per_second) =
             if self.region == Region::Europe { (PAL_HZ, 50) } else { (NTSC_HZ, 60) };
@@ -98,6 +98,56 @@ impl Machine for MegaDrive {
         }
     }
 
+    fn vsyncs(&self) -> u64 {
+        self.vsyncs
+    }
+
+    fn canonical(&self, at: Address) -> Address {
+        self.board.canonical(at)
+    }
+
+    fn regions(&self) -> Vec<sameframe_machine::Region> {
+        self.board.regions()
+    }
+
+    fn peek(&self, at: Address, out: &mut [u8]) -> Result<(), Unmapped> {
+        self.board.peek(at, out)
+    }
+
+    fn poke(&mut self, at: Address, bytes: &[u8]) -> Result<(), Unmapped> {
+        self.board.poke(at, bytes)?;
+        // A patch to the next instruction must not be hidden by the prefetch queue.
+        let (start, pc) = (self.canonical(at) as usize, self.canonical(self.cpu.pc()) as usize);
+        if start < pc + 4 && pc < start + bytes.len() && self.cpu.status() == Status::Running {
+            self.jump(self.cpu.pc());
+        }
+        Ok(())
+    }
+
+    fn set_pads(&mut self, pads: &Pads) {
+        for (port, pad) in pads.iter().enumerate() {
+            self.board.state.io.hold(port, pad.buttons);
+        }
+    }
+
+    fn state_hash(&mut self) -> u64 {
+        self.hash()
+    }
+
+    fn set_drawing(&mut self, on: bool) {
+        self.board.vdp.screen.set_on(on);
+    }
+
+    fn picture(&mut self) -> Option<Picture> {
+        self.board.vdp.screen.picture()
+    }
+
+    fn take_notices(&mut self) -> Vec<Notice> {
+        self.notices.take()
+    }
+}
+
+impl Machine for MegaDrive {
     fn isa(&self) -> &'static dyn Isa {
         &M68000
     }
@@ -108,10 +158,6 @@ impl Machine for MegaDrive {
 
     fn now(&self) -> Moment {
         self.cpu.clock.now
-    }
-
-    fn vsyncs(&self) -> u64 {
-        self.vsyncs
     }
 
     fn next_step(&self) -> Step {
@@ -137,28 +183,6 @@ impl Machine for MegaDrive {
 
     fn set_register(&mut self, id: RegisterId, value: u128) {
         self.cpu.set_register(id, value as u32);
-    }
-
-    fn canonical(&self, at: Address) -> Address {
-        self.board.canonical(at)
-    }
-
-    fn regions(&self) -> Vec<sameframe_machine::Region> {
-        self.board.regions()
-    }
-
-    fn peek(&self, at: Address, out: &mut [u8]) -> Result<(), Unmapped> {
-        self.board.peek(at, out)
-    }
-
-    fn poke(&mut self, at: Address, bytes: &[u8]) -> Result<(), Unmapped> {
-        self.board.poke(at, bytes)?;
-        // A patch to the next instruction must not be hidden by the prefetch queue.
-        let (start, pc) = (self.canonical(at) as usize, self.canonical(self.cpu.pc()) as usize);
-        if start < pc + 4 && pc < start + bytes.len() && self.cpu.status() == Status::Running {
-            self.jump(self.cpu.pc());
-        }
-        Ok(())
     }
 
     fn add_trap(&mut self, at: Address) {
@@ -207,7 +231,7 @@ impl Machine for MegaDrive {
         cpu.registers[SP] = arguments.wrapping_sub(4);
         self.board.poke(arguments, stack_arguments)?;
         self.board.poke(cpu.registers[SP], &RETURN_SENTINEL.to_be_bytes())?;
-        let frame = Frame {
+        let frame = CallFrame {
             site: self.pc(),
             entry: function & ADDRESS_MASK,
             return_to: RETURN_SENTINEL,
@@ -227,12 +251,6 @@ impl Machine for MegaDrive {
         if let Some(Caller { mut cpu, call_stack }) = self.callers.pop() {
             (cpu.clock, cpu.instructions) = (self.cpu.clock, self.cpu.instructions);
             (self.cpu, self.board.call_stack) = (cpu, call_stack);
-        }
-    }
-
-    fn set_pads(&mut self, pads: &Pads) {
-        for (port, pad) in pads.iter().enumerate() {
-            self.board.state.io.hold(port, pad.buttons);
         }
     }
 
@@ -266,24 +284,8 @@ impl Machine for MegaDrive {
         self.load_bytes(bytes)
     }
 
-    fn state_hash(&mut self) -> u64 {
-        self.hash()
-    }
-
     fn set_fast_paths(&mut self, on: bool) {
         (self.board.fast_paths, self.board.vdp.fast_paths) = (on, on);
-    }
-
-    fn set_drawing(&mut self, on: bool) {
-        self.board.vdp.screen.set_on(on);
-    }
-
-    fn picture(&mut self) -> Option<Picture> {
-        self.board.vdp.screen.picture()
-    }
-
-    fn take_notices(&mut self) -> Vec<Notice> {
-        self.notices.take()
     }
 
     fn saves(&self) -> Vec<Save> {

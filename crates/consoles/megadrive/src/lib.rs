@@ -14,6 +14,7 @@ mod header;
 mod io;
 mod options;
 mod run;
+mod setup;
 mod sound;
 mod state;
 mod vdp;
@@ -22,3 +23,4 @@ mod watches;
 
 pub use console::MegaDrive;
 pub use options::{Controller, Options, Region, SetupError};
+pub use setup::SETUP;

@@ -12,7 +12,9 @@ use crate::state::Devices;
 use crate::timers::Timer;
 use crate::tty::Tty;
 use sameframe_formats::Disc;
-use sameframe_machine::{Access, CallStack, Frame, FrameKind, NoticeKind, Notices, Ram, Source};
+use sameframe_machine::{
+    Access, CallFrame, CallStack, FrameKind, NoticeKind, Notices, Ram, Source,
+};
 use sameframe_mips::r3000::{Bus, Exception, Transfer};
 use sameframe_ps1_devices::{Cdrom, Gpu, Mdec, Spu};
 use serde::{Deserialize, Serialize};
@@ -156,7 +158,7 @@ impl Bus for Board {
     #[inline]
     fn called(&mut self, Transfer { from, to, sp }: Transfer) {
         let return_to = from.wrapping_add(8);
-        self.call_stack.enter(Frame {
+        self.call_stack.enter(CallFrame {
             site: from,
             entry: to,
             return_to,
@@ -172,7 +174,7 @@ impl Bus for Board {
 
     fn entered_exception(&mut self, exception: Exception, Transfer { from, to, sp }: Transfer) {
         let kind = FrameKind::Exception;
-        self.call_stack.enter(Frame {
+        self.call_stack.enter(CallFrame {
             site: from,
             entry: to,
             return_to: from,

@@ -2,7 +2,7 @@
 
 use crate::machine::PlayStation;
 use crate::registers::{RA, SP};
-use sameframe_machine::{CallStack, Frame, FrameKind, ReturnPoint, Unmapped};
+use sameframe_machine::{CallFrame, CallStack, FrameKind, ReturnPoint, Unmapped};
 use sameframe_mips::r3000::{Cop0, Cpu};
 use serde::{Deserialize, Serialize};
 
@@ -41,7 +41,7 @@ impl PlayStation {
         (self.cpu.regs[SP], self.cpu.regs[RA]) = (sp, RETURN_ADDRESS);
         self.cpu.cop0.sr = self.cpu.cop0.sr & !(1 | Cop0::ISOLATE_CACHE) | Cop0::GTE_ENABLED;
         let kind = FrameKind::Call;
-        self.board.call_stack.enter(Frame {
+        self.board.call_stack.enter(CallFrame {
             site,
             entry: function,
             return_to: RETURN_ADDRESS,

@@ -19,6 +19,7 @@ mod power_on;
 mod registers;
 mod run;
 mod scheduler;
+mod setup;
 mod sio;
 mod state;
 mod timers;
@@ -28,6 +29,7 @@ pub use card::{CARD_BYTES, formatted_card};
 pub use machine::PlayStation;
 pub use pad::Controller;
 pub use power_on::{BootError, CardSlot, Options, Region};
+pub use setup::SETUP;
 
 /// The CPU's clock rate.
 pub const CYCLES_PER_SECOND: u64 = 33_868_800;

@@ -9,8 +9,8 @@ use crate::tty::PRINTING_VECTORS;
 use crate::{CYCLES_PER_SECOND, Region};
 use sameframe_machine::isa::{Isa, RegisterId};
 use sameframe_machine::{
-    Access, Address, CallStack, Console, Machine, MachineInfo, Moment, Notice, Pads, Picture,
-    ReturnPoint, Save, Snapshot, StateError, Step, Stop, TrapSet, Unmapped, Watch,
+    Access, Address, CallStack, Console, Emulator, Machine, MachineInfo, Moment, Notice, Pads,
+    Picture, ReturnPoint, Save, Snapshot, StateError, Step, Stop, TrapSet, Unmapped, Watch,
 };
 use sameframe_mips::describe::R3000;
 use sameframe_mips::r3000::Cpu;
@@ -48,7 +48,7 @@ impl PlayStation {
     }
 }
 
-impl Machine for PlayStation {
+impl Emulator for PlayStation {
     fn info(&self) -> MachineInfo {
         MachineInfo {
             console: Console::PlayStation,
@@ -58,6 +58,54 @@ impl Machine for PlayStation {
         }
     }
 
+    fn vsyncs(&self) -> u64 {
+        self.board.chips.vsyncs
+    }
+
+    fn canonical(&self, at: Address) -> Address {
+        memory::canonical(at)
+    }
+
+    fn regions(&self) -> Vec<sameframe_machine::Region> {
+        Bank::ALL.map(Bank::region).into()
+    }
+
+    fn peek(&self, at: Address, out: &mut [u8]) -> Result<(), Unmapped> {
+        self.board.peek(at, out)
+    }
+
+    fn poke(&mut self, at: Address, bytes: &[u8]) -> Result<(), Unmapped> {
+        self.board.poke(at, bytes)
+    }
+
+    fn set_pads(&mut self, pads: &Pads) {
+        self.board
+            .chips
+            .sio
+            .pads
+            .iter_mut()
+            .zip(pads)
+            .for_each(|(pad, input)| pad.set_input(input));
+    }
+
+    fn state_hash(&mut self) -> u64 {
+        self.hash()
+    }
+
+    fn picture(&mut self) -> Option<Picture> {
+        Some(self.board.gpu.picture())
+    }
+
+    fn tty(&self) -> Vec<u8> {
+        self.board.tty.clone().into()
+    }
+
+    fn take_notices(&mut self) -> Vec<Notice> {
+        self.board.notices.take()
+    }
+}
+
+impl Machine for PlayStation {
     fn isa(&self) -> &'static dyn Isa {
         &R3000
     }
@@ -68,10 +116,6 @@ impl Machine for PlayStation {
 
     fn now(&self) -> Moment {
         self.board.clock
-    }
-
-    fn vsyncs(&self) -> u64 {
-        self.board.chips.vsyncs
     }
 
     fn next_step(&self) -> Step {
@@ -92,22 +136,6 @@ impl Machine for PlayStation {
 
     fn set_register(&mut self, id: RegisterId, value: u128) {
         R3000::set_register(&mut self.cpu, id, value as u32);
-    }
-
-    fn canonical(&self, at: Address) -> Address {
-        memory::canonical(at)
-    }
-
-    fn regions(&self) -> Vec<sameframe_machine::Region> {
-        Bank::ALL.map(Bank::region).into()
-    }
-
-    fn peek(&self, at: Address, out: &mut [u8]) -> Result<(), Unmapped> {
-        self.board.peek(at, out)
-    }
-
-    fn poke(&mut self, at: Address, bytes: &[u8]) -> Result<(), Unmapped> {
-        self.board.poke(at, bytes)
     }
 
     fn add_trap(&mut self, at: Address) {
@@ -158,16 +186,6 @@ impl Machine for PlayStation {
         self.leave_function();
     }
 
-    fn set_pads(&mut self, pads: &Pads) {
-        self.board
-            .chips
-            .sio
-            .pads
-            .iter_mut()
-            .zip(pads)
-            .for_each(|(pad, input)| pad.set_input(input));
-    }
-
     fn snapshot(&mut self) -> Snapshot {
         Snapshot::new(self.capture())
     }
@@ -197,26 +215,10 @@ impl Machine for PlayStation {
         self.decode(bytes)
     }
 
-    fn state_hash(&mut self) -> u64 {
-        self.hash()
-    }
-
     fn set_fast_paths(&mut self, on: bool) {
         self.fast_paths = on;
         self.board.spu.set_batched(on);
         self.board.gpu.set_lazy(on);
-    }
-
-    fn picture(&mut self) -> Option<Picture> {
-        Some(self.board.gpu.picture())
-    }
-
-    fn tty(&self) -> Vec<u8> {
-        self.board.tty.clone().into()
-    }
-
-    fn take_notices(&mut self) -> Vec<Notice> {
-        self.board.notices.take()
     }
 
     fn saves(&self) -> Vec<Save> {

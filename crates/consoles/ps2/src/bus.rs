@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use sameframe_machine::{
-    Access, AccessKind, Address, CallStack, Frame, FrameKind, Moment, NoticeKind, Notices, Source,
-    flag,
+    Access, AccessKind, Address, CallFrame, CallStack, FrameKind, Moment, NoticeKind, Notices,
+    Source, flag,
 };
 use sameframe_mips::r5900;
 
@@ -173,7 +173,7 @@ impl r5900::Bus for Bus {
     #[inline]
     fn called(&mut self, site: Address, entry: Address, stack_pointer: Address) {
         let (return_to, kind) = (site.wrapping_add(8), FrameKind::Call);
-        self.call_stack.enter(Frame { site, entry, return_to, stack_pointer, kind });
+        self.call_stack.enter(CallFrame { site, entry, return_to, stack_pointer, kind });
     }
 
     #[inline]

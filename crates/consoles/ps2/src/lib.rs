@@ -11,7 +11,9 @@ mod kernel;
 mod load;
 mod machine;
 mod memory;
+mod setup;
 mod state;
 
 pub use load::{overlay_image, static_constructors};
 pub use machine::Ps2;
+pub use setup::SETUP;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use sameframe_formats::{Game, Overlay};
 use sameframe_machine::isa::{Isa, RegisterId};
 use sameframe_machine::{
-    Access, Address, CallStack, Console, Frame, FrameKind, Machine, MachineInfo, Moment, Notice,
-    Pads, RamImage, Region, ReturnPoint, Snapshot, Source, StateError, Step, Stop, TrapSet,
-    Unmapped, Watch,
+    Access, Address, CallFrame, CallStack, Console, Emulator, FrameKind, Machine, MachineInfo,
+    Moment, Notice, Pads, RamImage, Region, ReturnPoint, Snapshot, Source, StateError, Step, Stop,
+    TrapSet, Unmapped, Watch,
 };
 use sameframe_mips::describe::R5900;
 use sameframe_mips::r5900::{Bus as _, Cpu, Exception};
@@ -108,7 +108,7 @@ impl Ps2 {
     }
 }
 
-impl Machine for Ps2 {
+impl Emulator for Ps2 {
     fn info(&self) -> MachineInfo {
         MachineInfo {
             console: Console::PlayStation2,
@@ -118,6 +118,44 @@ impl Machine for Ps2 {
         }
     }
 
+    fn vsyncs(&self) -> u64 {
+        0
+    }
+
+    fn canonical(&self, at: Address) -> Address {
+        memory::canonical(at)
+    }
+
+    fn regions(&self) -> Vec<Region> {
+        REGIONS.to_vec()
+    }
+
+    fn peek(&self, at: Address, out: &mut [u8]) -> Result<(), Unmapped> {
+        out.copy_from_slice(self.bus.memory.peek(at, out.len())?);
+        Ok(())
+    }
+
+    fn poke(&mut self, at: Address, bytes: &[u8]) -> Result<(), Unmapped> {
+        self.bus.memory.poke(at, bytes)
+    }
+
+    /// The pads belong to the IOP.
+    fn set_pads(&mut self, _pads: &Pads) {}
+
+    fn state_hash(&mut self) -> u64 {
+        self.hash()
+    }
+
+    fn tty(&self) -> Vec<u8> {
+        self.bus.devices.printed.to_vec()
+    }
+
+    fn take_notices(&mut self) -> Vec<Notice> {
+        self.bus.notices.take()
+    }
+}
+
+impl Machine for Ps2 {
     fn isa(&self) -> &'static dyn Isa {
         &R5900
     }
@@ -152,10 +190,6 @@ impl Machine for Ps2 {
         self.bus.now
     }
 
-    fn vsyncs(&self) -> u64 {
-        0
-    }
-
     fn next_step(&self) -> Step {
         kernel::next_service(&self.cpu, &self.bus.memory).map_or(Step::Instruction, Step::Bios)
     }
@@ -174,23 +208,6 @@ impl Machine for Ps2 {
 
     fn set_register(&mut self, id: RegisterId, value: u128) {
         self.cpu.set_register(id, value);
-    }
-
-    fn canonical(&self, at: Address) -> Address {
-        memory::canonical(at)
-    }
-
-    fn regions(&self) -> Vec<Region> {
-        REGIONS.to_vec()
-    }
-
-    fn peek(&self, at: Address, out: &mut [u8]) -> Result<(), Unmapped> {
-        out.copy_from_slice(self.bus.memory.peek(at, out.len())?);
-        Ok(())
-    }
-
-    fn poke(&mut self, at: Address, bytes: &[u8]) -> Result<(), Unmapped> {
-        self.bus.memory.poke(at, bytes)
     }
 
     fn add_trap(&mut self, at: Address) {
@@ -236,7 +253,7 @@ impl Machine for Ps2 {
         let stack_pointer = self.cpu.word(SP).wrapping_sub(room) & !15;
         self.bus.memory.poke(stack_pointer, stack_arguments)?;
         self.calls.push(self.context());
-        self.bus.call_stack.enter(Frame {
+        self.bus.call_stack.enter(CallFrame {
             site: self.cpu.pc(),
             entry: function,
             return_to: landmark::RETURNED,
@@ -254,9 +271,6 @@ impl Machine for Ps2 {
             context.resume(&mut self.cpu, &mut self.bus);
         }
     }
-
-    /// The pads belong to the IOP.
-    fn set_pads(&mut self, _pads: &Pads) {}
 
     fn snapshot(&mut self) -> Snapshot {
         Snapshot::new(State { core: self.core(), memory: self.bus.memory.ram.snapshot() })
@@ -292,18 +306,6 @@ impl Machine for Ps2 {
         self.decode(bytes)
     }
 
-    fn state_hash(&mut self) -> u64 {
-        self.hash()
-    }
-
     /// The EE has only its interpreter.
     fn set_fast_paths(&mut self, _on: bool) {}
-
-    fn tty(&self) -> Vec<u8> {
-        self.bus.devices.printed.to_vec()
-    }
-
-    fn take_notices(&mut self) -> Vec<Notice> {
-        self.bus.notices.take()
-    }
 }

@@ -5,7 +5,7 @@
 //! every value has grown by its stride and still has it, the next round is the same again, and by
 //! induction so are all, until a comparison would flip, a port could change or an event is due.
 
-use sameframe_machine::Frame;
+use sameframe_machine::CallFrame;
 use sameframe_mips::r3000::{Cop0, Cpu, Slot};
 use sameframe_mips::word::Word;
 
@@ -59,7 +59,7 @@ pub(crate) struct Prover {
     pub(crate) skipped_cycles: u64,
     registers: [Tracked; 32],
     cells: Vec<(Place, Tracked)>,
-    frames: Vec<Frame>,
+    frames: Vec<CallFrame>,
     /// How many more rounds every comparison so far comes out the same.
     rounds: u64,
     /// When the first of the ports read could change.

@@ -1,12 +1,10 @@
 //! Calling the original's functions.
 
-use sameframe_machine::Address;
+use sameframe_machine::{Address, ArgumentSlot};
 use smallvec::SmallVec;
 
 use crate::timeline::Change;
-use crate::{
-    ArgumentSlot, Convention, Error, ErrorKind, Hooks, Limit, Observer, Oracle, Outcome, Result,
-};
+use crate::{Error, ErrorKind, Hooks, Limit, Observer, Oracle, Outcome, Result, Tooling};
 
 /// A call for [`Oracle::call_with`].
 #[derive(Clone, Debug)]
@@ -82,13 +80,13 @@ impl Oracle {
 
     /// At a function's first instruction: its integer or pointer argument numbered `index`, from 0.
     pub fn argument(&self, index: usize) -> Result<u32> {
-        let convention = Convention(self.console());
+        let convention = self.convention();
         match convention.slot(index) {
             ArgumentSlot::Register(id) => Ok(self.machine.register(id) as u32),
             ArgumentSlot::Stack(offset) => {
                 let stack = self.machine.register(self.machine.isa().stack_pointer()) as u32;
                 self.read(
-                    stack.wrapping_add(convention.stack_arguments_offset()).wrapping_add(offset),
+                    stack.wrapping_add(convention.stack_arguments_offset).wrapping_add(offset),
                 )
             }
         }
@@ -96,21 +94,21 @@ impl Oracle {
 
     /// After a function has returned: its result, from `d0` or `v0`.
     pub fn result(&self) -> u32 {
-        self.machine.register(Convention(self.console()).result_register()) as u32
+        self.machine.register(self.convention().result_register) as u32
     }
 
     /// Sets `d0` or `v0`, for a function that is replaced or has just returned.
     pub fn set_result(&mut self, value: u32) -> Result<()> {
-        let convention = Convention(self.console());
-        self.change(Change::Register(convention.result_register(), convention.widen(value)))
+        let convention = self.convention();
+        self.change(Change::Register(convention.result_register, convention.widen(value)))
     }
 
     pub(crate) fn enter_call(&mut self, call: &Call) -> Result<()> {
-        let convention = Convention(self.console());
+        let convention = self.convention();
         let named =
             call.registers.iter().map(|(name, value)| Ok((self.register_id(name)?, *value)));
         let mut registers = named.collect::<Result<SmallVec<[_; 8]>>>()?;
-        let mut stack = SmallVec::from_elem(0, convention.home_bytes());
+        let mut stack = SmallVec::from_elem(0, convention.home_bytes as usize);
         for (index, &value) in call.arguments.iter().enumerate() {
             match convention.slot(index) {
                 ArgumentSlot::Register(id) => registers.push((id, convention.widen(value))),

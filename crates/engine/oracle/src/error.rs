@@ -59,6 +59,12 @@ impl Error {
         self.0.kind
     }
 
+    /// Whether it means only that nothing was checked, and not that anything failed.
+    #[doc(hidden)]
+    pub fn is_skip(&self) -> bool {
+        matches!(self.kind(), ErrorKind::NothingChecked | ErrorKind::Skipped)
+    }
+
     /// Puts `place: ` before the message.
     pub fn context(mut self, place: impl fmt::Display) -> Self {
         self.0.message = format!("{place}: {}", self.0.message);
@@ -95,7 +101,11 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.0.source.as_deref()?)
+    }
+}
 
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
@@ -120,19 +130,5 @@ impl From<StateError> for Error {
 impl From<sameframe_formats::Error> for Error {
     fn from(error: sameframe_formats::Error) -> Self {
         Self::bad_input(error.to_string())
-    }
-}
-
-/// The end of a message about an unknown name: the nearest known one, or else a list.
-pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    const MOST_LISTED: usize = 32;
-    let known: Vec<_> = known.into_iter().collect();
-    match sameframe_formats::nearest_name(name, known.iter().copied()) {
-        Some(best) => format!("did you mean `{best}`?"),
-        None if known.is_empty() => "there are none".into(),
-        None if known.len() > MOST_LISTED => {
-            format!("choose from {}, …", known[..MOST_LISTED].join(", "))
-        }
-        None => format!("choose from {}", known.join(", ")),
     }
 }

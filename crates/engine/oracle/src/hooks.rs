@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use sameframe_machine::{Access, AccessKind, Address, Watch};
 
-use crate::{Observer, Oracle, Plan, Result, Tooling};
+use crate::{Breakpoints, Observer, Oracle, Result, Tooling};
 
 type CodeCallback<'a> = Box<dyn FnMut(&mut Oracle) -> Result<()> + 'a>;
 type AccessCallback<'a> = Box<dyn FnMut(&mut Oracle, &Access) -> Result<()> + 'a>;
@@ -46,7 +46,7 @@ impl Hook<'_> {
 
     #[inline]
     fn is_resident(&self, oracle: &Oracle) -> bool {
-        self.required_code.as_ref().is_none_or(|(at, code)| oracle.holds(*at, code))
+        self.required_code.as_ref().is_none_or(|(at, code)| oracle.machine.holds(*at, code))
     }
 }
 
@@ -55,7 +55,7 @@ impl Hook<'_> {
 #[derive(Default)]
 pub struct Hooks<'a> {
     hooks: Vec<Hook<'a>>,
-    plan: OnceCell<Arc<Plan>>,
+    breakpoints: OnceCell<Arc<Breakpoints>>,
 }
 
 impl<'a> Hooks<'a> {
@@ -121,7 +121,7 @@ impl<'a> Hooks<'a> {
     /// Removes a hook or watch.
     pub fn remove(&mut self, hook: HookId) {
         self.hooks.retain(|known| known.id != hook);
-        self.plan.take();
+        self.breakpoints.take();
     }
 
     /// How often a hook has fired.
@@ -154,7 +154,7 @@ impl<'a> Hooks<'a> {
             hits: 0,
             action,
         });
-        self.plan.take();
+        self.breakpoints.take();
         id
     }
 }
@@ -166,21 +166,21 @@ pub(crate) fn unique_tag() -> u64 {
 }
 
 impl Observer for Hooks<'_> {
-    fn plans(&self, plant: &mut dyn FnMut(&Arc<Plan>)) {
+    fn breakpoints(&self, plant: &mut dyn FnMut(&Arc<Breakpoints>)) {
         if self.hooks.is_empty() {
             return;
         }
-        plant(self.plan.get_or_init(|| {
-            let mut plan = Plan::default();
+        plant(self.breakpoints.get_or_init(|| {
+            let mut breakpoints = Breakpoints::default();
             for hook in &self.hooks {
                 match hook.action {
-                    Action::Code { .. } => plan.traps.push(hook.address),
+                    Action::Code { .. } => breakpoints.traps.push(hook.address),
                     Action::Access { kind, length, .. } => {
-                        plan.watches.push(Watch { start: hook.address, length, kind });
+                        breakpoints.watches.push(Watch { start: hook.address, length, kind });
                     }
                 }
             }
-            Arc::new(plan)
+            Arc::new(breakpoints)
         }));
     }
 

@@ -5,7 +5,6 @@
 //! [`Past`] replays that journal without running them again.
 
 mod call;
-mod convention;
 mod error;
 mod hooks;
 mod memory;
@@ -18,11 +17,10 @@ mod timeline;
 mod tooling;
 
 pub use call::Call;
-pub use convention::{ArgumentSlot, Convention};
-pub use error::{Error, ErrorKind, Result, suggestion};
+pub use error::{Error, ErrorKind, Result};
 pub use hooks::{HookId, Hooks};
 pub use memory::Scalar;
-pub use observer::{Observer, Plan};
+pub use observer::{Breakpoints, Observer};
 pub use oracle::{Oracle, Snapshot, StackFrame};
 pub use past::{Past, Write, Writer};
 pub use run::{Limit, Outcome};

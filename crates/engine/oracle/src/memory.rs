@@ -51,7 +51,7 @@ impl sealed::Bits for f32 {
 impl Oracle {
     /// Reads a number, with no side effects.
     pub fn read<T: Scalar>(&self, at: u32) -> Result<T> {
-        self.read_bits(at, T::WIDTH).map(T::from_bits)
+        Ok(T::from_bits(self.machine.read_unsigned(at, T::WIDTH)?))
     }
 
     /// Writes a number, to RAM or ROM. Watches do not fire.
@@ -69,18 +69,6 @@ impl Oracle {
         // A write that failed half way would change the machine and miss the journal.
         self.machine.peek(at, &mut smallvec::SmallVec::<[u8; 64]>::from_elem(0, bytes.len()))?;
         self.change(Change::Poke(at, bytes.into()))
-    }
-
-    #[inline]
-    pub(crate) fn read_bits(&self, at: u32, width: usize) -> Result<u64> {
-        let mut bytes = [0; 8];
-        if self.console().is_big_endian() {
-            self.machine.peek(at, &mut bytes[8 - width..])?;
-            Ok(u64::from_be_bytes(bytes))
-        } else {
-            self.machine.peek(at, &mut bytes[..width])?;
-            Ok(u64::from_le_bytes(bytes))
-        }
     }
 
     pub(crate) fn write_bits(&mut self, at: u32, width: usize, bits: u64) -> Result<()> {

@@ -8,7 +8,7 @@ use crate::{Oracle, Result};
 
 /// The traps and watches that one observer needs. They stay planted while it lives.
 #[derive(Clone, Debug, Default)]
-pub struct Plan {
+pub struct Breakpoints {
     pub traps: Vec<Address>,
     pub watches: Vec<Watch>,
 }
@@ -16,7 +16,7 @@ pub struct Plan {
 /// Hears of every stop, other observers' too, and picks out its own.
 pub trait Observer {
     /// Gives each of its plans to `plant`. A changed plan must be a new allocation.
-    fn plans(&self, plant: &mut dyn FnMut(&Arc<Plan>));
+    fn breakpoints(&self, plant: &mut dyn FnMut(&Arc<Breakpoints>));
 
     /// The instruction at the canonical address `at` is about to run.
     fn arrived(&mut self, _oracle: &mut Oracle, _at: Address) -> Result<()> {
@@ -41,13 +41,13 @@ pub trait Observer {
 }
 
 impl Observer for () {
-    fn plans(&self, _plant: &mut dyn FnMut(&Arc<Plan>)) {}
+    fn breakpoints(&self, _plant: &mut dyn FnMut(&Arc<Breakpoints>)) {}
 }
 
 impl<A: Observer + ?Sized, B: Observer + ?Sized> Observer for (&mut A, &mut B) {
-    fn plans(&self, plant: &mut dyn FnMut(&Arc<Plan>)) {
-        self.0.plans(plant);
-        self.1.plans(plant);
+    fn breakpoints(&self, plant: &mut dyn FnMut(&Arc<Breakpoints>)) {
+        self.0.breakpoints(plant);
+        self.1.breakpoints(plant);
     }
 
     fn arrived(&mut self, oracle: &mut Oracle, at: Address) -> Result<()> {
@@ -76,7 +76,7 @@ impl<A: Observer + ?Sized, B: Observer + ?Sized> Observer for (&mut A, &mut B) {
 /// Moving a trap throws compiled code away, so a plan stays while its observer sits out a run.
 #[derive(Default)]
 pub(crate) struct Planted {
-    plans: Vec<Weak<Plan>>,
+    plans: Vec<Weak<Breakpoints>>,
     /// Canonical and sorted, like `return_sites`.
     traps: Vec<Address>,
     return_sites: Vec<Address>,
@@ -88,7 +88,7 @@ impl Planted {
         let known = self.plans.len();
         self.plans.retain(|plan| plan.strong_count() > 0);
         let mut changed = self.plans.len() != known;
-        observer.plans(&mut |plan| {
+        observer.breakpoints(&mut |plan| {
             if !self.plans.iter().any(|known| known.as_ptr() == Arc::as_ptr(plan)) {
                 self.plans.push(Arc::downgrade(plan));
                 changed = true;

@@ -10,7 +10,8 @@ use sameframe_machine::{
 
 use crate::observer::Planted;
 use crate::timeline::{Change, Entry, Timeline};
-use crate::{Error, Result, Tooling, suggestion};
+use crate::{Error, Result, Tooling};
+use sameframe_types::suggestion;
 
 /// An original game, running under observation.
 ///

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use sameframe_formats::Game;
 use sameframe_machine::isa::{Instruction, MAX_LENGTH, RegisterId};
-use sameframe_machine::{Address, Machine, Moment};
+use sameframe_machine::{Address, Convention, Machine, Moment};
 
 use crate::timeline::{Change, Timeline};
 use crate::{Call, Entry, Limit, Observer, Oracle, Outcome, Past, Result};
@@ -18,6 +18,10 @@ pub trait Tooling: Sized {
 
     /// There is no `machine_mut`: a change that missed the journal would falsify the past.
     fn machine(&self) -> &dyn Machine;
+
+    fn convention(&self) -> &'static Convention {
+        &self.machine().info().console.description().convention
+    }
 
     /// A second oracle with the same state and history.
     fn fork(&mut self) -> Self;
@@ -73,9 +77,6 @@ pub trait Tooling: Sized {
     fn read_unsigned(&self, at: Address, width: usize) -> Result<u64>;
 
     fn write_unsigned(&mut self, at: Address, width: usize, bits: u64) -> Result<()>;
-
-    /// Whether memory at `at` holds just these bytes.
-    fn holds(&self, at: Address, bytes: &[u8]) -> bool;
 
     /// The run so far, to replay and question.
     fn past(&mut self) -> Past;
@@ -199,16 +200,11 @@ impl Tooling for Oracle {
 
     #[inline]
     fn read_unsigned(&self, at: Address, width: usize) -> Result<u64> {
-        self.read_bits(at, width)
+        Ok(self.machine.read_unsigned(at, width)?)
     }
 
     fn write_unsigned(&mut self, at: Address, width: usize, bits: u64) -> Result<()> {
         self.write_bits(at, width, bits)
-    }
-
-    fn holds(&self, at: Address, bytes: &[u8]) -> bool {
-        let mut found = smallvec::SmallVec::<[u8; 64]>::from_elem(0, bytes.len());
-        self.machine.peek(at, &mut found).is_ok() && *found == *bytes
     }
 
     fn past(&mut self) -> Past {

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use sameframe_oracle::{Error, ErrorKind, Result};
-use sameframe_scenario::{Event, Value};
+use sameframe_types::{Event, Value};
 use serde_json::Value as Json;
 
 use crate::process::{Process, ReadError};

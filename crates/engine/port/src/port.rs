@@ -2,7 +2,7 @@
 
 use sameframe_machine::Pads;
 use sameframe_oracle::{Error, ErrorKind, Result};
-use sameframe_scenario::{Event, Value};
+use sameframe_types::{Event, Value};
 use serde_json::Value as Json;
 
 /// A rewrite of a game, or of some of its functions. Each method is one part of the pipe protocol.
@@ -62,7 +62,7 @@ impl Hello {
     pub fn of(scenario: &sameframe_scenario::Scenario) -> Self {
         Self {
             fields: scenario.fields().iter().map(|field| field.name.clone()).collect(),
-            parameters: scenario.parameters().to_vec(),
+            parameters: scenario.parameters(),
             version: scenario.version().map(String::from),
         }
     }

@@ -1,7 +1,7 @@
 //! The lines of the pipe protocol, in both directions. Unknown keys are ignored.
 
 use sameframe_machine::{Button, Pad, Pads};
-use sameframe_scenario::{Event, Value};
+use sameframe_types::{Event, Value};
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::{Value as Json, json};

@@ -3,7 +3,7 @@
 use std::io::{BufRead, Read, Write};
 
 use sameframe_oracle::{Error, Result};
-use sameframe_scenario::Event;
+use sameframe_types::Event;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Value as Json, json};
 

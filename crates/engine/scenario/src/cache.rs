@@ -5,6 +5,7 @@
 
 use std::path::PathBuf;
 
+use etcetera::BaseStrategy;
 use sameframe_oracle::{Oracle, Result, Tooling};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
@@ -18,21 +19,21 @@ pub(crate) struct StartCache {
 }
 
 impl StartCache {
-    /// `None` if there is nowhere to keep states.
-    pub fn entry_for(oracle: &mut Oracle, script: &Script) -> Result<Option<Self>> {
+    /// `None` if there is nowhere to keep states. `setup` stands for the console's options.
+    pub fn entry_for(oracle: &mut Oracle, script: &Script, setup: &str) -> Result<Option<Self>> {
         let Some(folder) = folder() else { return Ok(None) };
         let plan = &script.plan;
         let mut key = Xxh3::new();
         key.update(&oracle.state_with_history()?);
         let recipe = (
             env!("SAMEFRAME_SOURCE_HASH"),
-            script.setup,
+            setup,
             &script.movie,
             &plan.start,
             &plan.pokes,
             &plan.stubs,
             &plan.tick,
-            plan.patience,
+            plan.tick_timeout,
         );
         key.update(format!("{recipe:?}").as_bytes());
         Ok(Some(Self { path: folder.join(format!("{:032x}.start", key.digest128())) }))
@@ -78,12 +79,8 @@ impl StartCache {
 }
 
 fn folder() -> Option<PathBuf> {
-    let variable =
-        |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let base = || {
-        variable("XDG_CACHE_HOME")
-            .or(variable("LOCALAPPDATA"))
-            .or_else(|| Some(std::env::home_dir()?.join(".cache")))
-    };
-    variable("SAMEFRAME_CACHE").or_else(|| Some(base()?.join("sameframe")))
+    match std::env::var_os("SAMEFRAME_CACHE").filter(|value| !value.is_empty()) {
+        Some(chosen) => Some(chosen.into()),
+        None => Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("sameframe")),
+    }
 }

@@ -1,11 +1,48 @@
 //! A TOML file as a tree in which every value knows its line, so that every error can point at one.
 
-use std::fmt::Display;
+use std::collections::HashMap;
+use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use sameframe_oracle::{Error, Result, suggestion};
+use sameframe_oracle::{Error, Result};
+use sameframe_types::suggestion;
 use toml::de::{DeTable, DeValue};
+
+/// Where a scenario says something. It displays as `file, line N`.
+#[derive(Clone, Debug)]
+pub struct Place {
+    file: Arc<Path>,
+    /// 0 for the file as a whole.
+    line: usize,
+}
+
+impl Place {
+    /// A file as a whole, or some other source such as the command line.
+    pub fn whole(file: impl AsRef<Path>) -> Self {
+        Self { file: file.as_ref().into(), line: 0 }
+    }
+
+    pub fn error(&self, cause: impl Display) -> Error {
+        Error::bad_input(format!("{self}: {cause}"))
+    }
+}
+
+impl Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.line {
+            0 => self.file.display().fmt(f),
+            line => write!(f, "{}, line {line}", self.file.display()),
+        }
+    }
+}
+
+/// A value that can be checked only later, when the game is at hand.
+#[derive(Clone, Debug)]
+pub struct Located<T> {
+    pub value: T,
+    pub place: Place,
+}
 
 /// One value of a document.
 #[derive(Clone, Debug)]
@@ -99,17 +136,27 @@ impl Node {
         &self.file
     }
 
-    /// `file, line N`.
-    pub fn place(&self) -> String {
-        match self.line {
-            0 => self.file.display().to_string(),
-            line => format!("{}, line {line}", self.file.display()),
-        }
+    pub fn place(&self) -> Place {
+        Place { file: self.file.clone(), line: self.line }
     }
 
     /// An error about this value.
     pub fn error(&self, cause: impl Display) -> Error {
-        Error::bad_input(format!("{}: {cause}", self.place()))
+        self.place().error(cause)
+    }
+
+    pub fn located_text(&self) -> Result<Located<String>> {
+        Ok(Located { value: self.text()?.into(), place: self.place() })
+    }
+
+    /// Text that says why, which must not be blank. `what` needs it.
+    pub fn reason(&self, what: &str) -> Result<String> {
+        match self.text()? {
+            blank if blank.trim().is_empty() => {
+                Err(self.error(format_args!("{what} needs a reason")))
+            }
+            reason => Ok(reason.into()),
+        }
     }
 
     fn wrong(&self, expected: &str) -> Error {
@@ -259,6 +306,16 @@ impl Node {
         self.get(key).map_or(Ok(&[]), Node::entries)
     }
 
+    /// Reads each item of the list under `key`.
+    pub fn each<T>(&self, key: &str, read: impl FnMut(&Node) -> Result<T>) -> Result<Vec<T>> {
+        self.list(key).iter().map(read).collect()
+    }
+
+    /// Reads each entry of the table under `key`.
+    pub fn each_entry<T>(&self, key: &str, read: impl FnMut(&Node) -> Result<T>) -> Result<Vec<T>> {
+        self.table(key)?.iter().map(read).collect()
+    }
+
     /// Lays another table over this one: tables merge key by key, and all else is replaced.
     pub(crate) fn overlay(&mut self, over: &Node) {
         let (Content::Table(ours), Content::Table(theirs)) = (&mut self.content, &over.content)
@@ -266,9 +323,12 @@ impl Node {
             *self = over.clone();
             return;
         };
+        let keys = ours.iter().enumerate().rev();
+        let known: HashMap<_, _> =
+            keys.map(|(at, own)| (own.key.to_ascii_lowercase(), at)).collect();
         for entry in theirs {
-            match ours.iter_mut().find(|known| known.key.eq_ignore_ascii_case(&entry.key)) {
-                Some(known) => known.overlay(entry),
+            match known.get(&entry.key.to_ascii_lowercase()) {
+                Some(&at) => ours[at].overlay(entry),
                 None => ours.push(entry.clone()),
             }
         }

@@ -5,7 +5,7 @@ use sameframe_machine::{Address, Machine, Moment};
 use sameframe_oracle::{Error, ErrorKind, Past, Tooling, Write, Writer};
 use sameframe_why::{Explanation, Inquiry, Names};
 
-use crate::field::Home;
+use crate::field::Storage;
 use crate::{FieldWatch, Seen, Session};
 
 impl Names for Session {
@@ -14,38 +14,33 @@ impl Names for Session {
     }
 
     fn tick_at(&self, moment: Moment) -> u64 {
-        self.tick_ends.partition_point(|&end| end < moment) as u64
+        self.tick_ends.tick_at(moment)
     }
 }
 
 impl Session {
-    /// Where a field lies now, if it is in memory and exists.
-    pub fn field_address(&self, field: usize) -> Option<Address> {
-        let at = self.script.plan.fields[field].address(self.context())?;
-        Some(self.oracle.machine().canonical(at))
-    }
-
     /// An observer to run under from the first tick, which makes explaining this field quick.
     pub fn watch_field(&self, field: usize) -> FieldWatch {
-        let is_fixed = matches!(&self.script.plan.fields[field].home, Home::Memory(at) if at.fixed().is_some());
-        FieldWatch::new(self.field_bytes(field).filter(|_| is_fixed), self.oracle.cycles())
+        let is_fixed = self.script.plan.fields[field].fixed_address().is_some();
+        FieldWatch::new(self.field_bytes(field).filter(|_| is_fixed), self.runner.cycles())
     }
 
+    /// The address and length of the bytes that hold any of a field's bits.
     fn field_bytes(&self, field: usize) -> Option<(Address, u32)> {
-        let bound = &self.script.plan.fields[field];
-        let (at, big_endian) = (self.field_address(field)?, self.oracle.console().is_big_endian());
-        Some(bound.format.significant_bytes(at, bound.kind.width() as u32, big_endian))
+        let number = &self.script.plan.fields[field].number;
+        let kept = number.kept_bytes(self.runner.console().is_big_endian());
+        Some((self.field_address(field)?.wrapping_add(kept.start), kept.len() as u32))
     }
 
     /// Who wrote a field's present value, and from what. `watched` is [`FieldWatch::seen`].
     pub fn explain(&mut self, field: usize, watched: Option<Seen>) -> Explanation {
-        let past = self.oracle.past();
-        let (bound, end) = (&self.script.plan.fields[field], self.oracle.cycles());
-        let length = bound.kind.width() as u32;
+        let past = self.runner.past();
+        let (bound, end) = (&self.script.plan.fields[field], self.runner.cycles());
+        let length = bound.number.primitive.width() as u32;
         let mut inquiry = Inquiry::new(past, self);
-        if let Home::Register(id) = bound.home {
-            let bits =
-                (8 * length as u8).min(self.original().isa().registers()[usize::from(id)].bits);
+        if let Storage::Register(id) = bound.storage {
+            let bits = (8 * length as u8)
+                .min(self.runner.machine().isa().registers()[usize::from(id)].bits);
             return inquiry.register(RegisterPart::low(id, bits), end);
         }
         let Some((at, length)) = self.field_bytes(field) else { return Explanation::default() };
@@ -85,14 +80,14 @@ impl Session {
 
     /// Who made the last tick's event with this number, and where its arguments came from.
     pub fn explain_event(&mut self, event: usize) -> Explanation {
-        let past = self.oracle.past();
+        let past = self.runner.past();
         let log = &self.script.finished;
         let Some(logged) =
             self.script.plan.events.iter().find(|logged| logged.name == log.events[event].name)
         else {
             return Explanation::default();
         };
-        Inquiry::new(past, self).call(log.moments[event], &logged.operands(self.original()))
+        Inquiry::new(past, self).call(log.moments[event], &logged.operands(&self.runner))
     }
 
     /// Adds to a guest's fault where it happened, and where its pointer came from.
@@ -100,11 +95,7 @@ impl Session {
         if error.kind() != ErrorKind::GuestFault {
             return error;
         }
-        if self.is_outside() {
-            // Another emulator has no program counter to show.
-            return Error::new(error.kind(), error.to_string().replace(" (at 0x0)", ""));
-        }
-        let (past, now) = (self.oracle.past(), self.oracle.cycles());
+        let (past, now) = (self.runner.past(), self.runner.cycles());
         let mut explanation = Inquiry::new(past, self).pointers(now);
         if error.bad_address().is_none() {
             explanation.inputs.clear();

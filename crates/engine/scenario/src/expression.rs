@@ -8,13 +8,13 @@ mod scope;
 
 use std::sync::Arc;
 
-use sameframe_machine::Address;
 use sameframe_machine::isa::RegisterId;
+use sameframe_machine::{Address, Emulator};
 use sameframe_oracle::{Oracle, Tooling};
+use sameframe_types::{Primitive, Value};
 
+pub use parse::Formula;
 pub use scope::Scope;
-
-use crate::{Type, Value};
 
 #[derive(Clone, Debug)]
 pub enum Expr {
@@ -26,15 +26,15 @@ pub enum Expr {
     It,
     Tick,
     VSyncs,
-    Read(Type, Arc<Expr>),
+    Read(Primitive, Arc<Expr>),
     /// `[a]`, which has no value when null.
     Pointer(Arc<Expr>),
-    Cast(Type, Arc<Expr>),
+    Cast(Primitive, Arc<Expr>),
     Exists(Arc<Expr>),
     Binary(Operator, Arc<Expr>, Arc<Expr>),
     Search(Arc<Search>),
     /// Has a value only while the overlay is resident.
-    Resident(Arc<Signature>, Arc<Expr>),
+    Resident(Arc<OverlayMark>, Arc<Expr>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,22 +71,43 @@ pub struct Search {
 
 /// Bytes that are in memory only while one overlay is.
 #[derive(Debug)]
-pub struct Signature {
+pub struct OverlayMark {
     pub at: Address,
     pub bytes: Vec<u8>,
+}
+
+impl OverlayMark {
+    pub fn is_present(&self, emulator: &dyn Emulator) -> bool {
+        emulator.holds(self.at, &self.bytes)
+    }
 }
 
 /// What an expression is evaluated against.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
-    pub oracle: &'a Oracle,
+    pub emulator: &'a dyn Emulator,
+    /// In a core there is none, and registers have no value.
+    oracle: Option<&'a Oracle>,
     pub tick: u64,
     it: i64,
 }
 
 impl<'a> Context<'a> {
     pub fn new(oracle: &'a Oracle, tick: u64) -> Self {
-        Self { oracle, tick, it: 0 }
+        Self { emulator: oracle.machine(), oracle: Some(oracle), tick, it: 0 }
+    }
+
+    pub(crate) fn without_cpu(emulator: &'a dyn Emulator, tick: u64) -> Self {
+        Self { emulator, oracle: None, tick, it: 0 }
+    }
+
+    #[inline]
+    pub(crate) fn read(self, at: Address, primitive: Primitive) -> Option<u64> {
+        self.emulator.read_unsigned(at, primitive.width()).ok()
+    }
+
+    pub(crate) fn register(self, id: RegisterId) -> Option<u64> {
+        Some(self.oracle?.machine().register(id) as u64)
     }
 }
 
@@ -134,22 +155,21 @@ impl Expr {
     }
 
     fn evaluate_varying(&self, context: Context) -> Option<i64> {
-        let oracle = context.oracle;
         match self {
             Self::Constant(value) => Some(*value),
-            Self::Register(id) => Some(i64::from(oracle.machine().register(*id) as u32)),
-            Self::Argument(index) => oracle.argument(*index).ok().map(i64::from),
+            Self::Register(id) => Some(i64::from(context.register(*id)? as u32)),
+            Self::Argument(index) => context.oracle?.argument(*index).ok().map(i64::from),
             Self::It => Some(context.it),
             Self::Tick => Some(context.tick as i64),
-            Self::VSyncs => Some(oracle.vsyncs() as i64),
-            Self::Read(kind, at) => oracle
-                .read_unsigned(at.address(context)?, kind.width())
-                .ok()
-                .map(|bits| kind.extend(bits)),
-            Self::Pointer(at) => {
-                oracle.read::<u32>(at.address(context)?).ok().filter(|&p| p != 0).map(i64::from)
+            Self::VSyncs => Some(context.emulator.vsyncs() as i64),
+            Self::Read(primitive, at) => {
+                Some(primitive.extend(context.read(at.address(context)?, *primitive)?))
             }
-            Self::Cast(kind, value) => Some(kind.extend(value.evaluate(context)? as u64)),
+            Self::Pointer(at) => {
+                let pointer = context.read(at.address(context)?, Primitive::U32)?;
+                (pointer != 0).then_some(pointer as i64)
+            }
+            Self::Cast(primitive, value) => Some(primitive.extend(value.evaluate(context)? as u64)),
             Self::Exists(value) => Some(value.evaluate(context).is_some().into()),
             Self::Binary(Operator::Or, a, b) => Some((a.holds(context) || b.holds(context)).into()),
             Self::Binary(Operator::And, a, b) => {
@@ -168,8 +188,8 @@ impl Expr {
                 }
                 None
             }
-            Self::Resident(signature, value) => {
-                oracle.holds(signature.at, &signature.bytes).then(|| value.evaluate(context))?
+            Self::Resident(mark, value) => {
+                mark.is_present(context.emulator).then(|| value.evaluate(context))?
             }
         }
     }
@@ -186,11 +206,11 @@ impl Expr {
 
     /// Its value, typed by its outermost read or cast.
     pub fn value(&self, context: Context) -> Value {
-        let kind = match self {
-            Self::Read(kind, _) | Self::Cast(kind, _) => *kind,
-            _ => Type::I64,
+        let primitive = match self {
+            Self::Read(primitive, _) | Self::Cast(primitive, _) => *primitive,
+            _ => Primitive::I64,
         };
-        self.evaluate(context).map_or(Value::Absent, |bits| kind.value(bits as u64))
+        self.evaluate(context).map_or(Value::Absent, |bits| primitive.value(bits as u64))
     }
 
     /// Its value, if that does not depend on the machine. Overlays count as resident.
@@ -198,7 +218,7 @@ impl Expr {
         match self {
             Self::Constant(value) => Some(*value),
             Self::Resident(_, value) => value.fixed(),
-            Self::Cast(kind, value) => Some(kind.extend(value.fixed()? as u64)),
+            Self::Cast(primitive, value) => Some(primitive.extend(value.fixed()? as u64)),
             Self::Binary(operator, a, b) => operator.apply(a.fixed()?, b.fixed()?),
             _ => None,
         }

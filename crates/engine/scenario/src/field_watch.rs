@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use sameframe_machine::{Access, AccessKind, Address, Moment, Watch};
-use sameframe_oracle::{Observer, Oracle, Plan, Result, Write, Writer};
+use sameframe_oracle::{Breakpoints, Observer, Oracle, Result, Write, Writer};
 
 /// A field that is written more often than this in one tick is not worth the stops, so the watch
 /// rests for a while.
-const MOST_WRITES_PER_TICK: u32 = 200;
+const MAX_WRITES_PER_TICK: u32 = 200;
 const RESTING_TICKS: u32 = 60;
 
 /// What a watch knows of the guest's last write.
@@ -22,7 +22,7 @@ pub enum Seen {
 pub struct FieldWatch {
     watch: Option<Watch>,
     /// `None` while it rests.
-    awake: Option<(Arc<Plan>, Seen)>,
+    awake: Option<(Arc<Breakpoints>, Seen)>,
     writes_this_tick: u32,
     ticks_to_rest: u32,
 }
@@ -37,11 +37,11 @@ impl FieldWatch {
 
     pub fn end_of_tick(&mut self, now: Moment) {
         self.ticks_to_rest = self.ticks_to_rest.saturating_sub(1);
-        if std::mem::take(&mut self.writes_this_tick) > MOST_WRITES_PER_TICK {
+        if std::mem::take(&mut self.writes_this_tick) > MAX_WRITES_PER_TICK {
             (self.awake, self.ticks_to_rest) = (None, RESTING_TICKS);
         } else if let (Some(watch), None, 0) = (self.watch, &self.awake, self.ticks_to_rest) {
-            let plan = Plan { traps: Vec::new(), watches: vec![watch] };
-            self.awake = Some((Arc::new(plan), Seen::NoneAfter(now)));
+            let breakpoints = Breakpoints { traps: Vec::new(), watches: vec![watch] };
+            self.awake = Some((Arc::new(breakpoints), Seen::NoneAfter(now)));
         }
     }
 
@@ -51,8 +51,8 @@ impl FieldWatch {
 }
 
 impl Observer for FieldWatch {
-    fn plans(&self, plant: &mut dyn FnMut(&Arc<Plan>)) {
-        self.awake.iter().for_each(|(plan, _)| plant(plan));
+    fn breakpoints(&self, plant: &mut dyn FnMut(&Arc<Breakpoints>)) {
+        self.awake.iter().for_each(|(breakpoints, _)| plant(breakpoints));
     }
 
     fn accessed(&mut self, oracle: &mut Oracle, access: &Access) -> Result<()> {

@@ -1,31 +1,41 @@
 //! Scenario files, and runs of an original by them.
 //!
-//! A [`Scenario`] is what a file says, and needs no game. A [`Session`] binds it to the game and its
-//! symbols, plays its start, and then goes a tick at a time.
+//! A file is read once into a [`spec::Spec`]. A [`Scenario`] is one run of that, and needs no game.
+//! A [`Session`] binds it to the game and its symbols, plays its start, and then goes a tick at a time.
 
-mod accept;
 mod cache;
 mod console;
-pub mod document;
+mod document;
 mod explain;
 pub mod expression;
 mod field;
 mod field_watch;
-mod for_calls;
+mod input;
 mod original;
 mod plan;
 mod poke;
+mod runner;
 mod scenario;
 mod script;
 mod session;
+mod settings;
+pub mod spec;
 mod start;
 pub mod stub;
-mod value;
+mod sweep;
+#[cfg(test)]
+mod tests;
+mod tick_ends;
+mod types;
+mod warnings;
 
-pub use accept::Accepted;
-pub use field::FieldFormat;
+pub use document::{Located, Place};
 pub use field_watch::{FieldWatch, Seen};
+pub use input::InputSource;
 pub use original::Original;
-pub use scenario::{Scenario, Settings};
+pub use plan::Spot;
+pub use runner::{Core, Runner};
+pub use scenario::Scenario;
 pub use session::{Advance, Checkpoint, Session};
-pub use value::{Event, Type, Value};
+pub use settings::Settings;
+pub use types::Types;

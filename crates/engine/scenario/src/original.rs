@@ -3,27 +3,27 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use sameframe_formats::{Content, Game, Symbol, SymbolKind, Symbols};
+use sameframe_formats::{Content, Game, Symbol, SymbolKind, Symbols, limits, read_bytes};
 use sameframe_machine::isa::Isa;
-use sameframe_machine::{Address, Console, Machine};
-use sameframe_oracle::{Error, ErrorKind, Result, suggestion};
+use sameframe_machine::{Address, Console, Emulator, Machine};
+use sameframe_oracle::{Error, ErrorKind, Result};
+use sameframe_types::suggestion;
 
 use crate::Scenario;
-use crate::document::Node;
-use crate::expression::{Expr, Signature};
+use crate::expression::{Expr, OverlayMark};
+use crate::spec::{MarkSource, OverlaySpec, SymbolFile};
 
 /// How much of an overlay's file identifies it. Its variables, which change, come after its code.
-const SIGNATURE_BYTES: usize = 256;
+const MARK_BYTES: usize = 256;
 
 /// A game and the names of its parts.
 pub struct Original {
     pub game: Arc<Game>,
     pub symbols: Symbols,
     console: Console,
-    isa: &'static dyn Isa,
-    /// An idle machine, which knows the mirrors.
-    mirrors: Mutex<Box<dyn Machine>>,
-    overlays: Vec<(String, Arc<Signature>)>,
+    /// An idle machine, which knows the registers and the mirrors. A core has none to give.
+    idle: Option<(&'static dyn Isa, Mutex<Box<dyn Machine>>)>,
+    overlays: Vec<(String, Arc<OverlayMark>)>,
 }
 
 impl Original {
@@ -32,22 +32,26 @@ impl Original {
         scenario: &Scenario,
         open: fn(&Path) -> sameframe_formats::Result<Game>,
     ) -> Result<Arc<Game>> {
-        let path = scenario.game_path()?;
-        let game = open(&path).map_err(|error| match error.is_not_found() && scenario.settings().game.is_none() {
-            true => Error::new(
-                ErrorKind::NothingChecked,
-                format!("the game {} is not on this machine; put it there, or give its place with --game", path.display()),
-            ),
-            false => error.into(),
-        })?;
-        if let Some(sha1) = scenario.document().get("sha1")
-            && !game.matches_sha1(sha1.text()?).map_err(|error| sha1.error(error))?
+        let path = scenario.game_path();
+        let game = match open(path) {
+            Err(error) if error.is_not_found() && scenario.given_game().is_none() => {
+                let cause = format!(
+                    "the game {} is not on this machine; put it there, or give its place with --game",
+                    path.display()
+                );
+                return Err(Error::new(ErrorKind::NothingChecked, cause));
+            }
+            opened => opened?,
+        };
+        if let Some(sha1) =
+            scenario.spec().game.sha1.as_ref().filter(|_| !scenario.is_on_other_game())
+            && !game.matches_sha1(&sha1.value).map_err(|error| sha1.place.error(error))?
         {
-            return Err(sha1.error(format_args!(
+            return Err(sha1.place.error(format_args!(
                 "{} has the SHA-1 {}, not {}: it is another version of the game",
                 path.display(),
                 game.sha1()?,
-                sha1.text()?
+                sha1.value
             )));
         }
         Ok(Arc::new(game))
@@ -56,54 +60,44 @@ impl Original {
     pub(crate) fn new(
         scenario: &Scenario,
         game: Arc<Game>,
-        machine: Box<dyn Machine>,
+        console: Console,
+        idle: Option<Box<dyn Machine>>,
     ) -> Result<Self> {
-        let root = scenario.document();
+        let spec = &scenario.spec().game;
         let mut symbols = match &game.content {
             Content::Elf(elf) => Symbols::from_bytes(game.path(), elf.bytes.to_vec())?,
             _ => Symbols::default(),
         };
-        for node in root.list("symbols") {
-            symbols.merge(read_symbols(node, &game)?);
+        for file in &spec.symbols {
+            symbols.merge(read_symbols(file, &game)?);
         }
         for path in &scenario.settings().symbols {
             symbols.merge(Symbols::open(path)?);
         }
-        let console = machine.info().console;
-        symbols.set_address_mask(if console == Console::MegaDrive {
-            0xFF_FFFF
-        } else {
-            0x1FFF_FFFF
-        });
-        let overlays = root
-            .table("overlays")?
-            .iter()
-            .map(|node| Ok((node.key.clone(), Arc::new(signature(node, &game)?))));
-        let overlays = overlays.collect::<Result<_>>()?;
-        Ok(Self {
-            game,
-            symbols,
-            console,
-            isa: machine.isa(),
-            mirrors: Mutex::new(machine),
-            overlays,
-        })
+        symbols.set_address_mask(console.description().address_mask);
+        let mark = |overlay: &OverlaySpec| {
+            Ok((overlay.name.clone(), Arc::new(read_mark(overlay, &game)?)))
+        };
+        let overlays = spec.overlays.iter().map(mark).collect::<Result<_>>()?;
+        let idle = idle.map(|machine| (machine.isa(), Mutex::new(machine)));
+        Ok(Self { game, symbols, console, idle, overlays })
     }
 
     pub fn console(&self) -> Console {
         self.console
     }
 
-    pub fn isa(&self) -> &'static dyn Isa {
-        self.isa
+    pub(crate) fn isa(&self) -> Option<&'static dyn Isa> {
+        self.idle.as_ref().map(|&(isa, _)| isa)
     }
 
     pub(crate) fn canonical(&self, at: Address) -> Address {
-        self.mirrors.lock().unwrap_or_else(PoisonError::into_inner).canonical(at)
+        let Some((_, machine)) = &self.idle else { return at };
+        machine.lock().unwrap_or_else(PoisonError::into_inner).canonical(at)
     }
 
-    pub(crate) fn overlay(&self, name: &str) -> Result<Arc<Signature>, String> {
-        self.signature(name).cloned().ok_or_else(|| {
+    pub(crate) fn overlay(&self, name: &str) -> Result<Arc<OverlayMark>, String> {
+        self.mark(name).cloned().ok_or_else(|| {
             format!(
                 "unknown overlay `{name}`; {}",
                 suggestion(name, self.overlays.iter().map(|(known, _)| known.as_str()))
@@ -111,23 +105,22 @@ impl Original {
         })
     }
 
-    fn signature(&self, overlay: &str) -> Option<&Arc<Signature>> {
+    fn mark(&self, overlay: &str) -> Option<&Arc<OverlayMark>> {
         self.overlays
             .iter()
             .find(|(known, _)| known.eq_ignore_ascii_case(overlay))
-            .map(|(_, signature)| signature)
+            .map(|(_, mark)| mark)
     }
 
     /// A symbol's address, tied to its overlay if the scenario says how to tell that one.
     /// `overlay::0x…` ties a bare address.
     pub(crate) fn symbol(&self, name: &str) -> Result<Expr, String> {
-        let qualified = name
-            .split_once("::")
-            .and_then(|(overlay, rest)| Some((self.signature(overlay)?, rest)));
+        let qualified =
+            name.split_once("::").and_then(|(overlay, rest)| Some((self.mark(overlay)?, rest)));
         let bare = qualified
             .and_then(|(_, rest)| Address::from_str_radix(rest.strip_prefix("0x")?, 16).ok());
-        let (address, signature) = match bare {
-            Some(address) => (address.into(), qualified.map(|(signature, _)| signature)),
+        let (address, mark) = match bare {
+            Some(address) => (address.into(), qualified.map(|(mark, _)| mark)),
             None => {
                 let unqualified = |error| {
                     qualified.and_then(|(_, rest)| self.symbols.lookup(rest).ok()).ok_or(error)
@@ -137,14 +130,12 @@ impl Original {
                     .lookup(name)
                     .or_else(unqualified)
                     .map_err(|error| error.to_string())?;
-                let own = symbol.overlay.as_deref().and_then(|overlay| self.signature(overlay));
-                (symbol.address.into(), qualified.map(|(signature, _)| signature).or(own))
+                let own = symbol.overlay.as_deref().and_then(|overlay| self.mark(overlay));
+                (symbol.address.into(), qualified.map(|(mark, _)| mark).or(own))
             }
         };
         let address = Expr::Constant(address);
-        Ok(signature.map_or(address.clone(), |signature| {
-            Expr::Resident(signature.clone(), Arc::new(address))
-        }))
+        Ok(mark.map_or(address.clone(), |mark| Expr::Resident(mark.clone(), Arc::new(address))))
     }
 
     /// Where the function at `start` ends: by its size, or else at the next function.
@@ -163,64 +154,48 @@ impl Original {
     }
 
     /// `name` or `name+0x10`, among the symbols of resident code.
-    pub fn name(&self, machine: &dyn Machine, at: Address) -> Option<String> {
+    pub fn name(&self, emulator: &dyn Emulator, at: Address) -> Option<String> {
         let is_resident = |symbol: &Symbol| {
-            symbol.overlay.as_deref().and_then(|overlay| self.signature(overlay)).is_none_or(
-                |signature| {
-                    let mut found = vec![0; signature.bytes.len()];
-                    machine.peek(signature.at, &mut found).is_ok() && found == signature.bytes
-                },
-            )
+            let mark = symbol.overlay.as_deref().and_then(|overlay| self.mark(overlay));
+            mark.is_none_or(|mark| mark.is_present(emulator))
         };
-        Some(match self.symbols.locate_where(machine.canonical(at), is_resident)? {
+        Some(match self.symbols.locate_where(emulator.canonical(at), is_resident)? {
             (symbol, 0) => symbol.name.clone(),
             (symbol, offset) => format!("{}+{offset:#x}", symbol.name),
         })
     }
 }
 
-/// One item of `symbols`: a file, a file of one overlay, or another version's file, carried.
-fn read_symbols(node: &Node, game: &Game) -> Result<Symbols> {
-    if !node.is_table() {
-        return Ok(Symbols::open(node.path()?)?);
+fn read_symbols(file: &SymbolFile, game: &Game) -> Result<Symbols> {
+    let mut symbols = Symbols::open(&file.path)?;
+    if let Some(old) = &file.carry_from {
+        symbols = sameframe_carry::carry_symbols(&Game::open(old)?, &symbols, game)?;
     }
-    node.expect_keys(&["file", "overlay", "carry"])?;
-    let mut symbols = Symbols::open(
-        node.get("file").or(node.get("carry")).map_or_else(|| node.require("file"), Ok)?.path()?,
-    )?;
-    if let Some(old) = node.get("carry") {
-        symbols = sameframe_carry::carry_symbols(&Game::open(old.path()?)?, &symbols, game)?;
-    }
-    if let Some(overlay) = node.optional("overlay", Node::text)? {
-        symbols = symbols
-            .iter()
-            .map(|symbol| Symbol { overlay: Some(overlay.into()), ..symbol.clone() })
-            .collect();
+    if file.overlay.is_some() {
+        let in_overlay = |symbol: &Symbol| Symbol {
+            overlay: file.overlay.as_deref().map(Into::into),
+            ..symbol.clone()
+        };
+        symbols = symbols.iter().map(in_overlay).collect();
     }
     Ok(symbols)
 }
 
-fn signature(node: &Node, game: &Game) -> Result<Signature> {
-    node.expect_keys(&["at", "bytes", "file", "disc_file"])?;
-    let at = node
-        .optional("at", |at| Ok(crate::expression::Scope::default().address(at)?.fixed()))?
-        .flatten();
-    let at = at
-        .map(|at| at as Address)
-        .ok_or_else(|| node.error("an overlay needs `at`, its address as a number"));
-    let mut bytes = match (node.get("file"), node.get("disc_file"), &game.content) {
-        (Some(file), ..) => {
-            sameframe_formats::read_bytes(&file.path()?, sameframe_formats::limits::PROGRAM_BYTES)?
+fn read_mark(overlay: &OverlaySpec, game: &Game) -> Result<OverlayMark> {
+    let mut bytes = match (&overlay.source, &game.content) {
+        (MarkSource::Bytes(bytes), _) => {
+            return Ok(OverlayMark { at: overlay.at, bytes: bytes.clone() });
         }
-        (_, Some(file), Content::Disc(disc)) => {
-            let found = disc.find(file.text()?)?.ok_or_else(|| {
-                file.error("the disc has no such file; `sameframe info` lists them")
-            })?;
-            disc.read_file(&found)?
+        (MarkSource::File(path), _) => read_bytes(path, limits::PROGRAM_BYTES)?,
+        (MarkSource::DiscFile(name), Content::Disc(disc)) => {
+            let missing =
+                || name.place.error("the disc has no such file; `sameframe info` lists them");
+            disc.read_file(&disc.find(&name.value)?.ok_or_else(missing)?)?
         }
-        (_, Some(file), _) => return Err(file.error("the game is not a disc; use `file`")),
-        _ => return Ok(Signature { at: at?, bytes: node.require("bytes")?.bytes()? }),
+        (MarkSource::DiscFile(name), _) => {
+            return Err(name.place.error("the game is not a disc; use `file`"));
+        }
     };
-    bytes.truncate(SIGNATURE_BYTES);
-    Ok(Signature { at: at?, bytes })
+    bytes.truncate(MARK_BYTES);
+    Ok(OverlayMark { at: overlay.at, bytes })
 }

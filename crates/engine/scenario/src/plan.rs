@@ -1,44 +1,56 @@
-//! Everything that a scenario does to a running game, with its names resolved.
+//! Everything that a scenario does to a running game, with its names looked up.
 
 use std::sync::Arc;
 
-use sameframe_machine::{Address, Console};
+use sameframe_machine::{Address, Emulator};
 use sameframe_oracle::{Call, Oracle, Result, Tooling};
 
-use crate::document::{Content, Node};
-use crate::expression::{Context, Expr, Scope};
-use crate::field::{Field, Home};
+use crate::expression::{Context, Expr, Formula, Scope};
+use crate::field::Field;
 use crate::poke::Poke;
+use crate::spec::{CallSpec, SkipSpec, TickSpec};
 use crate::start::StartStep;
 use crate::stub::{Logged, Stub};
 use crate::{Original, Scenario};
 
-/// The VSyncs to wait for something: ten emulated minutes, or on the slower PS2 ten seconds.
-pub(crate) fn default_patience(scope: &Scope) -> u64 {
-    if scope.original().is_some_and(|original| original.console() == Console::PlayStation2) {
-        600
-    } else {
-        36_000
-    }
-}
-
 /// A fixed address in code, perhaps of an overlay.
 #[derive(Clone, Debug)]
-pub(crate) struct Spot {
+pub struct Spot {
     /// Canonical.
     pub address: Address,
+    /// It has a value while the overlay is resident.
     residence: Expr,
 }
 
 impl Spot {
-    pub fn read(node: &Node, scope: &Scope) -> Result<Self> {
-        let (address, residence) = scope.fixed_address(node)?;
-        Ok(Self { address: scope.canonical(address), residence })
+    pub fn bind(at: &Formula, scope: &Scope) -> Result<Self> {
+        let address = scope.canonical(scope.constant(at)? as Address);
+        Ok(Self { address, residence: scope.address(at)? })
+    }
+
+    #[inline]
+    pub fn is_resident(&self, context: Context) -> bool {
+        self.residence.evaluate(context).is_some()
     }
 
     #[inline]
     pub fn is_reached(&self, at: Address, context: Context) -> bool {
-        at == self.address && self.residence.evaluate(context).is_some()
+        at == self.address && self.is_resident(context)
+    }
+}
+
+/// An arrival at a spot while a condition holds.
+#[derive(Clone, Debug)]
+pub(crate) struct Arrival {
+    pub spot: Spot,
+    pub when: Option<Expr>,
+}
+
+impl Arrival {
+    #[inline]
+    pub fn happens(&self, at: Address, context: Context) -> bool {
+        self.spot.is_reached(at, context)
+            && self.when.as_ref().is_none_or(|when| when.holds(context))
     }
 }
 
@@ -50,18 +62,19 @@ pub(crate) struct ScriptedCall {
 }
 
 impl ScriptedCall {
-    /// Reads the keys `call` and `args`.
-    pub fn read(node: &Node, scope: &Scope) -> Result<Self> {
-        let args = node.list("args").iter().map(|arg| scope.value(arg)).collect::<Result<_>>()?;
-        Ok(Self { function: scope.fixed_address(node.require("call")?)?.0, args })
+    const BUDGET_SECONDS: u64 = 10;
+
+    pub fn bind(spec: &CallSpec, scope: &Scope) -> Result<Self> {
+        let args = spec.args.iter().map(|arg| scope.value(arg)).collect::<Result<_>>()?;
+        Ok(Self { function: scope.constant(&spec.function)? as Address, args })
     }
 
-    pub fn call(&self, context: Context) -> Call {
-        // A null pointer is what has no value.
-        let args: Vec<_> = self.args.iter().map(|arg| arg.address(context).unwrap_or(0)).collect();
-        Call::new(self.function)
-            .arguments(&args)
-            .budget(10 * context.oracle.machine().info().cycles_per_second)
+    pub fn call(&self, oracle: &Oracle, tick: u64) -> Call {
+        // An argument that has no value went through a null pointer, so it is passed as one.
+        let argument = |arg: &Expr| arg.address(Context::new(oracle, tick)).unwrap_or(0);
+        let args: Vec<_> = self.args.iter().map(argument).collect();
+        let budget = Self::BUDGET_SECONDS * oracle.machine().info().cycles_per_second;
+        Call::new(self.function).arguments(&args).budget(budget)
     }
 }
 
@@ -69,34 +82,21 @@ impl ScriptedCall {
 #[derive(Clone, Debug)]
 pub(crate) enum TickRule {
     VSyncs(u64),
-    Arrival { spot: Spot, when: Option<Expr> },
+    Arrival(Arrival),
     Call(ScriptedCall),
 }
 
 impl TickRule {
-    fn read(node: &Node, scope: &Scope) -> Result<Self> {
-        match node.content {
-            Content::Integer(_) => node.integer(1..=600).map(Self::VSyncs).map_err(|_| {
-                node.error("as a number, `tick` is the VSyncs in a tick, from 1 to 600; put an address in quotes")
+    fn bind(spec: &TickSpec, scope: &Scope) -> Result<Self> {
+        Ok(match spec {
+            TickSpec::VSyncs(count) => Self::VSyncs(*count),
+            TickSpec::Arrival { at, when } => Self::Arrival(Arrival {
+                spot: Spot::bind(at, scope)?,
+                when: scope.optional_value(when)?,
             }),
-            Content::Table(_) if node.get("call").is_some() => {
-                ScriptedCall::read(node.expect_keys(&["call", "args"])?, scope).map(Self::Call)
-            }
-            Content::Table(_) => Ok(Self::Arrival {
-                spot: Spot::read(node.expect_keys(&["at", "when", "call"])?.require("at")?, scope)?,
-                when: node.optional("when", |when| scope.value(when))?,
-            }),
-            _ => Ok(Self::Arrival { spot: Spot::read(node, scope)?, when: None }),
-        }
+            TickSpec::Call(call) => Self::Call(ScriptedCall::bind(call, scope)?),
+        })
     }
-}
-
-/// A reason not to run a scenario, or some of its functions, on one version of a game.
-#[derive(Clone, Debug)]
-pub(crate) struct Skip {
-    pub when: Expr,
-    pub reason: String,
-    pub functions: Vec<String>,
 }
 
 pub(crate) struct Plan {
@@ -104,97 +104,69 @@ pub(crate) struct Plan {
     pub fields: Vec<Field>,
     pub tick: TickRule,
     /// The VSyncs to wait for the end of one tick.
-    pub patience: u64,
+    pub tick_timeout: u64,
     pub pokes: Vec<Poke>,
     pub events: Vec<Logged>,
     pub stubs: Vec<Stub>,
     pub start: Vec<StartStep>,
     pub stop: Option<Expr>,
-    pub skips: Vec<Skip>,
+    /// The condition of each of the scenario's skips.
+    pub skips: Vec<Expr>,
 }
 
 impl Plan {
-    /// With no original, this only checks the scenario's form.
-    pub fn bind(scenario: &Scenario, original: Option<Arc<Original>>) -> Result<Self> {
-        let root = scenario.document();
-        let mut scope = Scope::new(original, scenario.parameters());
-        root.table("objects")?.iter().try_for_each(|object| scope.add_object(object))?;
-        let fields = root
-            .table("fields")?
-            .iter()
-            .map(|node| Field::bind(node, &scope))
-            .collect::<Result<Vec<_>>>()?;
-        fields.iter().for_each(|field| scope.add_field(&field.format.name, field.expression()));
-
-        let mut pokes = Vec::new();
-        for (key, is_patch) in [("patch", true), ("poke", false)] {
-            for node in root.list(key) {
-                pokes.push(Poke::read(node, root, &scope, is_patch)?);
-            }
+    pub fn bind(scenario: &Scenario, original: Arc<Original>) -> Result<Self> {
+        let spec = scenario.spec();
+        // Ten emulated minutes. A machine with no video never idles, so there it is ten seconds.
+        let timeout = if original.console().description().has_video { 36_000 } else { 600 };
+        let mut scope = Scope::new(original, &scenario.parameters());
+        for (name, object) in &spec.objects {
+            scope.add_object(name, object)?;
         }
-        let skip = |node: &Node| {
-            node.expect_keys(&["when", "reason", "functions"])?;
-            Ok(Skip {
-                when: scope.value(node.require("when")?)?,
-                reason: node.require("reason")?.text()?.into(),
-                functions: node
-                    .list("functions")
-                    .iter()
-                    .map(|name| name.text().map(String::from))
-                    .collect::<Result<_>>()?,
-            })
-        };
+        let fields = bind_all(&spec.fields, &scope, Field::bind)?;
+        for (field, declared) in fields.iter().zip(spec.fields.iter()) {
+            scope.add_field(&declared.name, field.expression());
+        }
         Ok(Self {
-            tick: root
-                .optional("tick", |tick| TickRule::read(tick, &scope))?
-                .unwrap_or(TickRule::VSyncs(1)),
-            patience: root
-                .optional("tick_within", Node::count)?
-                .unwrap_or(default_patience(&scope)),
-            events: root
-                .table("events")?
-                .iter()
-                .map(|node| Logged::read_event(node, &scope))
-                .collect::<Result<_>>()?,
-            stubs: root
-                .table("stubs")?
-                .iter()
-                .map(|node| Stub::read(node, &scope))
-                .collect::<Result<_>>()?,
-            start: root
-                .list("start")
-                .iter()
-                .map(|node| StartStep::read(node, root, &scope))
-                .collect::<Result<_>>()?,
-            stop: root.optional("stop", |stop| scope.value(stop))?,
-            skips: root.list("skip").iter().map(skip).collect::<Result<_>>()?,
-            pokes,
+            tick: TickRule::bind(&spec.tick, &scope)?,
+            tick_timeout: spec.tick_within.unwrap_or(timeout),
+            pokes: bind_all(&spec.pokes, &scope, Poke::bind)?,
+            events: bind_all(&spec.events, &scope, Logged::bind)?,
+            stubs: bind_all(&spec.stubs, &scope, Stub::bind)?,
+            start: bind_all(&spec.start, &scope, |step, scope| {
+                StartStep::bind(step, scope, timeout)
+            })?,
+            stop: scope.optional_value(&spec.stop)?,
+            skips: bind_all(&spec.skips, &scope, |skip: &SkipSpec, scope| scope.value(&skip.when))?,
             fields,
             scope,
         })
     }
 
-    pub fn ticks_every_vsync(&self) -> bool {
-        matches!(self.tick, TickRule::VSyncs(1))
-    }
-
     /// A fixed address with no memory is a mistake, and not a field that is absent for now.
-    pub fn check_fields(&self, oracle: &Oracle, scenario: &Scenario) -> Result<()> {
-        let regions = oracle.machine().regions();
-        for (field, node) in self.fields.iter().zip(scenario.document().table("fields")?) {
-            if let Home::Memory(at) = &field.home
-                && let Some(at) = at.fixed().map(|at| at as Address)
-                && !regions.iter().any(|region| region.contains(oracle.machine().canonical(at)))
-            {
+    pub fn check_fields(&self, emulator: &dyn Emulator, scenario: &Scenario) -> Result<()> {
+        let regions = emulator.regions();
+        let is_unmapped =
+            |&at: &Address| !regions.iter().any(|region| region.contains(emulator.canonical(at)));
+        for (field, spec) in self.fields.iter().zip(scenario.fields().iter()) {
+            if let Some(at) = field.fixed_address().filter(is_unmapped) {
                 let known: Vec<_> =
                     regions.iter().map(|r| format!("{} at {:#x}", r.name, r.start)).collect();
-                return Err(node.error(format_args!(
+                return Err(spec.place.error(format_args!(
                     "`{}` is at {at:#x}, where there is no memory; there is {}",
-                    node.key,
+                    spec.name,
                     known.join(", ")
                 )));
             }
         }
         Ok(())
     }
+}
+
+pub(crate) fn bind_all<S, T>(
+    specs: &[S],
+    scope: &Scope,
+    bind: impl Fn(&S, &Scope) -> Result<T>,
+) -> Result<Vec<T>> {
+    specs.iter().map(|spec| bind(spec, scope)).collect()
 }

@@ -1,93 +1,37 @@
-//! What a scenario file says.
+//! One run that a scenario file describes.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use sameframe_formats::{PadScript, Radix, text};
-use sameframe_oracle::{Error, Result, suggestion};
+use sameframe_formats::{PadScript, text};
+use sameframe_oracle::{Error, Result};
 
-use crate::accept::field_index;
-use crate::document::{Content, Node};
-use crate::plan::Plan;
-use crate::{Accepted, FieldFormat};
+use crate::document::{Node, Place};
+use crate::spec::{FieldSpec, Fields, KEYS, Spec, TickSpec};
+use crate::sweep::{Parameters, Sweep, versions};
+use crate::{InputSource, Settings};
 
 const MAX_BYTES: u64 = 4 << 20;
 const MAX_ENTRIES: usize = 4096;
-const MAX_RUNS: usize = 10_000;
 
-const KEYS: [&str; 28] = [
-    "game",
-    "sha1",
-    "symbols",
-    "input",
-    "tick",
-    "ticks",
-    "align",
-    "fields",
-    "objects",
-    "events",
-    "stubs",
-    "start",
-    "stop",
-    "poke",
-    "patch",
-    "accept",
-    "latency",
-    "tick_within",
-    "trace_radix",
-    "parameters",
-    "console",
-    "state",
-    "overlays",
-    "skip",
-    "versions",
-    "functions",
-    "structs",
-    "lint",
-];
-
-/// Choices that override a scenario's own.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Settings {
-    /// How many ticks to run.
-    pub ticks: Option<u64>,
-    /// A pad script or movie.
-    pub input: Option<PathBuf>,
-    /// The game file, wherever the scenario says that it is.
-    pub game: Option<PathBuf>,
-    /// More symbol files.
-    pub symbols: Vec<PathBuf>,
-    /// A saved state to start from.
-    pub state: Option<PathBuf>,
-    /// A PlayStation BIOS to run in place of the replacement.
-    pub bios: Option<PathBuf>,
-    /// The one of `[versions]` to run; otherwise all.
-    pub version: Option<String>,
-    /// Values for `[parameters]`. Several make a sweep.
-    pub parameters: Vec<(String, Vec<i64>)>,
-    /// Uses the plain interpreter: no recompiling, idle skipping or cached start.
-    pub plain: bool,
-    /// Plays the start again, even if its state is cached.
-    pub no_cache: bool,
-}
-
-/// One run of one game: its fields, ticks, input and all else that a scenario file says.
+/// One version of a scenario file, with one value for each parameter. Clones share their parts.
 #[derive(Clone, Debug)]
 pub struct Scenario {
-    root: Node,
-    settings: Settings,
+    spec: Arc<Spec>,
+    settings: Arc<Settings>,
     version: Option<String>,
-    parameters: Vec<(String, i64)>,
-    /// The parameters that tell this run from the others of its sweep.
-    swept: Vec<usize>,
-    is_bare_game: bool,
-    has_events: bool,
-    fields: Vec<FieldFormat>,
-    align: Vec<usize>,
-    accepted: Vec<Accepted>,
-    ticks: Option<u64>,
-    latency: i64,
-    radix: Radix,
+    parameters: Parameters,
+    source: Source,
+    /// Another build of the game, which runs in place of the scenario's whatever its hash.
+    other_game: Option<PathBuf>,
+}
+
+/// What a scenario was made from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Source {
+    ScenarioFile,
+    Game,
+    Trace { has_events: bool },
 }
 
 impl Scenario {
@@ -107,55 +51,32 @@ impl Scenario {
     pub fn load_all(target: &Path, settings: &Settings) -> Result<Vec<Self>> {
         match scenario_text(target)? {
             Some(text) => Self::parse_all(target, &text, settings),
-            None => Ok(vec![Self {
-                is_bare_game: true,
-                ..Self::build(Node::of_game(target), settings, None, Vec::new())?
-            }]),
+            None => {
+                Ok(vec![Self::plain(Spec::read(&Node::of_game(target))?, settings, Source::Game)])
+            }
         }
     }
 
     /// As [`Scenario::load_all`], for text in memory. Paths in it are relative to `file`.
     pub fn parse_all(file: &Path, text: &str, settings: &Settings) -> Result<Vec<Self>> {
         let root = Node::parse(file, text)?;
-        root.expect_keys(&KEYS)?;
-        for entry in root.entries()? {
-            if entry.entries().unwrap_or(entry.items()).len() > MAX_ENTRIES {
-                return Err(entry.error(format_args!(
-                    "`{}` may have at most {MAX_ENTRIES} entries",
-                    entry.key
-                )));
-            }
-        }
+        check_size(root.expect_keys(KEYS)?)?;
+        let settings = Arc::new(settings.clone());
         let mut scenarios = Vec::new();
-        for (version, root) in versions(&root, settings)? {
-            let choices = parameter_choices(&root, settings)?;
-            let runs =
-                choices.iter().try_fold(1usize, |runs, (_, values)| runs.checked_mul(values.len()));
-            let runs = runs.filter(|runs| {
-                runs.saturating_add(scenarios.len()) <= MAX_RUNS
-                    && runs.saturating_mul(text.len()) < 64 << 20
-            });
-            let runs = runs.ok_or_else(|| {
-                root.error(format_args!(
-                    "a sweep may have at most {MAX_RUNS} runs, and 64 MiB of scenario in all"
-                ))
-            })?;
-            for mut run in 0..runs {
-                let mut values: Vec<_> = (choices.iter().rev())
-                    .map(|(name, values)| {
-                        let value = values[run % values.len()];
-                        run /= values.len();
-                        (name.clone(), value)
-                    })
-                    .collect();
-                values.reverse();
-                let swept =
-                    (0..choices.len()).filter(|&index| choices[index].1.len() > 1).collect();
-                scenarios.push(Self {
-                    swept,
-                    ..Self::build(root.clone(), settings, version.clone(), values)?
-                });
+        for (version, root) in versions(&root, &settings)? {
+            let sweep = Sweep::read(&root, &settings, scenarios.len())?;
+            let spec = Arc::new(Spec::read(&root)?);
+            if settings.game.is_none() {
+                root.require("game")?;
             }
+            scenarios.extend(sweep.runs().map(|parameters| Self {
+                spec: spec.clone(),
+                settings: settings.clone(),
+                version: version.clone(),
+                parameters,
+                source: Source::ScenarioFile,
+                other_game: None,
+            }));
         }
         Ok(scenarios)
     }
@@ -163,76 +84,37 @@ impl Scenario {
     /// The scenario of a trace that stands alone: its columns, and all of its events if it has any.
     pub fn of_trace(
         trace: &Path,
-        (fields, has_events): (Vec<FieldFormat>, bool),
+        columns: &[&str],
+        has_events: bool,
         settings: &Settings,
     ) -> Result<Self> {
-        Ok(Self {
-            fields,
-            has_events,
-            ..Self::build(Node::of_game(trace), settings, None, Vec::new())?
-        })
+        let fields = columns.iter().map(|name| FieldSpec::of_column(name, Place::whole(trace)));
+        let spec =
+            Spec { fields: Fields::new(fields.collect()), ..Spec::read(&Node::of_game(trace))? };
+        Ok(Self::plain(spec, settings, Source::Trace { has_events }))
     }
 
-    fn build(
-        root: Node,
-        settings: &Settings,
-        version: Option<String>,
-        parameters: Vec<(String, i64)>,
-    ) -> Result<Self> {
-        let fields =
-            root.table("fields")?.iter().map(FieldFormat::read).collect::<Result<Vec<_>>>()?;
-        let radix = |node: &Node| match node.content {
-            Content::Integer(10) => Ok(Radix::Decimal),
-            Content::Integer(16) => Ok(Radix::Hexadecimal),
-            _ => Err(node.error("`trace_radix` must be 10 or 16")),
-        };
-        let scenario = Self {
-            align: root
-                .list("align")
-                .iter()
-                .map(|name| field_index(name, &fields))
-                .collect::<Result<_>>()?,
-            accepted: root
-                .list("accept")
-                .iter()
-                .map(|node| Accepted::read(node, &fields))
-                .collect::<Result<_>>()?,
-            ticks: settings.ticks.or(root.optional("ticks", Node::count)?),
-            latency: root.optional("latency", |node| node.integer(-60..=60))?.unwrap_or(0),
-            radix: root.optional("trace_radix", radix)?.unwrap_or_default(),
-            settings: settings.clone(),
-            swept: Vec::new(),
-            is_bare_game: false,
-            has_events: !root.table("events")?.is_empty(),
-            version,
-            parameters,
-            fields,
-            root,
-        };
-        scenario.game_path()?;
-        scenario.root.optional("console", |console| console.expect_keys(&crate::console::KEYS))?;
-        Plan::bind(&scenario, None)?;
-        Ok(scenario)
+    fn plain(spec: Spec, settings: &Settings, source: Source) -> Self {
+        Self {
+            spec: Arc::new(spec),
+            settings: Arc::new(settings.clone()),
+            version: None,
+            parameters: Parameters::default(),
+            source,
+            other_game: None,
+        }
     }
 
     /// The same scenario on another build of the game, whatever its hash.
     pub fn with_other_game(&self, game: &Path) -> Self {
-        let mut other = self.clone();
-        other.settings.game = Some(game.into());
-        if let Content::Table(entries) = &mut other.root.content {
-            entries.retain(|entry| !entry.key.eq_ignore_ascii_case("sha1"));
-        }
-        other
+        Self { other_game: Some(game.into()), ..self.clone() }
     }
 
     /// Its file, with its version and swept parameters: `ride.toml (pal, gap=20)`.
     pub fn name(&self) -> String {
-        let swept = self
-            .swept
-            .iter()
-            .map(|&index| format!("{}={}", self.parameters[index].0, self.parameters[index].1));
-        let details: Vec<_> = self.version.clone().into_iter().chain(swept).collect();
-        let file = self.root.file().display();
+        let details: Vec<_> =
+            self.version.clone().into_iter().chain(self.parameters.swept()).collect();
+        let file = self.spec.file.display();
         if details.is_empty() {
             file.to_string()
         } else {
@@ -244,8 +126,8 @@ impl Scenario {
         self.version.as_deref()
     }
 
-    pub fn document(&self) -> &Node {
-        &self.root
+    pub fn spec(&self) -> &Spec {
+        &self.spec
     }
 
     pub fn settings(&self) -> &Settings {
@@ -254,85 +136,81 @@ impl Scenario {
 
     /// Whether it was made from a game file, and not read from a scenario file.
     pub fn is_bare_game(&self) -> bool {
-        self.is_bare_game
+        self.source == Source::Game
     }
 
-    pub fn game_path(&self) -> Result<PathBuf> {
-        self.settings.game.clone().map_or_else(|| self.root.require("game")?.path(), Ok)
+    /// The game that was named in place of the scenario's own, if one was.
+    pub(crate) fn given_game(&self) -> Option<&Path> {
+        self.other_game.as_deref().or(self.settings.game.as_deref())
     }
 
-    /// Every file that it may read, so that no output is written over one.
+    pub(crate) fn is_on_other_game(&self) -> bool {
+        self.other_game.is_some()
+    }
+
+    pub fn game_path(&self) -> &Path {
+        self.given_game().or(self.spec.game.path.as_deref()).unwrap_or(&self.spec.file)
+    }
+
+    /// The saved state to start from.
+    pub fn state_path(&self) -> Option<&Path> {
+        self.settings.state.as_deref().or(self.spec.state.as_deref())
+    }
+
+    /// Every file that it names.
     pub fn files(&self) -> Vec<PathBuf> {
-        let Settings { input, game, symbols, state, bios, .. } = &self.settings;
-        let mut files: Vec<_> =
-            [input, game, state, bios].into_iter().flatten().chain(symbols).cloned().collect();
-        files.push(self.root.file().into());
-        let mut nodes = vec![&self.root];
-        while let Some(node) = nodes.pop() {
-            match &node.content {
-                Content::List(inner) | Content::Table(inner) => nodes.extend(inner),
-                _ => files.extend(node.path().ok().filter(|path| path.is_file())),
-            }
-        }
-        files
+        let Settings { input, game, symbols, state, bios, .. } = &*self.settings;
+        let given =
+            [input, game, state, bios, &self.other_game].into_iter().flatten().chain(symbols);
+        given.chain(&self.spec.files).cloned().chain([self.spec.file.to_path_buf()]).collect()
     }
 
-    pub fn parameters(&self) -> &[(String, i64)] {
-        &self.parameters
+    pub fn parameters(&self) -> Vec<(String, i64)> {
+        self.parameters.values().map(|(name, value)| (name.into(), value)).collect()
     }
 
-    pub fn fields(&self) -> &[FieldFormat] {
-        &self.fields
+    pub fn fields(&self) -> &Fields {
+        &self.spec.fields
     }
 
     /// The place among [`Scenario::fields`] of the one with this name.
     pub fn field_named(&self, name: &str) -> Result<usize> {
-        self.fields.iter().position(|field| field.name == name).ok_or_else(|| {
-            let hint = suggestion(name, self.fields.iter().map(|field| field.name.as_str()));
+        self.fields().position(name).ok_or_else(|| {
+            let hint = self.fields().suggestion(name);
             Error::bad_input(format!("{} has no field `{name}`; {hint}", self.name()))
         })
     }
 
     pub fn has_events(&self) -> bool {
-        self.has_events
-    }
-
-    pub fn event_names(&self) -> Vec<String> {
-        self.root
-            .table("events")
-            .unwrap_or_default()
-            .iter()
-            .map(|event| event.key.clone())
-            .collect()
-    }
-
-    /// The fields by which a trace's rows are matched.
-    pub fn align(&self) -> &[usize] {
-        &self.align
-    }
-
-    pub fn accepted(&self) -> &[Accepted] {
-        &self.accepted
+        !self.spec.events.is_empty() || self.source == Source::Trace { has_events: true }
     }
 
     /// How long to run, if the scenario or the settings say.
     pub fn ticks(&self) -> Option<u64> {
-        self.ticks
+        self.settings.ticks.or(self.spec.ticks)
     }
 
-    /// How many ticks later than the original the port is given each input.
-    pub fn latency(&self) -> i64 {
-        self.latency
-    }
-
-    pub fn trace_radix(&self) -> Radix {
-        self.radix
+    /// How long it says to run; failing that, the length of `input`, if its rows are ticks.
+    pub fn planned_ticks(&self, input: &InputSource) -> Option<u64> {
+        let rows_are_ticks = !input.is_movie() || matches!(self.spec.tick, TickSpec::VSyncs(1));
+        self.ticks().or(Some(input.script().ticks()).filter(|&rows| rows > 0 && rows_are_ticks))
     }
 
     /// Reads the pad script or movie. With none, nothing is ever pressed.
-    pub fn input(&self) -> Result<PadScript> {
-        let path = self.settings.input.clone().or(self.root.optional("input", Node::path)?);
-        Ok(path.map(PadScript::open).transpose()?.unwrap_or_default())
+    pub fn input(&self) -> Result<InputSource> {
+        let path = self.settings.input.as_ref().or(self.spec.input.as_ref());
+        let script = path.map(PadScript::open).transpose()?.unwrap_or_default();
+        Ok(InputSource::new(script, self.spec.latency))
+    }
+}
+
+fn check_size(root: &Node) -> Result<()> {
+    let is_too_long = |entry: &&Node| entry.entries().unwrap_or(entry.items()).len() > MAX_ENTRIES;
+    match root.entries()?.iter().find(is_too_long) {
+        Some(entry) => {
+            Err(entry.error(format_args!("`{}` may have at most {MAX_ENTRIES} entries", entry.key)))
+        }
+        None => Ok(()),
     }
 }
 
@@ -351,57 +229,5 @@ fn scenario_text(target: &Path) -> Result<Option<String>> {
         }
         Err(error) if is_named_so || error.is_not_found() => Err(error.into()),
         Err(_) => Ok(None),
-    }
-}
-
-fn versions(root: &Node, settings: &Settings) -> Result<Vec<(Option<String>, Node)>> {
-    let all = root.table("versions")?;
-    if let Some(wanted) = &settings.version
-        && !all.iter().any(|version| version.key == *wanted)
-    {
-        let hint = suggestion(wanted, all.iter().map(|version| version.key.as_str()));
-        return Err(Error::bad_input(format!(
-            "{} has no version `{wanted}`; {hint}",
-            root.file().display()
-        )));
-    }
-    if all.is_empty() {
-        return Ok(vec![(None, root.clone())]);
-    }
-    if all.len() > 64 {
-        return Err(all[64].error("a scenario may have at most 64 versions"));
-    }
-    let chosen = all
-        .iter()
-        .filter(|version| settings.version.as_ref().is_none_or(|wanted| version.key == *wanted));
-    let keys: Vec<_> = KEYS.into_iter().filter(|&key| key != "versions").collect();
-    chosen
-        .map(|version| {
-            let mut merged = root.clone();
-            merged.overlay(version.expect_keys(&keys)?);
-            Ok((Some(version.key.clone()), merged))
-        })
-        .collect()
-}
-
-fn parameter_choices(root: &Node, settings: &Settings) -> Result<Vec<(String, Vec<i64>)>> {
-    let mut choices = Vec::new();
-    for node in root.table("parameters")? {
-        let values = node.items().iter().map(|value| value.integer(i64::MIN..=i64::MAX));
-        choices.push((node.key.clone(), values.collect::<Result<Vec<_>>>()?));
-    }
-    for (name, values) in &settings.parameters {
-        let Some(index) = choices.iter().position(|(known, _)| known == name) else {
-            let hint = suggestion(name, choices.iter().map(|(known, _)| known.as_str()));
-            return Err(Error::bad_input(format!(
-                "{} has no parameter `{name}`; {hint}",
-                root.file().display()
-            )));
-        };
-        choices[index].1.clone_from(values);
-    }
-    match choices.iter().find(|(_, values)| values.is_empty()) {
-        Some((name, _)) => Err(root.error(format_args!("the parameter `{name}` has no values"))),
-        None => Ok(choices),
     }
 }

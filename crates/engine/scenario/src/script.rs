@@ -1,16 +1,20 @@
 //! The observer that carries a scenario out while the game runs: ticks, pokes, events and stubs.
 
+mod triggers;
+
 use std::sync::Arc;
 
 use sameframe_formats::PadScript;
 use sameframe_machine::{Address, Moment, Pads};
-use sameframe_oracle::{Error, ErrorKind, Observer, Oracle, Outcome, Result, Tooling};
+use sameframe_oracle::{Breakpoints, Error, ErrorKind, Observer, Oracle, Outcome, Result, Tooling};
+use sameframe_types::{Event, Value};
 use serde::{Deserialize, Serialize};
 
-use crate::expression::{Context, Expr};
-use crate::plan::{Plan, Spot, TickRule};
+use self::triggers::Triggers;
+use crate::Runner;
+use crate::expression::Context;
+use crate::plan::{Arrival, Plan, TickRule};
 use crate::poke::Trigger;
-use crate::{Event, Value};
 
 /// Far more than any game makes; an event on a wait loop would otherwise fill memory.
 const MAX_EVENTS_PER_TICK: usize = 100_000;
@@ -34,70 +38,56 @@ pub(crate) struct EventLog {
 #[derive(Clone)]
 pub(crate) struct Script {
     pub plan: Arc<Plan>,
-    traps: Arc<sameframe_oracle::Plan>,
+    triggers: Arc<Triggers>,
     pub hits: Hits,
     /// The tick under way, or the last to end; 0 during the start.
     pub tick: u64,
     /// While a tick is under way, the VSync at which it ends or is given up.
     deadline: Option<u64>,
+    /// The pokes whose ticks have begun, and that may yet be made, in the scenario's order.
+    due_pokes: Vec<usize>,
     /// A step of the start is waiting for this arrival. It is taken away on arriving.
-    pub goal: Option<(Spot, Option<Expr>)>,
-    /// Input that goes by VSync from power-on, and what it held last.
+    pub goal: Option<Arrival>,
+    /// Input that goes by VSync from power-on.
     pub movie: Option<Arc<PadScript>>,
+    /// What the movie held last.
     pub held: Pads,
-    /// A hash of what the console was made from, beyond the game.
-    pub setup: u64,
     pub row: Vec<Value>,
     pub finished: EventLog,
     pending: EventLog,
 }
 
 impl Script {
-    pub fn new(plan: Arc<Plan>, movie: Option<Arc<PadScript>>, setup: u64) -> Self {
-        let mut traps: Vec<_> = plan
-            .events
-            .iter()
-            .chain(plan.stubs.iter().map(|stub| &stub.call))
-            .map(|call| call.address())
-            .collect();
-        traps.extend(plan.start.iter().filter_map(|step| Some(step.reach.as_ref()?.address)));
-        for poke in &plan.pokes {
-            if let Trigger::Arrival(spot) | Trigger::KeptPatch(spot) = &poke.trigger {
-                traps.push(spot.address);
-            }
-        }
-        if let TickRule::Arrival { spot, .. } = &plan.tick {
-            traps.push(spot.address);
-        }
-        let zeros = |count| vec![0; count];
+    pub fn new(plan: Plan, movie: Option<Arc<PadScript>>) -> Self {
         Self {
-            traps: Arc::new(sameframe_oracle::Plan { traps, watches: Vec::new() }),
+            triggers: Arc::new(Triggers::of(&plan)),
             hits: Hits {
-                pokes: zeros(plan.pokes.len()),
-                events: zeros(plan.events.len()),
-                stubs: zeros(plan.stubs.len()),
+                pokes: vec![0; plan.pokes.len()],
+                events: vec![0; plan.events.len()],
+                stubs: vec![0; plan.stubs.len()],
                 ticks: 0,
             },
             tick: 0,
             deadline: None,
+            due_pokes: Vec::new(),
             goal: None,
             movie,
             held: Pads::default(),
-            setup,
             row: Vec::new(),
             finished: EventLog::default(),
             pending: EventLog::default(),
-            plan,
+            plan: Arc::new(plan),
         }
     }
 
-    pub fn power_on(&mut self, oracle: &mut Oracle) -> Result<()> {
+    pub fn power_on(&mut self, runner: &mut impl Runner) -> Result<()> {
         for (poke, hits) in self.plan.pokes.iter().zip(&mut self.hits.pokes) {
             if matches!(poke.trigger, Trigger::PowerOn | Trigger::KeptPatch(_)) {
-                poke.check_fits_rom(oracle)?;
-                poke.fire(oracle, 0, hits)?;
+                poke.check_fits_rom(runner.context(0).emulator)?;
+                poke.fire(runner, 0, hits)?;
             }
         }
+        self.sample(runner);
         Ok(())
     }
 
@@ -106,19 +96,24 @@ impl Script {
     }
 
     /// Moves on to the next numbered tick, and makes its pokes.
-    pub fn begin_tick(&mut self, oracle: &mut Oracle) -> Result<()> {
+    pub fn begin_tick(&mut self, runner: &mut impl Runner) -> Result<()> {
         self.tick += 1;
-        for (poke, hits) in self.plan.pokes.iter().zip(&mut self.hits.pokes) {
-            if matches!(&poke.trigger, Trigger::Ticks(ticks) if ticks.contains(&self.tick)) {
-                poke.fire(oracle, self.tick, hits)?;
-            }
+        self.due_pokes.extend(self.triggers.pokes_from_tick.get(self.tick));
+        self.due_pokes.sort();
+        self.due_pokes.retain(|&index| {
+            let poke = &self.plan.pokes[index];
+            poke.ticks().is_some_and(|ticks| ticks.contains(&self.tick))
+                && !poke.is_spent(self.hits.pokes[index])
+        });
+        for &index in &self.due_pokes {
+            self.plan.pokes[index].fire(runner, self.tick, &mut self.hits.pokes[index])?;
         }
         Ok(())
     }
 
     /// Runs one tick of the start, which has no number.
-    pub fn run_tick(&mut self, oracle: &mut Oracle) -> Result<Outcome> {
-        let outcome = self.continue_tick(oracle, &mut (), None);
+    pub fn run_tick(&mut self, runner: &mut impl Runner) -> Result<Outcome> {
+        let outcome = self.continue_tick(runner, &mut (), u64::MAX);
         self.deadline = None;
         outcome
     }
@@ -126,34 +121,33 @@ impl Script {
     /// Runs until the tick ends, `observer` stops it, or `cycles` have passed.
     pub fn continue_tick<O: Observer + ?Sized>(
         &mut self,
-        oracle: &mut Oracle,
+        runner: &mut impl Runner,
         observer: &mut O,
-        cycles: Option<u64>,
+        cycles: u64,
     ) -> Result<Outcome> {
         let plan = self.plan.clone();
         let length = match &plan.tick {
             TickRule::VSyncs(count) => *count,
-            TickRule::Arrival { .. } => plan.patience,
+            TickRule::Arrival(_) => plan.tick_timeout,
             TickRule::Call(call) => {
-                oracle.commit_call(
-                    &call.call(Context::new(oracle, self.tick)),
-                    &mut (&mut *self, observer),
-                )?;
+                let oracle = runner.as_oracle()?;
+                oracle.commit_call(&call.call(oracle, self.tick), &mut (&mut *self, observer))?;
                 self.end_tick(oracle);
                 return Ok(Outcome::Limit);
             }
         };
-        let vsyncs = oracle.frames();
-        let deadline = *self.deadline.get_or_insert(vsyncs + length);
-        let (left, cycles) = (deadline.saturating_sub(vsyncs), cycles.unwrap_or(u64::MAX));
-        let outcome = self.run(oracle, observer, left, cycles)?;
+        let deadline = *self.deadline.get_or_insert(runner.frames() + length);
+        let outcome =
+            self.run(runner, observer, deadline.saturating_sub(runner.frames()), cycles)?;
         if self.is_mid_tick()
-            && oracle.frames() >= deadline
+            && runner.frames() >= deadline
             && !matches!(outcome, Outcome::Exited(_))
         {
             match &plan.tick {
-                TickRule::Arrival { spot, .. } => return Err(self.never_reached(spot, oracle)),
-                _ => self.end_tick(oracle),
+                TickRule::Arrival(arrival) => {
+                    return Err(self.never_reached(arrival, runner.as_oracle()?));
+                }
+                TickRule::VSyncs(_) | TickRule::Call(_) => self.end_tick(runner),
             }
         }
         Ok(outcome)
@@ -162,24 +156,20 @@ impl Script {
     /// Runs until either bound is met or something stops it, feeding a movie in as it goes.
     pub fn run<O: Observer + ?Sized>(
         &mut self,
-        oracle: &mut Oracle,
+        runner: &mut impl Runner,
         observer: &mut O,
         vsyncs: u64,
         cycles: u64,
     ) -> Result<Outcome> {
         let Some(movie) = self.movie.clone() else {
-            return oracle.observe_within(&mut (self, observer), vsyncs, cycles);
+            return runner.run_for(&mut (self, observer), vsyncs, cycles);
         };
-        let (last_vsync, until) =
-            (oracle.frames() + vsyncs, oracle.cycles().saturating_add(cycles));
-        while oracle.frames() < last_vsync && oracle.cycles() < until {
-            self.held = movie.pads_at(oracle.frames() + 1);
-            oracle.set_pads(&self.held);
-            match oracle.observe_within(
-                &mut (&mut *self, &mut *observer),
-                1,
-                until - oracle.cycles(),
-            )? {
+        let last_vsync = runner.frames() + vsyncs;
+        let until = runner.now().saturating_add(cycles);
+        while runner.frames() < last_vsync && runner.now() < until {
+            self.held = movie.pads_at(runner.frames() + 1);
+            runner.set_pads(&self.held);
+            match runner.run_for(&mut (&mut *self, &mut *observer), 1, until - runner.now())? {
                 Outcome::Limit => {}
                 other => return Ok(other),
             }
@@ -187,7 +177,7 @@ impl Script {
         Ok(Outcome::Limit)
     }
 
-    fn never_reached(&self, spot: &Spot, oracle: &Oracle) -> Error {
+    fn never_reached(&self, arrival: &Arrival, oracle: &Oracle) -> Error {
         let (kind, when) = match self.hits.ticks {
             0 => (ErrorKind::NothingChecked, "was never reached".into()),
             _ => (ErrorKind::GuestFault, format!("was not reached again for tick {}", self.tick)),
@@ -195,80 +185,87 @@ impl Script {
         let message = format!(
             "the tick address {:#x} {when} in {} VSyncs; the game is at {:#x}. Check the address and the \
              input, or raise `tick_within`",
-            spot.address,
-            self.plan.patience,
+            arrival.spot.address,
+            self.plan.tick_timeout,
             oracle.pc()
         );
         Error::new(kind, message)
     }
 
-    fn end_tick(&mut self, oracle: &Oracle) {
+    fn end_tick(&mut self, runner: &impl Runner) {
         self.deadline = None;
         self.hits.ticks += 1;
-        self.sample(oracle);
+        self.sample(runner);
         std::mem::swap(&mut self.finished, &mut self.pending);
         self.pending.events.clear();
         self.pending.moments.clear();
     }
 
-    pub fn sample(&mut self, oracle: &Oracle) {
-        let context = Context::new(oracle, self.tick);
+    pub fn sample(&mut self, runner: &impl Runner) {
+        let context = runner.context(self.tick);
         self.row.clear();
         self.row.extend(self.plan.fields.iter().map(|field| field.sample(context)));
     }
-}
 
-impl Observer for Script {
-    fn plans(&self, plant: &mut dyn FnMut(&Arc<sameframe_oracle::Plan>)) {
-        plant(&self.traps);
-    }
-
-    fn arrived(&mut self, oracle: &mut Oracle, at: Address) -> Result<()> {
-        let tick = self.tick;
-        let meets = |spot: &Spot, when: &Option<Expr>, oracle: &Oracle| {
-            let context = Context::new(oracle, tick);
-            spot.is_reached(at, context) && when.as_ref().is_none_or(|when| when.holds(context))
-        };
+    fn stop_at_ends(&mut self, oracle: &mut Oracle, at: Address) {
         if self.is_mid_tick()
-            && matches!(&self.plan.tick, TickRule::Arrival { spot, when } if meets(spot, when, oracle))
+            && let TickRule::Arrival(arrival) = &self.plan.tick
+            && arrival.happens(at, Context::new(oracle, self.tick))
         {
             self.end_tick(oracle);
             oracle.stop();
         }
-        if self.goal.take_if(|(spot, when)| meets(spot, when, oracle)).is_some() {
+        if self.goal.take_if(|goal| goal.happens(at, Context::new(oracle, self.tick))).is_some() {
             oracle.stop();
         }
-        for (poke, hits) in self.plan.pokes.iter().zip(&mut self.hits.pokes) {
-            if matches!(&poke.trigger, Trigger::Arrival(spot) | Trigger::KeptPatch(spot) if meets(spot, &None, oracle))
-            {
-                poke.fire(oracle, tick, hits)?;
-            }
-        }
-        let context = Context::new(oracle, tick);
-        for (event, hits) in self.plan.events.iter().zip(&mut self.hits.events) {
-            if tick > 0 && event.matches(at, context) {
-                if self.pending.events.len() == MAX_EVENTS_PER_TICK {
-                    let cause = format!(
-                        "over {MAX_EVENTS_PER_TICK} events on tick {tick}; narrow `{}` with `when`",
-                        event.name
-                    );
-                    return Err(Error::bad_input(cause).context(&event.place));
-                }
-                *hits += 1;
-                self.pending.events.push(event.event(context));
-                self.pending.moments.push(oracle.cycles());
+    }
+
+    fn make_pokes(&mut self, oracle: &mut Oracle, at: Address) -> Result<()> {
+        for index in self.triggers.pokes.get(at) {
+            let poke = &self.plan.pokes[index];
+            if poke.spot().is_some_and(|spot| spot.is_resident(Context::new(oracle, self.tick))) {
+                poke.fire(oracle, self.tick, &mut self.hits.pokes[index])?;
             }
         }
         Ok(())
     }
 
-    fn replace(&mut self, oracle: &mut Oracle, at: Address) -> Result<()> {
-        for (stub, hits) in self.plan.stubs.iter().zip(&mut self.hits.stubs) {
-            if stub.call.matches(at, Context::new(oracle, self.tick)) {
-                *hits += 1;
-                return stub.answer(oracle, &stub.returns, (*hits - 1) as usize);
+    fn log_events(&mut self, oracle: &Oracle, at: Address) -> Result<()> {
+        for index in self.triggers.events.get(at) {
+            let event = &self.plan.events[index];
+            if !event.matches(at, oracle, self.tick) {
+                continue;
             }
+            if self.pending.events.len() == MAX_EVENTS_PER_TICK {
+                return Err(event.place.error(format_args!(
+                    "over {MAX_EVENTS_PER_TICK} events on tick {}; narrow `{}` with `when`",
+                    self.tick, event.name
+                )));
+            }
+            self.hits.events[index] += 1;
+            self.pending.events.push(event.event(oracle, self.tick));
+            self.pending.moments.push(oracle.cycles());
         }
         Ok(())
+    }
+}
+
+impl Observer for Script {
+    fn breakpoints(&self, plant: &mut dyn FnMut(&Arc<Breakpoints>)) {
+        plant(&self.triggers.breakpoints);
+    }
+
+    fn arrived(&mut self, oracle: &mut Oracle, at: Address) -> Result<()> {
+        self.stop_at_ends(oracle, at);
+        self.make_pokes(oracle, at)?;
+        if self.tick > 0 { self.log_events(oracle, at) } else { Ok(()) }
+    }
+
+    fn replace(&mut self, oracle: &mut Oracle, at: Address) -> Result<()> {
+        let is_called = |&index: &usize| self.plan.stubs[index].call.matches(at, oracle, self.tick);
+        let Some(index) = self.triggers.stubs.get(at).find(is_called) else { return Ok(()) };
+        let stub = &self.plan.stubs[index];
+        self.hits.stubs[index] += 1;
+        stub.answer(oracle, &stub.returns, self.hits.stubs[index] as usize - 1)
     }
 }

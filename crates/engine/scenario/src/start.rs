@@ -2,22 +2,19 @@
 
 use sameframe_formats::PadScript;
 use sameframe_machine::Pads;
-use sameframe_oracle::{Error, ErrorKind, Oracle, Outcome, Result, Tooling};
+use sameframe_oracle::{Error, ErrorKind, Outcome, Result, Tooling};
 
-use crate::document::Node;
-use crate::expression::{Context, Expr, Scope};
-use crate::plan::{ScriptedCall, Spot, default_patience};
+use crate::expression::{Expr, Scope};
+use crate::plan::{Arrival, ScriptedCall, bind_all};
 use crate::poke::Write;
 use crate::script::Script;
-
-const KEYS: [&str; 11] = [
-    "poke", "hold", "call", "args", "input", "vsyncs", "ticks", "until", "reach", "every", "within",
-];
+use crate::spec::StartStepSpec;
+use crate::{Place, Runner, Spot};
 
 /// Pokes, then a call, then running until all of the step's ends are met.
 #[derive(Clone, Debug)]
 pub(crate) struct StartStep {
-    place: String,
+    place: Place,
     pokes: Vec<Write>,
     /// Written again before each VSync or tick.
     holds: Vec<Write>,
@@ -28,111 +25,94 @@ pub(crate) struct StartStep {
     at_least: u64,
     until: Option<Expr>,
     pub reach: Option<Spot>,
-    within: u64,
+    timeout: u64,
 }
 
 impl StartStep {
-    pub fn read(node: &Node, root: &Node, scope: &Scope) -> Result<Self> {
-        if node.is_table() {
-            node.expect_keys(&KEYS)?;
-        }
-        if let (Some(_), Some(ticks)) = (node.get("vsyncs"), node.get("ticks")) {
-            return Err(ticks.error("a step of the start has `vsyncs` or `ticks`, not both"));
-        }
-        let writes = |key| {
-            node.list(key)
-                .iter()
-                .map(|poke| Write::read_plain(poke, root, scope))
-                .collect::<Result<_>>()
-        };
-        let input = node.optional("input", Node::path)?.filter(|_| scope.original().is_some());
-        let input = input.map(PadScript::open).transpose()?;
-        let until = if node.is_table() {
-            node.get("until")
-        } else {
-            Some(node).filter(|node| node.count().is_err())
-        };
-        let length = node
-            .get("vsyncs")
-            .or(node.get("ticks"))
-            .or(Some(node).filter(|node| node.count().is_ok()));
-        // A bare address is no condition: it would hold at once.
-        let is_address = |node: &&Node| {
-            scope.value(node).is_ok_and(|expr| expr.fixed().is_some_and(|value| value > 1))
-        };
-        let reach = node.get("reach").or(until.filter(is_address));
-        let until = until.filter(|node| !is_address(node));
-        let has_goal = until.or(reach).is_some();
+    pub fn bind(spec: &StartStepSpec, scope: &Scope, default_timeout: u64) -> Result<Self> {
+        let input = spec.input.as_ref().map(PadScript::open).transpose()?;
+        let mut until = scope.optional_value(&spec.until)?;
+        // A bare address is no condition, since it would hold at once: it is a place to reach.
+        let is_address =
+            until.take_if(|until| until.fixed().is_some_and(|value| value > 1)).is_some();
+        let reach = spec.reach.as_ref().or(spec.until.as_ref().filter(|_| is_address));
+        let has_goal = until.is_some() || reach.is_some();
         let input_length = input.as_ref().filter(|_| !has_goal).map_or(0, PadScript::ticks);
-        let every =
-            node.optional("every", |every| every.choice(&[("vsync", false), ("tick", true)]))?;
         Ok(Self {
-            place: node.place(),
-            pokes: writes("poke")?,
-            holds: writes("hold")?,
-            call: node.optional("call", |_| ScriptedCall::read(node, scope))?,
-            by_ticks: every.unwrap_or(node.get("ticks").is_some()),
-            at_least: length.map(Node::count).transpose()?.unwrap_or(input_length),
-            until: until.map(|until| scope.value(until)).transpose()?,
-            reach: reach.map(|reach| Spot::read(reach, scope)).transpose()?,
-            within: node.optional("within", Node::count)?.unwrap_or(default_patience(scope)),
+            place: spec.place.clone(),
+            pokes: bind_all(&spec.pokes, scope, Write::bind)?,
+            holds: bind_all(&spec.holds, scope, Write::bind)?,
+            call: spec.call.as_ref().map(|call| ScriptedCall::bind(call, scope)).transpose()?,
             input,
+            by_ticks: spec.by_ticks,
+            at_least: spec.at_least.unwrap_or(input_length),
+            until,
+            reach: reach.map(|reach| Spot::bind(reach, scope)).transpose()?,
+            timeout: spec.within.unwrap_or(default_timeout),
         })
     }
 
-    pub fn play(&self, oracle: &mut Oracle, script: &mut Script) -> Result<()> {
+    pub fn play(&self, runner: &mut impl Runner, script: &mut Script) -> Result<()> {
         for poke in &self.pokes {
-            if !poke.apply(oracle, 0)? {
-                return Err(Error::bad_input("what this poke writes to is not there yet")
-                    .context(&poke.place));
+            if !poke.apply(runner, 0)? {
+                return Err(poke.place.error("what this poke writes to is not there yet"));
             }
         }
         if let Some(call) = &self.call {
+            let oracle = runner.as_oracle()?;
             oracle
-                .commit_call(&call.call(Context::new(oracle, 0)), script)
+                .commit_call(&call.call(oracle, 0), script)
                 .map_err(|e| e.context(&self.place))?;
         }
-        for unit in 0.. {
-            let is_ripe = unit >= self.at_least;
-            let until_holds = |oracle: &Oracle| {
-                self.until.as_ref().is_none_or(|until| until.holds(Context::new(oracle, 0)))
-            };
-            if is_ripe && self.reach.is_none() && until_holds(oracle) {
-                break;
-            }
-            if unit >= self.at_least + self.within {
-                let unit = if self.by_ticks { "ticks" } else { "VSyncs" };
+        for unit in 0..self.at_least {
+            self.play_unit(runner, script, unit)?;
+        }
+        self.play_to_goal(runner, script)
+    }
+
+    fn play_to_goal(&self, runner: &mut impl Runner, script: &mut Script) -> Result<()> {
+        script.goal = self.reach.clone().map(|spot| Arrival { spot, when: self.until.clone() });
+        let mut units = self.at_least..self.at_least + self.timeout;
+        while !self.is_at_goal(runner, script) {
+            let Some(unit) = units.next() else {
+                let name = if self.by_ticks { "ticks" } else { "VSyncs" };
                 return Err(self.never(&format!(
-                    "within {} {unit}; check it, or raise `within`",
-                    self.within
+                    "within {} {name}; check it, or raise `within`",
+                    self.timeout
                 )));
-            }
-            if script.movie.is_none() {
-                oracle.set_pads(
-                    &self
-                        .input
-                        .as_ref()
-                        .map_or_else(Pads::default, |input| input.pads_at(unit + 1)),
-                );
-            }
-            for hold in &self.holds {
-                hold.apply(oracle, 0)?;
-            }
-            script.goal =
-                self.reach.clone().filter(|_| is_ripe).map(|spot| (spot, self.until.clone()));
-            let outcome = if self.by_ticks {
-                script.run_tick(oracle)?
-            } else {
-                script.run(oracle, &mut (), 1, u64::MAX)?
             };
-            if let Outcome::Exited(status) = outcome {
-                return Err(self.never(&format!("before the program ended with status {status}")));
-            }
-            if is_ripe && self.reach.is_some() && script.goal.take().is_none() {
-                break;
-            }
+            self.play_unit(runner, script, unit)?;
         }
         Ok(())
+    }
+
+    fn is_at_goal(&self, runner: &impl Runner, script: &Script) -> bool {
+        match self.reach {
+            Some(_) => script.goal.is_none(),
+            None => self.until.as_ref().is_none_or(|until| until.holds(runner.context(0))),
+        }
+    }
+
+    /// Plays the step's VSync or tick with this number, from 0.
+    fn play_unit(&self, runner: &mut impl Runner, script: &mut Script, unit: u64) -> Result<()> {
+        if script.movie.is_none() {
+            runner.set_pads(
+                &self.input.as_ref().map_or_else(Pads::default, |input| input.pads_at(unit + 1)),
+            );
+        }
+        for hold in &self.holds {
+            hold.apply(runner, 0)?;
+        }
+        let outcome = match self.by_ticks {
+            true => script.run_tick(runner)?,
+            false => script.run(runner, &mut (), 1, u64::MAX)?,
+        };
+        match outcome {
+            Outcome::Exited(status) => {
+                Err(self.never(&format!("before the program ended with status {status}")))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn never(&self, how: &str) -> Error {

@@ -1,135 +1,114 @@
-//! Functions of the original that are logged (events) or replaced (stubs).
+//! Functions of the original that are logged (events) or replaced (stubs), bound to a game.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
-use sameframe_machine::Address;
 use sameframe_machine::isa::{
     EffectiveAddress, MemoryOperand, Operand, RegisterId, RegisterPart, Span,
 };
-use sameframe_oracle::{ArgumentSlot, Convention, Oracle, Result, Tooling};
+use sameframe_machine::{Address, ArgumentSlot};
+use sameframe_oracle::{Oracle, Result, Tooling};
+use sameframe_types::{Event, Primitive};
 
-use crate::document::{Content, Node};
 use crate::expression::{Context, Expr, Scope};
-use crate::plan::Spot;
-use crate::{Event, Original, Type};
-
-const KEYS: [&str; 4] = ["at", "args", "when", "from"];
+use crate::plan::{Arrival, bind_all};
+use crate::spec::{Arguments, Callers, LoggedSpec, StubSpec};
+use crate::{Place, Spot};
 
 /// The calls of one function that a scenario cares about.
 #[derive(Clone, Debug)]
 pub struct Logged {
     pub name: String,
-    /// Where the scenario says it, for messages.
-    pub place: String,
-    spot: Spot,
+    pub place: Place,
+    arrival: Arrival,
     args: Vec<Expr>,
-    when: Option<Expr>,
     /// Only calls made from here count.
     callers: Option<Range<Address>>,
 }
 
 impl Logged {
-    /// Reads an entry of `[events]`.
-    pub(crate) fn read_event(node: &Node, scope: &Scope) -> Result<Self> {
-        if node.is_table() {
-            node.expect_keys(&KEYS)?;
-        }
-        // It starts a cell of a trace, which a spreadsheet must not take for a formula.
-        let starts_well = node.key.starts_with(|c: char| c.is_alphabetic() || c == '_');
-        if !starts_well || !node.key.chars().all(|c| c.is_alphanumeric() || "_-.:".contains(c)) {
-            return Err(
-                node.error("an event's name starts with a letter, and may hold digits and _-.:")
-            );
-        }
-        Self::read(node, scope)
-    }
-
-    fn read(node: &Node, scope: &Scope) -> Result<Self> {
-        let mut own_name = node.clone();
-        own_name.content = Content::Text(format!("`{}`", node.key));
-        let at = if node.is_table() { node.get("at").unwrap_or(&own_name) } else { node };
-        let args = match node.get("args") {
-            Some(count @ Node { content: Content::Integer(_), .. }) => (0..count
-                .integer(0..=16)?)
-                .map(|index| Expr::Cast(Type::I32, Arc::new(Expr::Argument(index))))
-                .collect(),
-            _ => node.list("args").iter().map(|arg| scope.value(arg)).collect::<Result<_>>()?,
-        };
+    pub(crate) fn bind(spec: &LoggedSpec, scope: &Scope) -> Result<Self> {
+        let c_argument = |index| Expr::Cast(Primitive::I32, Arc::new(Expr::Argument(index)));
         Ok(Self {
-            name: node.key.clone(),
-            place: node.place(),
-            spot: Spot::read(at, scope)?,
-            args,
-            when: node.optional("when", |when| scope.value(when))?,
-            callers: node.optional("from", |from| callers(from, scope))?,
+            name: spec.name.clone(),
+            place: spec.place.clone(),
+            arrival: Arrival {
+                spot: Spot::bind(&spec.at, scope)?,
+                when: scope.optional_value(&spec.when)?,
+            },
+            args: match &spec.args {
+                Arguments::Count(count) => (0..*count).map(c_argument).collect(),
+                Arguments::Listed(args) => bind_all(args, scope, |arg, scope| scope.value(arg))?,
+            },
+            callers: spec
+                .callers
+                .as_ref()
+                .map(|callers| bind_callers(callers, scope))
+                .transpose()?,
         })
     }
 
     /// The canonical address of the function.
     pub fn address(&self) -> Address {
-        self.spot.address
+        self.arrival.spot.address
     }
 
     /// Whether the arrival at `at` is one of these calls.
-    pub fn matches(&self, at: Address, context: Context) -> bool {
-        let machine = context.oracle.machine();
+    pub fn matches(&self, at: Address, oracle: &Oracle, tick: u64) -> bool {
+        let machine = oracle.machine();
         // The byte before the return address is the caller's, even when the call ends it.
         let caller = || machine.canonical(machine.return_point().address.wrapping_sub(1));
-        self.spot.is_reached(at, context)
-            && self.when.as_ref().is_none_or(|when| when.holds(context))
+        self.arrival.happens(at, Context::new(oracle, tick))
             && self.callers.as_ref().is_none_or(|callers| callers.contains(&caller()))
     }
 
     /// The registers and stack words that its arguments are made from, for tracing them.
-    pub(crate) fn operands(&self, original: &Original) -> Vec<Operand> {
-        self.args.iter().flat_map(|arg| operands(arg, 32, original)).collect()
+    pub(crate) fn operands(&self, oracle: &Oracle) -> Vec<Operand> {
+        self.args.iter().flat_map(|arg| operands(arg, 32, oracle)).collect()
     }
 
-    pub fn event(&self, context: Context) -> Event {
-        Event::new(&self.name, self.args.iter().map(|arg| arg.value(context)))
+    pub fn event(&self, oracle: &Oracle, tick: u64) -> Event {
+        Event::new(&self.name, self.args.iter().map(|arg| arg.value(Context::new(oracle, tick))))
     }
 }
 
-fn operands(expr: &Expr, bits: u8, original: &Original) -> Vec<Operand> {
-    let convention = Convention(original.console());
+fn operands(expr: &Expr, bits: u8, oracle: &Oracle) -> Vec<Operand> {
     match expr {
         Expr::Register(id) => vec![Operand::Register(RegisterPart::low(*id, bits))],
-        Expr::Argument(index) => vec![match convention.slot(*index) {
-            ArgumentSlot::Register(id) => Operand::Register(RegisterPart::low(id, bits)),
-            ArgumentSlot::Stack(offset) => {
-                let base = Some(RegisterPart::low(original.isa().stack_pointer(), 32));
-                let address = EffectiveAddress {
-                    base,
-                    index: None,
-                    offset: offset + convention.stack_arguments_offset(),
-                };
-                Operand::Memory(MemoryOperand { address, width: 4, span: Span::Whole })
-            }
-        }],
-        Expr::Cast(kind, inner) => operands(inner, bits.min(8 * kind.width() as u8), original),
+        Expr::Argument(index) => vec![argument_operand(*index, bits, oracle)],
+        Expr::Cast(primitive, inner) => {
+            operands(inner, bits.min(8 * primitive.width() as u8), oracle)
+        }
         Expr::Binary(_, a, b) => {
-            [a, b].iter().flat_map(|part| operands(part, bits, original)).collect()
+            [a, b].iter().flat_map(|part| operands(part, bits, oracle)).collect()
         }
         _ => Vec::new(),
     }
 }
 
-fn callers(node: &Node, scope: &Scope) -> Result<Range<Address>> {
-    let address = |node| Spot::read(node, scope).map(|spot| spot.address);
-    match (node.items(), scope.original()) {
-        ([start, end], _) => Ok(address(start)?..address(end)?),
-        ([function], Some(original)) => {
-            let start = address(function)?;
-            let end = original.symbol_end(start);
-            Ok(start..end.ok_or_else(|| {
-                node.error(
-                    "the symbols do not say where this function ends; write from = [START, END]",
-                )
-            })?)
+fn argument_operand(index: usize, bits: u8, oracle: &Oracle) -> Operand {
+    match oracle.convention().slot(index) {
+        ArgumentSlot::Register(id) => Operand::Register(RegisterPart::low(id, bits)),
+        ArgumentSlot::Stack(offset) => {
+            let base = Some(RegisterPart::low(oracle.machine().isa().stack_pointer(), 32));
+            let offset = offset + oracle.convention().stack_arguments_offset;
+            let address = EffectiveAddress { base, index: None, offset };
+            Operand::Memory(MemoryOperand { address, width: 4, span: Span::Whole })
         }
-        ([_], None) => Ok(0..0),
-        _ => Err(node.error("`from` is a function, or [START, END]")),
+    }
+}
+
+fn bind_callers(callers: &Callers, scope: &Scope) -> Result<Range<Address>> {
+    let address = |at| Spot::bind(at, scope).map(|spot| spot.address);
+    match callers {
+        Callers::Between(start, end) => Ok(address(start)?..address(end)?),
+        Callers::Function(function) => {
+            let start = address(function)?;
+            let end = scope.original().and_then(|original| original.symbol_end(start));
+            let unknown =
+                "the symbols do not say where this function ends; write from = [START, END]";
+            Ok(start..end.ok_or_else(|| function.place.error(unknown))?)
+        }
     }
 }
 
@@ -140,31 +119,25 @@ pub struct Stub {
     /// The last one is repeated. With none, the result register is left alone.
     pub returns: Vec<u32>,
     /// The values that generated calls draw its results from.
-    pub range: Option<std::ops::RangeInclusive<i64>>,
+    pub range: Option<RangeInclusive<i64>>,
     register: Option<RegisterId>,
 }
 
 impl Stub {
-    /// Reads an entry of `[stubs]`.
-    pub fn read(node: &Node, scope: &Scope) -> Result<Self> {
-        if node.is_table() {
-            node.expect_keys(&[KEYS.as_slice(), &["returns", "register", "range"]].concat())?;
-        }
-        let result = |node: &Node| match node.content {
-            Content::Float(value) => Ok((value as f32).to_bits()),
-            _ => Ok(scope.fixed_address(node)?.0),
-        };
+    pub fn bind(spec: &StubSpec, scope: &Scope) -> Result<Self> {
         Ok(Self {
-            call: Logged::read(node, scope)?,
-            returns: node.list("returns").iter().map(result).collect::<Result<_>>()?,
-            range: node.optional("range", Node::range)?,
-            register: node.optional("register", |register| scope.register(register))?,
+            call: Logged::bind(&spec.call, scope)?,
+            returns: bind_all(&spec.returns, scope, |value, scope| {
+                Ok(scope.constant(value)? as u32)
+            })?,
+            range: spec.range.clone(),
+            register: spec.register.as_ref().map(|name| scope.register(name)).transpose()?,
         })
     }
 
     /// The register that holds the function's result.
     pub fn result_register(&self, oracle: &Oracle) -> RegisterId {
-        self.register.unwrap_or(Convention(oracle.console()).result_register())
+        self.register.unwrap_or(oracle.convention().result_register)
     }
 
     /// Returns from the function with the result of its call numbered `earlier_calls`, from 0.
@@ -172,7 +145,7 @@ impl Stub {
         if let Some(&value) = returns.get(earlier_calls).or(returns.last()) {
             oracle.set_register_by_id(
                 self.result_register(oracle),
-                Convention(oracle.console()).widen(value),
+                oracle.convention().widen(value),
             )?;
         }
         oracle.return_now()

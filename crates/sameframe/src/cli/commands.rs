@@ -17,6 +17,7 @@ mod gdb;
 mod info;
 mod init;
 mod lint;
+#[cfg_attr(not(feature = "window"), path = "commands/no_window.rs")]
 mod play;
 mod port;
 mod run;

@@ -9,7 +9,7 @@ use std::fmt::Display;
 use std::path::PathBuf;
 
 use sameframe::{Port, Result, Settings};
-use sameframe_compare::{Comparison, Lockstep, PortSide, Reference, report_page};
+use sameframe_compare::{Comparison, GameSide, Lockstep, PortSide, report_page};
 use sameframe_formats::write_atomically;
 use sameframe_scenario::{Scenario, Session};
 use serde::Serialize;
@@ -78,11 +78,9 @@ impl Stage<'_> {
         is_expected: impl FnOnce(&Comparison) -> bool,
     ) -> Result<()> {
         let scenario = Scenario::load(&self.folder.join(scenario), &Settings::default())?;
-        let (mut session, mut side) =
-            (Session::start(&scenario)?, PortSide::start(port, name, &scenario)?);
-        let comparison =
-            Lockstep::new(&scenario, Reference::Oracle(&mut session), &mut side, true)?
-                .run(|_| Ok(()))?;
+        let original = Box::new(GameSide::new(Session::start(&scenario)?));
+        let port = Box::new(PortSide::start(port, name, &scenario)?);
+        let comparison = Lockstep::new(&scenario, original, port, true)?.run(|_| {})?;
         self.record(
             name,
             is_expected(&comparison),

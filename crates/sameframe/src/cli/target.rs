@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use sameframe::{Error, Result, Settings};
+use sameframe::{Error, Port, Result, Settings};
+use sameframe_compare::{PortSide, Side};
 use sameframe_port::PipePort;
 use sameframe_scenario::{Scenario, Session};
 
@@ -46,8 +47,9 @@ pub struct Overrides {
 impl Overrides {
     pub fn settings(&self) -> Settings {
         let mut settings = Settings::default();
-        (settings.ticks, settings.plain, settings.no_cache) =
-            (self.ticks, self.plain, self.no_cache);
+        settings.ticks = self.ticks;
+        settings.plain = self.plain;
+        settings.no_cache = self.no_cache;
         settings.input.clone_from(&self.input);
         settings.game.clone_from(&self.game);
         settings.symbols.clone_from(&self.symbols);
@@ -79,14 +81,14 @@ pub fn number(text: &str) -> Result<i64, String> {
 
 /// `NAME=1,2,5..9`.
 pub fn named_values(text: &str) -> Result<(String, Vec<i64>), String> {
-    const MOST_VALUES: usize = 10_000;
+    const MAX_VALUES: usize = 10_000;
     let (name, list) = text.split_once('=').ok_or("write NAME=VALUE")?;
     let mut values = Vec::new();
     for item in list.split(',') {
         let (first, last) = item.split_once("..").unwrap_or((item, item));
-        values.extend((number(first)?..=number(last)?).take(MOST_VALUES + 1));
-        if values.len() > MOST_VALUES {
-            return Err(format!("a sweep may have at most {MOST_VALUES} values"));
+        values.extend((number(first)?..=number(last)?).take(MAX_VALUES + 1));
+        if values.len() > MAX_VALUES {
+            return Err(format!("a sweep may have at most {MAX_VALUES} values"));
         }
     }
     Ok((name.trim().into(), values))
@@ -94,13 +96,19 @@ pub fn named_values(text: &str) -> Result<(String, Vec<i64>), String> {
 
 /// How long a port may take.
 #[derive(clap::Args, Clone, Default)]
-pub struct Patience {
+pub struct Timeout {
     /// The seconds that the port has for each answer, and three times as many to start [default: 10]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
 }
 
-impl Patience {
+impl Timeout {
+    /// Starts a port, and greets it for this scenario.
+    pub fn port_side(&self, command_line: &str, scenario: &Scenario) -> Result<Box<dyn Side>> {
+        let port: Box<dyn Port> = Box::new(self.spawn(command_line)?);
+        Ok(Box::new(PortSide::start(port, command_line, scenario)?))
+    }
+
     pub fn spawn(&self, command_line: &str) -> Result<PipePort> {
         PipePort::spawn(command_line, self.timeout.unwrap_or(PipePort::DEFAULT_TIMEOUT))
     }

@@ -1,9 +1,9 @@
-//! `compare`, `run` and `why`. Expected values follow from the listing in `counter.rs`.
+//! `compare`, `run` and `why`. Expected values follow from the listing in testkit's `counter.rs`.
 
 use serde_json::{Value as Json, json};
 
-use crate::counter::{counter, trace};
-use crate::program::{Ran, Scratch};
+use crate::program::{Ran, Scratch, counter};
+use sameframe_testkit::counter::trace;
 
 fn against(scratch: &Scratch, trace: &str) -> Ran {
     scratch.write("port.csv", trace);

@@ -1,11 +1,11 @@
-//! `call`, `capture` and `check`. Expected values follow from the listing in `counter.rs`.
+//! `call`, `capture` and `check`. Expected values follow from the listing in testkit's `counter.rs`.
 
 use sameframe::{Port, PortCall, PortReply, Result, Settings};
 use sameframe_calls::{Checker, FunctionReport, Generation};
 use sameframe_scenario::{Scenario, Session};
 use serde_json::json;
 
-use crate::counter::counter;
+use crate::program::counter;
 
 const FUNCTIONS: &str = "[functions.clamp]\nargs = [{ type = 'i16', register = 'd0' }]\nreturns = 'i16'\n\
     [functions.roll]\nargs = ['i32']\nreturns = 'i32'\nstubs = { rand = { returns = 0 } }";

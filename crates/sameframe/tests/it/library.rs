@@ -1,4 +1,4 @@
-//! The oracle as a library. Expected values follow from the listing in `counter.rs`, or from a
+//! The oracle as a library. Expected values follow from the listing in testkit's `counter.rs`, or from a
 //! second run of the same game with nothing observed.
 
 use sameframe::{
@@ -7,8 +7,7 @@ use sameframe::{
 };
 use sameframe_samples::{playroom, tube};
 
-use crate::counter::counter;
-use crate::program::Scratch;
+use crate::program::{Scratch, counter};
 
 const CLAMP: u32 = 0x300;
 const DONE: u32 = 0x22A;

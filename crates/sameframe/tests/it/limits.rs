@@ -4,8 +4,7 @@
 use sameframe::{Limit, Scenario, Settings};
 use sameframe_samples::{field, playroom, tube};
 
-use crate::counter::counter;
-use crate::program::Scratch;
+use crate::program::{Scratch, counter};
 
 #[test]
 fn random_guest_code_runs_alike_with_and_without_fast_paths() {

@@ -3,11 +3,11 @@
 mod carry;
 mod compare;
 mod cores;
-mod counter;
 mod field;
 mod functions;
 mod info;
 mod init;
+mod layers;
 mod library;
 mod limits;
 mod lint;

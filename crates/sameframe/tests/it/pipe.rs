@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use crate::counter::counter;
+use crate::program::counter;
 
 const HELLO: &str = r#"read l; echo '{"protocol":1}';"#;
 

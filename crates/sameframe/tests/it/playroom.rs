@@ -58,7 +58,7 @@ fn port_and_sample_agree_on_the_tour_and_100_000_ticks_of_random_input() {
     let (mut random_ticks, mut actions, mut events) = (0, BTreeSet::new(), BTreeSet::new());
 
     for tour_tick in 1..=original.planned_ticks().unwrap() {
-        let mut pad = original.next_pads().unwrap()[0];
+        let mut pad = original.input().for_original(tour_tick)[0];
         tick(&mut original, &mut port, pad);
         actions.insert(port.player().action as i32);
         events.extend(port.events().iter().filter_map(|&event| sample::event(event)));
@@ -71,7 +71,7 @@ fn port_and_sample_agree_on_the_tour_and_100_000_ticks_of_random_input() {
                 tick(&mut original, &mut branch, pad);
                 random_ticks += 1;
             }
-            original.rewind(&checkpoint).unwrap();
+            original.restore(&checkpoint).unwrap();
         }
     }
 

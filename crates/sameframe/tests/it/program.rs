@@ -37,6 +37,12 @@ impl Ran {
 /// A folder that is removed afterwards.
 pub struct Scratch(tempfile::TempDir);
 
+/// A folder with the counter cartridge and its scenario.
+#[allow(dead_code, reason = "the tests that need outside data share this file")]
+pub fn counter(top: &str, rest: &str) -> Scratch {
+    Scratch(sameframe_testkit::counter::folder(top, rest))
+}
+
 impl Scratch {
     pub fn with(files: &[(&str, &[u8])]) -> Self {
         let scratch = Self(tempfile::tempdir().unwrap());

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use sameframe_formats::AtomicFile;
 use sameframe_machine::Address;
-use sameframe_oracle::{Observer, Oracle, Plan, Result, Tooling};
+use sameframe_oracle::{Breakpoints, Observer, Oracle, Result, Tooling};
 use sameframe_scenario::expression::Context;
 use sameframe_why::interrupts_in_progress;
 
@@ -26,7 +26,7 @@ struct Open {
     interrupts: u8,
     case: Case,
     locations: Vec<Location>,
-    events: Vec<sameframe_scenario::Event>,
+    events: Vec<sameframe_types::Event>,
     /// A stubbed function that is really running: which, and the tag of its return.
     inside_stub: Option<(usize, u64)>,
 }
@@ -34,12 +34,12 @@ struct Open {
 /// An observer that writes each call to a file, which appears under its name when finished.
 pub struct Capture {
     signatures: Vec<Signature>,
-    plan: Arc<Plan>,
+    breakpoints: Arc<Breakpoints>,
     file: AtomicFile,
     open: Vec<Open>,
     /// Hashes of the lines written, if repeats are to be left out.
     seen: Option<HashSet<u64>>,
-    most: u64,
+    max_cases: u64,
     pub cases: u64,
     /// Calls left out because an argument was behind a null pointer.
     pub unreadable: u64,
@@ -49,33 +49,83 @@ impl Capture {
     pub fn create(
         path: &Path,
         signatures: Vec<Signature>,
-        most: u64,
+        max_cases: u64,
         distinct: bool,
     ) -> Result<Self> {
         let traps = signatures
             .iter()
-            .flat_map(|signature| signature.traps().into_iter().chain([signature.address]))
+            .flat_map(|signature| signature.traps().into_iter().chain([signature.spot.address]))
             .collect();
-        let (plan, file) =
-            (Arc::new(Plan { traps, watches: Vec::new() }), AtomicFile::create(path)?);
+        let (breakpoints, file) =
+            (Arc::new(Breakpoints { traps, watches: Vec::new() }), AtomicFile::create(path)?);
         Ok(Self {
             signatures,
-            plan,
+            breakpoints,
             file,
             open: Vec::new(),
             seen: distinct.then(HashSet::new),
-            most,
+            max_cases,
             cases: 0,
             unreadable: 0,
         })
     }
 
     pub fn is_full(&self) -> bool {
-        self.cases >= self.most
+        self.cases >= self.max_cases
     }
 
     pub fn finish(self) -> Result<()> {
         Ok(self.file.commit()?)
+    }
+
+    /// Begins to record each function that starts at `at`.
+    fn open_calls(&mut self, oracle: &mut Oracle, at: Address) {
+        for index in 0..self.signatures.len() {
+            let signature = &self.signatures[index];
+            if !signature.spot.is_reached(at, Context::new(oracle, 0)) {
+                continue;
+            }
+            let Some(call) = self.open_call(index, oracle) else {
+                self.unreadable += 1;
+                continue;
+            };
+            // A loop may lead back to the function's first instruction.
+            if self
+                .open
+                .iter()
+                .all(|open| (open.signature, open.stack_pointer) != (index, call.stack_pointer))
+            {
+                oracle.await_return(call.tag);
+                self.open.drain(..self.open.len().saturating_sub(MAX_OPEN_CALLS));
+                self.open.push(call);
+            }
+        }
+    }
+
+    /// Adds an event or a stub at `at` to the open calls. What an interrupt or a stubbed function
+    /// does is no part of a call.
+    fn log_calls(&mut self, oracle: &mut Oracle, at: Address) {
+        let depth = interrupts_in_progress(oracle.machine());
+        for call in self.open.iter_mut().filter(|call| {
+            call.interrupts == depth && call.inside_stub.is_none() && call.events.len() < MAX_EVENTS
+        }) {
+            let signature = &self.signatures[call.signature];
+            call.events.extend(
+                signature
+                    .events
+                    .iter()
+                    .filter(|event| event.matches(at, oracle, 0))
+                    .map(|event| event.event(oracle, 0)),
+            );
+            if let Some(stub) = signature
+                .stubs
+                .iter()
+                .position(|stub| at != signature.spot.address && stub.call.matches(at, oracle, 0))
+            {
+                call.events.push(signature.stubs[stub].call.event(oracle, 0));
+                oracle.await_return(call.inside_stub.insert((stub, Oracle::new_tag())).1);
+            }
+        }
     }
 
     fn open_call(&self, index: usize, oracle: &Oracle) -> Option<Open> {
@@ -128,55 +178,13 @@ impl Capture {
 }
 
 impl Observer for Capture {
-    fn plans(&self, plant: &mut dyn FnMut(&Arc<Plan>)) {
-        plant(&self.plan);
+    fn breakpoints(&self, plant: &mut dyn FnMut(&Arc<Breakpoints>)) {
+        plant(&self.breakpoints);
     }
 
     fn arrived(&mut self, oracle: &mut Oracle, at: Address) -> Result<()> {
-        for index in 0..self.signatures.len() {
-            let signature = &self.signatures[index];
-            if signature.address != at
-                || signature.residence.evaluate(Context::new(oracle, 0)).is_none()
-            {
-                continue;
-            }
-            let Some(call) = self.open_call(index, oracle) else {
-                self.unreadable += 1;
-                continue;
-            };
-            // A loop may lead back to the function's first instruction.
-            if self
-                .open
-                .iter()
-                .all(|open| (open.signature, open.stack_pointer) != (index, call.stack_pointer))
-            {
-                oracle.await_return(call.tag);
-                self.open.drain(..self.open.len().saturating_sub(MAX_OPEN_CALLS));
-                self.open.push(call);
-            }
-        }
-        // What an interrupt or a stubbed function does is no part of the call.
-        let depth = interrupts_in_progress(oracle.machine());
-        for call in self.open.iter_mut().filter(|call| {
-            call.interrupts == depth && call.inside_stub.is_none() && call.events.len() < MAX_EVENTS
-        }) {
-            let (signature, context) = (&self.signatures[call.signature], Context::new(oracle, 0));
-            call.events.extend(
-                signature
-                    .events
-                    .iter()
-                    .filter(|event| event.matches(at, context))
-                    .map(|event| event.event(context)),
-            );
-            if let Some(stub) = signature
-                .stubs
-                .iter()
-                .position(|stub| at != signature.address && stub.call.matches(at, context))
-            {
-                call.events.push(signature.stubs[stub].call.event(context));
-                oracle.await_return(call.inside_stub.insert((stub, Oracle::new_tag())).1);
-            }
-        }
+        self.open_calls(oracle, at);
+        self.log_calls(oracle, at);
         Ok(())
     }
 

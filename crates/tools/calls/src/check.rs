@@ -3,98 +3,24 @@
 use std::path::PathBuf;
 
 use sameframe_oracle::{Error, ErrorKind, Result};
-use sameframe_port::{Port, PortCall, PortReply};
+use sameframe_port::{Port, PortCall};
 use sameframe_scenario::Session;
-use serde_json::Value as Json;
 
-use crate::case_file::{case_json, read_cases};
+use crate::case_file::read_cases;
 use crate::coverage::Coverage;
+use crate::examiner::{Events, Examiner};
 use crate::generate::Generator;
 use crate::invoke::Invoker;
+use crate::replay::{Tally, replay_into};
+use crate::shrink::shrink;
 use crate::signature::Case;
-use crate::{Failure, FunctionReport, Report, Signature, mismatch};
+use crate::{Failure, FunctionReport, Report, Signature};
 
 /// The cases kept for generated ones to be derived from.
-const MOST_KNOWN_CASES: usize = 10_000;
+const MAX_KNOWN_CASES: usize = 10_000;
 
 /// Generating gives up once the original has faulted on this many inputs for each one it took.
-const MOST_DISCARDS_PER_CASE: u64 = 20;
-
-/// Asks the port. Returns how it failed, and which number of the result that was in, if it did.
-fn judge(
-    port: &mut dyn Port,
-    call: &PortCall,
-    expected: &PortReply,
-    events: Option<&dyn Fn(&str) -> bool>,
-) -> Result<Option<(Failure, Option<usize>)>> {
-    let failure = |path, original, port, error| Failure {
-        source: String::new(),
-        case: case_json(call, expected, events.is_some()),
-        shrunk: false,
-        path,
-        original,
-        port,
-        error,
-        explanation: Default::default(),
-    };
-    match port.call(call) {
-        Ok(mut reply) => {
-            reply.events.retain(|event| events.is_some_and(|is_logged| is_logged(&event.name)));
-            let found = mismatch::find(expected, &reply, events.is_some());
-            Ok(found
-                .map(|found| (failure(found.path, found.original, found.port, None), found.number)))
-        }
-        Err(error) if port.is_broken() => Err(error),
-        Err(error) => Ok(Some((
-            failure("result".into(), expected.result.clone(), Json::Null, Some(error.to_string())),
-            None,
-        ))),
-    }
-}
-
-impl FunctionReport {
-    fn count(&mut self, source: impl FnOnce() -> String, failure: Option<Failure>) {
-        self.cases += 1;
-        if let Some(failure) = failure {
-            self.failed += 1;
-            self.first.get_or_insert_with(|| Failure { source: source(), ..failure });
-        }
-    }
-}
-
-/// Replays files of captured calls against a port, with no game. `wanted` picks functions by name.
-pub fn replay(
-    files: &[PathBuf],
-    port: &mut dyn Port,
-    wanted: &dyn Fn(&str) -> bool,
-    progress: &mut dyn FnMut(),
-) -> Result<Vec<FunctionReport>> {
-    let mut reports: Vec<FunctionReport> = Vec::new();
-    for file in files {
-        read_cases(file, |case| {
-            if !wanted(&case.call.function) {
-                return Ok(());
-            }
-            let index = reports
-                .iter()
-                .rposition(|report| report.name == case.call.function)
-                .unwrap_or_else(|| {
-                    reports.push(FunctionReport {
-                        name: case.call.function.clone(),
-                        ..Default::default()
-                    });
-                    reports.len() - 1
-                });
-            let failure =
-                judge(port, &case.call, &case.reply, case.has_events.then_some(&|_| true))
-                    .map_err(|e| e.context(&case.place))?;
-            reports[index].count(|| case.place, failure.map(|(failure, _)| failure));
-            progress();
-            Ok(())
-        })?;
-    }
-    Ok(reports)
-}
+const MAX_DISCARDS_PER_CASE: u64 = 20;
 
 /// How many inputs to make for each function, and from what seed.
 #[derive(Clone, Copy, Debug, Default)]
@@ -121,6 +47,7 @@ pub struct Checker<'a> {
 struct Trial<'a> {
     signature: &'a Signature,
     invoker: Invoker<'a>,
+    examiner: Examiner,
     coverage: Coverage,
     report: FunctionReport,
     known: Vec<Case>,
@@ -129,44 +56,42 @@ struct Trial<'a> {
 
 impl Checker<'_> {
     pub fn run(&mut self) -> Result<Report> {
-        let declared = Signature::names(self.session)?;
         let (session, functions) = (&*self.session, self.functions);
         let is_wanted =
             |name: &str| functions.is_empty() || functions.iter().any(|wanted| wanted == name);
-        let mut reports = replay(
-            self.files,
-            self.port,
-            &|name| is_wanted(name) && session.skip_reason(Some(name)).is_none(),
-            self.progress,
-        )?;
-        let unknown = functions.iter().find(|name| {
-            !declared.contains(name) && reports.iter().all(|report| report.name != **name)
-        });
-        unknown.map(|name| Signature::named(session, name)).transpose()?;
-        let mut checked = Vec::new();
-        for name in declared.into_iter().filter(|name| is_wanted(name)) {
-            let replayed = reports
-                .iter()
-                .position(|report| report.name == name)
-                .map(|index| reports.remove(index));
-            let report = replayed.unwrap_or(FunctionReport { name, ..Default::default() });
-            checked.push(match self.session.skip_reason(Some(&report.name)) {
-                Some(reason) => FunctionReport { reason: Some(reason), ..report },
-                None => {
-                    self.check_function(&Signature::named(self.session, &report.name)?, report)?
-                }
+        let (mut signatures, mut tallies) = (Vec::new(), Vec::new());
+        for name in Signature::names(session).iter().filter(|name| is_wanted(name)) {
+            let reason = session.skip_reason(Some(name));
+            let signature =
+                reason.is_none().then(|| Signature::named(session, name)).transpose()?;
+            let examiner = signature.as_ref().map(Examiner::of).unwrap_or_default();
+            tallies.push(Tally {
+                examiner,
+                report: FunctionReport { reason, ..FunctionReport::named(name) },
+            });
+            signatures.push(signature);
+        }
+        let is_replayed = |name: &str| is_wanted(name) && session.skip_reason(Some(name)).is_none();
+        replay_into(&mut tallies, self.files, self.port, &is_replayed, self.progress)?;
+        if let Some(unknown) =
+            functions.iter().find(|&name| tallies.iter().all(|tally| tally.report.name != *name))
+        {
+            Signature::named(session, unknown)?;
+        }
+        let mut signatures = signatures.into_iter();
+        let mut reports = Vec::new();
+        for tally in tallies {
+            reports.push(match signatures.next().flatten() {
+                Some(signature) => self.check_function(&signature, tally)?,
+                None => tally.report,
             });
         }
-        checked.extend(reports);
-        Ok(Report::new(self.session.scenario().name(), checked))
+        Ok(Report::new(self.session.scenario().name(), reports))
     }
 
-    fn check_function(
-        &mut self,
-        signature: &Signature,
-        report: FunctionReport,
-    ) -> Result<FunctionReport> {
-        if signature.outputs().next().is_none() && signature.event_names().next().is_none() {
+    fn check_function(&mut self, signature: &Signature, tally: Tally) -> Result<FunctionReport> {
+        let Tally { examiner, report } = tally;
+        if signature.result.is_none() && signature.event_names().next().is_none() {
             let reason = Some("it has no result, output or stub, so nothing could differ".into());
             return Ok(FunctionReport { name: report.name, reason, ..Default::default() });
         }
@@ -184,6 +109,7 @@ impl Checker<'_> {
         let mut trial = Trial {
             signature,
             invoker,
+            examiner,
             coverage,
             report,
             known: Vec::new(),
@@ -200,9 +126,9 @@ impl Checker<'_> {
             }
             trial.known.push(case.clone());
         }
-        let mut generator = Generator::new(signature, self.generation.seed);
-        self.generate(&mut trial, &mut generator)?;
-        self.explain_first_failure(&mut trial, &generator)?;
+        self.generate(&mut trial)?;
+        trial.report.accepted = trial.examiner.accepted();
+        self.explain_first_failure(&mut trial)?;
         let (branches, unreached) =
             (Some(trial.coverage.branches()), trial.coverage.unreached(self.session));
         Ok(FunctionReport { branches, unreached, ..trial.report })
@@ -221,7 +147,8 @@ impl Checker<'_> {
                         .invoker
                         .isolated(self.session.oracle_mut(), &case, &mut trial.coverage)
                         .is_ok();
-                    if trial.coverage.end_case() | (trial.known.len() < MOST_KNOWN_CASES) && ran {
+                    let is_new = trial.coverage.end_case();
+                    if ran && (is_new || trial.known.len() < MAX_KNOWN_CASES) {
                         trial.known.push(case);
                     }
                 }
@@ -231,8 +158,10 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn generate(&mut self, trial: &mut Trial, generator: &mut Generator) -> Result<()> {
-        let (seed, mut made) = (self.generation.seed, 0);
+    fn generate(&mut self, trial: &mut Trial) -> Result<()> {
+        let seed = self.generation.seed;
+        let mut generator = Generator::new(trial.signature, seed);
+        let mut made = 0;
         while made < self.generation.cases {
             let case = generator.case(&trial.known);
             let fault = self
@@ -244,7 +173,7 @@ impl Checker<'_> {
                 continue;
             };
             trial.report.discarded += 1;
-            if trial.report.discarded > MOST_DISCARDS_PER_CASE * (made + 3) {
+            if trial.report.discarded > MAX_DISCARDS_PER_CASE * (made + 3) {
                 let context = format!(
                     "`{}` faults on nearly all generated inputs; narrow them with `range` or `values`. The last",
                     trial.signature.name
@@ -267,7 +196,7 @@ impl Checker<'_> {
     ) -> Result<Option<Error>> {
         let failure = match self.compare(trial, case) {
             Err(fault) if fault.kind() == ErrorKind::GuestFault => return Ok(Some(fault)),
-            other => other?.map(|(failure, _)| failure),
+            other => other?,
         };
         if failure.is_some() && trial.report.first.is_none() {
             trial.first_failed = Some(case.clone());
@@ -277,49 +206,56 @@ impl Checker<'_> {
         Ok(None)
     }
 
-    fn compare(
-        &mut self,
-        trial: &mut Trial,
-        case: &Case,
-    ) -> Result<Option<(Failure, Option<usize>)>> {
+    fn compare(&mut self, trial: &mut Trial, case: &Case) -> Result<Option<Failure>> {
         let signature = trial.signature;
         let effects =
             trial.invoker.isolated(self.session.oracle_mut(), case, &mut trial.coverage)?;
-        let is_logged = |name: &str| signature.event_names().any(|known| known == name);
-        let events = signature.event_names().next().map(|_| &is_logged as &dyn Fn(&str) -> bool);
-        judge(self.port, &signature.port_call(case), &signature.reply(&effects), events)
+        let events =
+            signature.event_names().next().map_or(Events::None, |_| Events::LoggedBy(signature));
+        trial.examiner.ask(
+            self.port,
+            &signature.port_call(case),
+            &signature.reply(&effects),
+            events,
+        )
     }
 
-    fn explain_first_failure(&mut self, trial: &mut Trial, generator: &Generator) -> Result<()> {
+    /// The case's failure, if it is like `first`. Any other would be a report of another mistake.
+    fn fails_like(
+        &mut self,
+        trial: &mut Trial,
+        case: &Case,
+        first: &Failure,
+    ) -> Result<Option<Failure>> {
+        let is_alike = |failure: &Failure| {
+            failure.path == first.path && failure.error.is_some() == first.error.is_some()
+        };
+        match self.compare(trial, case) {
+            Err(fault) if fault.kind() == ErrorKind::GuestFault => Ok(None),
+            other => Ok(other?.filter(is_alike)),
+        }
+    }
+
+    /// Replaces the first failure with its simplest form, and says where the original's value came from.
+    fn explain_first_failure(&mut self, trial: &mut Trial) -> Result<()> {
         let (Some(case), Some(first)) = (trial.first_failed.take(), trial.report.first.clone())
         else {
             return Ok(());
         };
-        // A smaller case must fail in the same way, or the report would be of another mistake.
-        let mut fails = |case: &Case| match self.compare(trial, case) {
-            Err(fault) if fault.kind() == ErrorKind::GuestFault => Ok(None),
-            other => Ok::<_, Error>(other?.filter(|(failure, _)| {
-                failure.path == first.path && failure.error.is_some() == first.error.is_some()
-            })),
-        };
         // A recorded call may depend on more of the game than its signature says.
-        if fails(&case)?.is_none() {
+        if self.fails_like(trial, &case, &first)?.is_none() {
             return Ok(());
         }
-        let smallest =
-            generator.shrink(case.clone(), |case| Ok::<_, Error>(fails(case)?.is_some()))?;
-        if let Some((failure, number)) = fails(&smallest)? {
-            let explanation = number
-                .map(|number| trial.invoker.explain_output(self.session, &smallest, number))
-                .transpose()?;
-            let explanation = explanation.unwrap_or_default();
-            trial.report.first = Some(Failure {
-                source: first.source,
-                shrunk: smallest != case,
-                explanation,
-                ..failure
-            });
+        let numbers = trial.signature.input_numbers();
+        let smallest = shrink(case.clone(), &numbers, |case| {
+            Ok(self.fails_like(trial, case, &first)?.is_some())
+        })?;
+        let Some(mut failure) = self.fails_like(trial, &smallest, &first)? else { return Ok(()) };
+        if let Some(leaf) = failure.leaf {
+            failure.explanation = trial.invoker.explain_output(self.session, &smallest, leaf)?;
         }
+        trial.report.first =
+            Some(Failure { source: first.source, shrunk: smallest != case, ..failure });
         Ok(())
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use sameframe_codemap::{CodeMap, Hints, Program};
 use sameframe_machine::Address;
 use sameframe_machine::isa::Flow;
-use sameframe_oracle::{Observer, Oracle, Plan, Result, Tooling};
+use sameframe_oracle::{Breakpoints, Observer, Oracle, Result, Tooling};
 use sameframe_scenario::Session;
 use sameframe_why::Hex;
 
@@ -23,7 +23,7 @@ struct Branch {
 
 pub(crate) struct Coverage {
     branches: BTreeMap<Address, Branch>,
-    plan: Arc<Plan>,
+    breakpoints: Arc<Breakpoints>,
     last_branch: Option<Address>,
     has_grown: bool,
 }
@@ -33,15 +33,15 @@ impl Coverage {
         let machine = session.oracle().machine();
         let map = CodeMap::recover(
             &Program::from_machine(machine),
-            &Hints { routines: vec![signature.address], ..Hints::default() },
+            &Hints { routines: vec![signature.spot.address], ..Hints::default() },
         );
         let mut seen: BTreeSet<_> = signature
             .stubs
             .iter()
             .map(|stub| stub.call.address())
-            .chain([signature.address])
+            .chain([signature.spot.address])
             .collect();
-        let (mut waiting, mut branches) = (vec![signature.address], BTreeMap::new());
+        let (mut waiting, mut branches) = (vec![signature.spot.address], BTreeMap::new());
         for index in 0..MOST_ROUTINES {
             let Some(&entry) = waiting.get(index) else { break };
             let Some(routine) = map.routine_from(entry) else { continue };
@@ -65,7 +65,7 @@ impl Coverage {
             );
         }
         let mut coverage =
-            Self { branches, plan: Arc::default(), last_branch: None, has_grown: true };
+            Self { branches, breakpoints: Arc::default(), last_branch: None, has_grown: true };
         coverage.end_case();
         coverage
     }
@@ -77,7 +77,7 @@ impl Coverage {
             let open = self.branches.iter().filter(|(_, branch)| branch.gone != [true; 2]);
             let traps =
                 open.flat_map(|(&at, branch)| [at, branch.ways[0], branch.ways[1]]).collect();
-            self.plan = Arc::new(Plan { traps, watches: Vec::new() });
+            self.breakpoints = Arc::new(Breakpoints { traps, watches: Vec::new() });
         }
         std::mem::take(&mut self.has_grown)
     }
@@ -110,8 +110,8 @@ impl Coverage {
 }
 
 impl Observer for Coverage {
-    fn plans(&self, plant: &mut dyn FnMut(&Arc<Plan>)) {
-        plant(&self.plan);
+    fn breakpoints(&self, plant: &mut dyn FnMut(&Arc<Breakpoints>)) {
+        plant(&self.breakpoints);
     }
 
     fn arrived(&mut self, _: &mut Oracle, at: Address) -> Result<()> {

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use sameframe_machine::Address;
 use sameframe_machine::isa::RegisterPart;
-use sameframe_oracle::{Call, Convention, Error, Observer, Oracle, Plan, Result, Tooling};
+use sameframe_oracle::{Breakpoints, Call, Error, Observer, Oracle, Result, Tooling};
 use sameframe_port::{PortCall, PortReply};
+use sameframe_scenario::Session;
 use sameframe_scenario::expression::Context;
-use sameframe_scenario::{Event, Session, Type, Value};
+use sameframe_types::{Event, Leaf, Primitive, Value};
 use sameframe_why::{Explanation, Inquiry};
 
-use crate::signature::{Case, Effects, Home, Item, Signature, Slot};
+use crate::signature::{Case, Effects, Item, Passing, Signature, Slot};
 
 /// What an output holds where the function did not write it.
 const UNWRITTEN: u8 = 0x55;
@@ -38,7 +39,7 @@ pub(crate) enum Location {
 fn stack_arguments(oracle: &Oracle) -> Address {
     let machine = oracle.machine();
     (machine.register(machine.isa().stack_pointer()) as Address)
-        .wrapping_add(Convention(oracle.console()).stack_arguments_offset())
+        .wrapping_add(oracle.convention().stack_arguments_offset)
 }
 
 fn read_slot(oracle: &Oracle, slot: Slot) -> Result<u64> {
@@ -52,12 +53,20 @@ fn read_slot(oracle: &Oracle, slot: Slot) -> Result<u64> {
     }
 }
 
-fn write_slot(oracle: &mut Oracle, slot: Slot, kind: Type, bits: u64) -> Result<()> {
-    let widened = Convention(oracle.console()).widen(kind.extend(bits) as u32);
-    match slot {
-        Slot::Register(id) => {
-            oracle.set_register_by_id(id, if kind.width() == 8 { bits.into() } else { widened })
+fn read_word(oracle: &Oracle, location: Location, leaf: &Leaf) -> Result<u64> {
+    match location {
+        Location::Slot(slot) => read_slot(oracle, slot),
+        Location::Memory(at) => {
+            oracle.read_unsigned(at.wrapping_add(leaf.offset), leaf.number.primitive.width())
         }
+    }
+}
+
+fn write_slot(oracle: &mut Oracle, slot: Slot, primitive: Primitive, bits: u64) -> Result<()> {
+    let widened = oracle.convention().widen(primitive.extend(bits) as u32);
+    match slot {
+        Slot::Register(id) => oracle
+            .set_register_by_id(id, if primitive.width() == 8 { bits.into() } else { widened }),
         Slot::StackWord(offset) => {
             oracle.write(stack_arguments(oracle).wrapping_add(offset), widened as u32)
         }
@@ -71,44 +80,36 @@ fn write_slot(oracle: &mut Oracle, slot: Slot, kind: Type, bits: u64) -> Result<
 impl Item {
     /// Where it is, at the function's first instruction. `None` behind a null pointer.
     pub fn locate(&self, oracle: &Oracle) -> Option<Location> {
-        match &self.home {
-            Home::Slot(slot) => Some(Location::Slot(*slot)),
-            Home::Stack(offset) => {
+        match &self.passing {
+            Passing::Slot(slot) => Some(Location::Slot(*slot)),
+            Passing::Stack(offset) => {
                 Some(Location::Memory(stack_arguments(oracle).wrapping_add(*offset)))
             }
-            Home::Pointer(slot, _) => read_slot(oracle, *slot)
+            Passing::Pointer(slot, _) => read_slot(oracle, *slot)
                 .ok()
                 .map(|at| at as Address)
                 .filter(|&at| at != 0)
                 .map(Location::Memory),
-            Home::Global(at) => at.address(Context::new(oracle, 0)).map(Location::Memory),
+            Passing::Global(at) => at.address(Context::new(oracle, 0)).map(Location::Memory),
         }
     }
 
     pub fn read(&self, oracle: &Oracle, location: Location, values: &mut Vec<Value>) -> Result<()> {
-        for leaf in &self.shape.leaves {
-            values.push(leaf.kind.value(match location {
-                Location::Slot(slot) => read_slot(oracle, slot)?,
-                Location::Memory(at) => {
-                    oracle.read_unsigned(at.wrapping_add(leaf.offset), leaf.kind.width())?
-                }
-            }));
+        for leaf in &self.leaves {
+            values.push(leaf.number.value(read_word(oracle, location, leaf)?));
         }
         Ok(())
     }
 
-    fn write(
-        &self,
-        oracle: &mut Oracle,
-        location: Location,
-        values: &mut dyn Iterator<Item = Value>,
-    ) -> Result<()> {
-        for (leaf, value) in self.shape.leaves.iter().zip(values) {
-            let bits = leaf.kind.bits(value).unwrap_or_default();
+    fn write(&self, oracle: &mut Oracle, location: Location, values: &[Value]) -> Result<()> {
+        for (leaf, &value) in self.leaves.iter().zip(values) {
+            let (number, primitive) = (&leaf.number, leaf.number.primitive);
+            let old = if number.is_partial() { read_word(oracle, location, leaf)? } else { 0 };
+            let word = number.store(value, old).unwrap_or_default();
             match location {
-                Location::Slot(slot) => write_slot(oracle, slot, leaf.kind, bits)?,
+                Location::Slot(slot) => write_slot(oracle, slot, primitive, word)?,
                 Location::Memory(at) => {
-                    oracle.write_unsigned(at.wrapping_add(leaf.offset), leaf.kind.width(), bits)?
+                    oracle.write_unsigned(at.wrapping_add(leaf.offset), primitive.width(), word)?
                 }
             }
         }
@@ -117,8 +118,8 @@ impl Item {
 
     /// The room that a call must find for it on the stack.
     fn scratch_bytes(&self) -> u32 {
-        if matches!(self.home, Home::Pointer(_, None)) {
-            self.shape.size.next_multiple_of(16)
+        if matches!(self.passing, Passing::Pointer(_, None)) {
+            self.ty.size().next_multiple_of(16)
         } else {
             0
         }
@@ -153,12 +154,15 @@ impl Signature {
 
 pub(crate) struct Invoker<'a> {
     signature: &'a Signature,
-    plan: Arc<Plan>,
+    breakpoints: Arc<Breakpoints>,
 }
 
 impl<'a> Invoker<'a> {
     pub fn new(signature: &'a Signature) -> Self {
-        Self { signature, plan: Arc::new(Plan { traps: signature.traps(), watches: Vec::new() }) }
+        Self {
+            signature,
+            breakpoints: Arc::new(Breakpoints { traps: signature.traps(), watches: Vec::new() }),
+        }
     }
 
     pub fn isolated<O: Observer>(
@@ -192,17 +196,18 @@ impl<'a> Invoker<'a> {
         let (past, end) = (session.oracle_mut().past(), session.oracle().cycles());
         session.oracle_mut().restore(&before)?;
         let outputs = self.signature.items.iter().zip(ran?.1).filter(|(item, _)| item.is_output);
-        let mut leaves = outputs.flat_map(|(item, location)| {
-            item.shape.leaves.iter().map(move |leaf| (leaf, location))
-        });
+        let mut leaves = outputs
+            .flat_map(|(item, location)| item.leaves.iter().map(move |leaf| (leaf, location)));
         let mut inquiry = Inquiry::new(past, session);
         Ok(match leaves.nth(index) {
             Some((leaf, Location::Memory(at))) => {
-                inquiry.memory(at.wrapping_add(leaf.offset), leaf.kind.width() as u32)
+                inquiry.memory(at.wrapping_add(leaf.offset), leaf.number.primitive.width() as u32)
             }
-            Some((leaf, Location::Slot(Slot::Register(id) | Slot::Pair(_, id)))) => {
-                inquiry.register(RegisterPart::low(id, 8 * leaf.kind.width().min(4) as u8), end)
-            }
+            Some((leaf, Location::Slot(Slot::Register(id) | Slot::Pair(_, id)))) => inquiry
+                .register(
+                    RegisterPart::low(id, 8 * leaf.number.primitive.width().min(4) as u8),
+                    end,
+                ),
             _ => Explanation::default(),
         })
     }
@@ -214,7 +219,7 @@ impl<'a> Invoker<'a> {
         observer: &mut O,
     ) -> Result<(Effects, Vec<Location>)> {
         let signature = self.signature;
-        if signature.residence.evaluate(Context::new(oracle, 0)).is_none() {
+        if !signature.spot.is_resident(Context::new(oracle, 0)) {
             return Err(Error::bad_input(format!(
                 "the overlay of `{}` is not resident; let the scenario's start run until it is",
                 signature.name
@@ -223,12 +228,13 @@ impl<'a> Invoker<'a> {
         let locations = self.enter(oracle, case)?;
         let mut stubs = Stubs {
             signature,
-            plan: &self.plan,
+            breakpoints: &self.breakpoints,
             case,
             calls: vec![0; case.stubs.len()],
             events: Vec::new(),
         };
-        let call = signature.budget.into_iter().fold(Call::new(signature.address), Call::budget);
+        let call =
+            signature.budget.into_iter().fold(Call::new(signature.spot.address), Call::budget);
         oracle.run_call(&call, &mut (&mut stubs, observer))?;
         Ok((
             Effects { values: signature.read_outputs(oracle, &locations)?, events: stubs.events },
@@ -242,7 +248,7 @@ impl<'a> Invoker<'a> {
         let scratch: u32 = signature.items.iter().map(Item::scratch_bytes).sum();
         let room = signature.stack_bytes + if scratch == 0 { 0 } else { scratch + 16 };
         oracle
-            .begin_call(signature.address, room as usize)
+            .begin_call(signature.spot.address, room as usize)
             .map_err(|error| error.context("the call's stack"))?;
         let mut free = stack_arguments(oracle).wrapping_add(signature.stack_bytes + 15) & !15;
         let mut locations = vec![Location::Memory(0); signature.items.len()];
@@ -250,9 +256,9 @@ impl<'a> Invoker<'a> {
             let mut values = case.values.as_slice();
             for (item, location) in signature.items.iter().zip(&mut locations) {
                 let own = values
-                    .split_off(..if item.is_input { item.shape.leaves.len() } else { 0 })
+                    .split_off(..if item.is_input { item.leaves.len() } else { 0 })
                     .unwrap_or_default();
-                if matches!(item.home, Home::Global(_)) == globals {
+                if matches!(item.passing, Passing::Global(_)) == globals {
                     *location = place(item, own, oracle, &mut free)
                         .map_err(|error| error.context(format_args!("`{}`", item.name)))?;
                 }
@@ -273,52 +279,47 @@ fn place(
             "its address or value goes through a null pointer, or an object that is not there",
         )
     };
-    if let Home::Pointer(slot, address) = &item.home {
+    if let Passing::Pointer(slot, address) = &item.passing {
         let at = match address {
             Some(address) => address.address(Context::new(oracle, 0)).ok_or_else(nowhere)?,
             None => std::mem::replace(free, free.wrapping_add(item.scratch_bytes())),
         };
-        write_slot(oracle, *slot, Type::U32, at.into())?;
+        write_slot(oracle, *slot, Primitive::U32, at.into())?;
         if address.is_none() && !item.is_input {
-            oracle.write_bytes(at, &vec![UNWRITTEN; item.shape.size as usize])?;
+            oracle.write_bytes(at, &vec![UNWRITTEN; item.ty.size() as usize])?;
         }
     }
     let location = item.locate(oracle).ok_or_else(nowhere)?;
     match &item.fixed {
         Some(value) => {
             let bits = value.evaluate(Context::new(oracle, 0)).ok_or_else(nowhere)?;
-            item.write(
-                oracle,
-                location,
-                &mut std::iter::once(item.shape.leaves[0].kind.value(bits as u64)),
-            )?;
+            item.write(oracle, location, &[item.leaves[0].number.primitive.value(bits as u64)])?;
         }
-        None => item.write(oracle, location, &mut values.iter().copied())?,
+        None => item.write(oracle, location, values)?,
     }
     Ok(location)
 }
 
 struct Stubs<'a> {
     signature: &'a Signature,
-    plan: &'a Arc<Plan>,
+    breakpoints: &'a Arc<Breakpoints>,
     case: &'a Case,
     calls: Vec<usize>,
     events: Vec<Event>,
 }
 
 impl Observer for Stubs<'_> {
-    fn plans(&self, plant: &mut dyn FnMut(&Arc<Plan>)) {
-        plant(self.plan);
+    fn breakpoints(&self, plant: &mut dyn FnMut(&Arc<Breakpoints>)) {
+        plant(self.breakpoints);
     }
 
     fn replace(&mut self, oracle: &mut Oracle, at: Address) -> Result<()> {
-        let context = Context::new(oracle, 0);
         self.events.extend(
             self.signature
                 .events
                 .iter()
-                .filter(|event| event.matches(at, context))
-                .map(|event| event.event(context)),
+                .filter(|event| event.matches(at, oracle, 0))
+                .map(|event| event.event(oracle, 0)),
         );
         if self.events.len() > MAX_EVENTS {
             let cause = format!(
@@ -328,13 +329,13 @@ impl Observer for Stubs<'_> {
         }
         // The function under test may be one of the scenario's stubs itself.
         let stubs =
-            self.signature.stubs.iter().enumerate().filter(|_| at != self.signature.address);
+            self.signature.stubs.iter().enumerate().filter(|_| at != self.signature.spot.address);
         let Some((index, stub)) =
-            stubs.into_iter().find(|(_, stub)| stub.call.matches(at, context))
+            stubs.into_iter().find(|(_, stub)| stub.call.matches(at, oracle, 0))
         else {
             return Ok(());
         };
-        self.events.push(stub.call.event(context));
+        self.events.push(stub.call.event(oracle, 0));
         self.calls[index] += 1;
         stub.answer(oracle, &self.case.stubs[index], self.calls[index] - 1)
     }

@@ -7,16 +7,22 @@ mod capture;
 mod case_file;
 mod check;
 mod coverage;
+mod examiner;
 mod generate;
 mod invoke;
 mod mismatch;
+mod replay;
 mod report;
-mod shape;
+mod shrink;
 mod signature;
+mod slots;
+#[cfg(test)]
+mod tests;
 
 pub use capture::Capture;
 pub use case_file::{Recorded, read_cases};
-pub use check::{Checker, Generation, replay};
+pub use check::{Checker, Generation};
 pub use invoke::call;
+pub use replay::replay;
 pub use report::{Failure, FunctionReport, Report};
 pub use signature::Signature;

@@ -1,67 +1,149 @@
-//! The first place in which a port's reply differs from the original's.
+//! The first place in which a port's result differs from the original's.
 
-use sameframe_port::PortReply;
-use sameframe_scenario::{Event, Value};
-use serde_json::{Value as Json, json};
+use sameframe_types::{Form, Judge, Number, Ruling, Type, Value};
+use serde_json::Value as Json;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Mismatch {
-    /// `result.out[2]`, or `events[1]`.
+    /// What follows `result`, such as `.out[2]`.
     pub path: String,
     pub original: Json,
     pub port: Json,
-    /// For a number of the result, how many come before it.
-    pub number: Option<usize>,
+    pub note: Option<String>,
+    /// For a number, how many come before it.
+    pub leaf: Option<usize>,
 }
 
-/// Keys that the port adds to an object are ignored, as everywhere on the protocol.
+/// `ty` is the result's, if the function is declared. Keys that the port adds to an object are
+/// ignored, as everywhere on the protocol.
 pub(crate) fn find(
-    original: &PortReply,
-    port: &PortReply,
-    compares_events: bool,
+    judge: &mut Judge,
+    case: u64,
+    ty: Option<&Type>,
+    original: &Json,
+    port: &Json,
 ) -> Option<Mismatch> {
-    in_json(&original.result, &port.result, &mut 0)
-        .map(|found| Mismatch { path: format!("result{}", found.path), ..found })
-        .or_else(|| {
-            let (ours, theirs) = (&original.events, &port.events);
-            let index = Event::first_difference(ours, theirs).filter(|_| compares_events)?;
-            let [original, port] =
-                [ours, theirs].map(|events| json!(events.get(index).map(ToString::to_string)));
-            Some(Mismatch { path: format!("events[{index}]"), original, port, number: None })
-        })
+    Walk { judge, case, path: String::new(), leaves: 0 }.visit(ty, original, port)
 }
 
-fn in_json(original: &Json, port: &Json, numbers: &mut usize) -> Option<Mismatch> {
-    let inside = |step: String, found: Mismatch| Mismatch { path: step + &found.path, ..found };
-    let is_same = match (original, port) {
-        (Json::Array(ours), Json::Array(theirs)) if ours.len() == theirs.len() => {
-            let mut pairs = ours.iter().zip(theirs).enumerate();
-            return pairs.find_map(|(index, (ours, theirs))| {
-                Some(inside(format!("[{index}]"), in_json(ours, theirs, numbers)?))
-            });
+struct Walk<'a> {
+    judge: &'a mut Judge,
+    case: u64,
+    path: String,
+    leaves: usize,
+}
+
+impl Walk<'_> {
+    fn visit(&mut self, ty: Option<&Type>, original: &Json, port: &Json) -> Option<Mismatch> {
+        let form = ty.map(Type::form);
+        match (original, port) {
+            (Json::Array(ours), Json::Array(theirs)) if ours.len() == theirs.len() => {
+                let item =
+                    if let Some(Form::Array { item, .. }) = form { Some(&**item) } else { None };
+                let mut pairs = ours.iter().zip(theirs).enumerate();
+                pairs.find_map(|(index, (ours, theirs))| {
+                    self.enter(&format!("[{index}]"), item, ours, theirs)
+                })
+            }
+            (Json::Object(ours), Json::Object(_)) => ours.iter().find_map(|(key, ours)| {
+                let members =
+                    if let Some(Form::Struct(members)) = form { &members[..] } else { &[] };
+                let member = members.iter().find(|member| member.name == *key);
+                self.enter(&format!(".{key}"), member.map(|member| &member.ty), ours, &port[key])
+            }),
+            _ => self.leaf(ty.and_then(Type::as_number), original, port),
         }
-        (Json::Object(ours), Json::Object(_)) => {
-            return ours.iter().find_map(|(key, ours)| {
-                Some(inside(format!(".{key}"), in_json(ours, &port[key], numbers)?))
-            });
+    }
+
+    fn enter(
+        &mut self,
+        step: &str,
+        ty: Option<&Type>,
+        original: &Json,
+        port: &Json,
+    ) -> Option<Mismatch> {
+        self.path += step;
+        let found = self.visit(ty, original, port);
+        self.path.truncate(self.path.len() - step.len());
+        found
+    }
+
+    fn leaf(&mut self, number: Option<&Number>, original: &Json, port: &Json) -> Option<Mismatch> {
+        let ruling = match (recorded_value(original), Value::from_json(port)) {
+            (Some(ours), Some(theirs)) => {
+                let undeclared = Number::undeclared();
+                self.judge.rule(
+                    self.case,
+                    ("result", &self.path),
+                    number.unwrap_or(&undeclared),
+                    [ours, theirs],
+                )
+            }
+            _ if original == port => Ruling::Same,
+            _ => Ruling::Differs(None),
+        };
+        self.leaves += 1;
+        let Ruling::Differs(note) = ruling else { return None };
+        let leaf = original.is_number().then(|| self.leaves - 1);
+        Some(Mismatch {
+            path: self.path.clone(),
+            original: original.clone(),
+            port: port.clone(),
+            note,
+            leaf,
+        })
+    }
+}
+
+/// The original's only floats are `f32`s, whole or not.
+fn recorded_value(json: &Json) -> Option<Value> {
+    match json.as_f64().filter(|_| json.is_f64()) {
+        Some(float) if f64::from(float as f32) == float || float.fract() != 0.0 => {
+            Some(Value::Float(float as f32))
         }
-        _ => match (Value::from_json(original), Value::from_json(port)) {
-            // The original's only floats are `f32`s, whole or not.
-            (Some(ours), Some(theirs)) => match original.as_f64().filter(|_| original.is_f64()) {
-                Some(float) if f64::from(float as f32) == float || float.fract() != 0.0 => {
-                    Value::Float(float as f32).is_matched_by(theirs)
-                }
-                _ => ours == theirs,
-            },
-            _ => original == port,
-        },
-    };
-    *numbers += 1;
-    let number = original.is_number().then(|| *numbers - 1);
-    (!is_same).then(|| Mismatch {
-        path: String::new(),
-        original: original.clone(),
-        port: port.clone(),
-        number,
-    })
+        _ => Value::from_json(json),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use sameframe_types::{Accepted, Member, Pattern, Primitive};
+    use serde_json::json;
+
+    use super::*;
+
+    fn path(judge: &mut Judge, ty: Option<&Type>, port: Json) -> Option<String> {
+        find(judge, 1, ty, &json!({"heading": 4095, "at": [1, 0.5]}), &port).map(|found| found.path)
+    }
+
+    #[test]
+    fn the_first_part_that_differs_is_named() {
+        let judge = &mut Judge::default();
+        assert_eq!(path(judge, None, json!({"heading": 4095, "at": [1, 0.5], "more": 1})), None);
+        assert_eq!(path(judge, None, json!({"heading": 4095, "at": [1, 0.25]})).unwrap(), ".at[1]");
+        assert_eq!(path(judge, None, json!({"heading": 4095, "at": [1]})).unwrap(), ".at");
+        assert_eq!(path(judge, None, json!({"at": [1, 0.5]})).unwrap(), ".heading");
+    }
+
+    #[test]
+    fn results_have_angles_and_accepted_differences_as_fields_do() {
+        let angle = Type::of_number(Number { turn: Some(4096), ..Number::new(Primitive::I16) }, 4);
+        let ty = Type::of_members(vec![Member { name: "heading".into(), offset: 0, ty: angle }])
+            .unwrap();
+        let pattern = Pattern::new("result.at[*]");
+        let accepted = Accepted {
+            pattern,
+            reason: "rounding".into(),
+            within: Some(1.0),
+            ticks: None,
+            during: 1..=1,
+        };
+        let judge = &mut Judge::new(&[accepted]);
+        assert_eq!(path(judge, Some(&ty), json!({"heading": -1, "at": [2, 0.5]})), None);
+        assert_eq!(
+            path(judge, Some(&ty), json!({"heading": -1, "at": [3, 0.5]})).unwrap(),
+            ".at[0]"
+        );
+        assert_eq!(path(judge, None, json!({"heading": -1, "at": [1, 0.5]})).unwrap(), ".heading");
+    }
 }

@@ -3,16 +3,17 @@
 use std::fmt;
 
 use sameframe_compare::Status;
+use sameframe_types::{AcceptedUse, plural};
 use sameframe_why::{Explanation, Hex};
 use serde::Serialize;
 use serde_json::Value as Json;
 
-const MOST_UNREACHED: usize = 6;
+const MAX_UNREACHED: usize = 6;
 const TRACE_LINES: usize = 10;
-const LONGEST_JSON: usize = 300;
+const MAX_JSON_CHARS: usize = 300;
 
 /// A case that the port got wrong.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Failure {
     /// Where the case came from.
     pub source: String,
@@ -27,6 +28,12 @@ pub struct Failure {
     /// What the port said, if it answered with an error.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// A sentence on an accepted difference that grew, or on the likely kind of mistake.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// Which number of the result differs, if one does.
+    #[serde(skip)]
+    pub(crate) leaf: Option<usize>,
     #[serde(flatten)]
     pub explanation: Explanation,
 }
@@ -57,6 +64,23 @@ pub struct FunctionReport {
     /// How many branches the original has, where the game was at hand.
     pub branches: Option<usize>,
     pub unreached: Vec<Unreached>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub accepted: Vec<AcceptedUse>,
+}
+
+impl FunctionReport {
+    pub(crate) fn named(name: &str) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+
+    /// Counts a case. `source` says where it came from.
+    pub(crate) fn count(&mut self, source: impl FnOnce() -> String, failure: Option<Failure>) {
+        self.cases += 1;
+        if let Some(failure) = failure {
+            self.failed += 1;
+            self.first.get_or_insert_with(|| Failure { source: source(), ..failure });
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -109,7 +133,7 @@ impl Report {
 
 fn brief(json: &Json) -> String {
     let text = json.to_string();
-    text.chars().take(LONGEST_JSON).chain(text.chars().nth(LONGEST_JSON).map(|_| '…')).collect()
+    text.chars().take(MAX_JSON_CHARS).chain(text.chars().nth(MAX_JSON_CHARS).map(|_| '…')).collect()
 }
 
 impl fmt::Display for Failure {
@@ -128,6 +152,7 @@ impl fmt::Display for Failure {
                 brief(&self.port)
             )?,
         }
+        self.note.iter().try_for_each(|note| write!(f, "\n    {note}"))?;
         if let Some(writer) = &self.explanation.writer {
             write!(f, "\n    Written by {}: {}", writer.place(), writer.instruction)?;
             self.explanation
@@ -144,51 +169,61 @@ impl fmt::Display for Report {
         write!(f, "{}: {}", self.scenario, self.headline())?;
         let width =
             self.functions.iter().map(|function| function.name.chars().count()).max().unwrap_or(0);
-        for function in &self.functions {
-            write!(f, "\n  {:width$}  ", function.name)?;
-            match (function.cases, function.failed) {
-                (0, _) => write!(
-                    f,
-                    "skipped: {}",
-                    function.reason.as_deref().unwrap_or("it has no cases")
-                )?,
-                (cases, 0) => write!(f, "passed {cases}")?,
-                (cases, failed) => write!(f, "failed {failed} of {cases}")?,
+        self.functions
+            .iter()
+            .try_for_each(|function| write!(f, "\n  {:width$}  {function}", function.name))
+    }
+}
+
+/// All that follows its name.
+impl fmt::Display for FunctionReport {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match (self.cases, self.failed) {
+            (0, _) => {
+                write!(f, "skipped: {}", self.reason.as_deref().unwrap_or("it has no cases"))?
             }
-            if let Some(branches) = function.branches {
-                write!(
-                    f,
-                    "; {} of {branches} branches went both ways",
-                    branches - function.unreached.len()
-                )?;
-            }
-            if function.discarded > 0 {
-                write!(
-                    f,
-                    "; {} inputs discarded, on which the original faults",
-                    function.discarded
-                )?;
-            }
-            function.first.iter().try_for_each(|failure| write!(f, "\n{failure}"))?;
-            for branch in
-                function.unreached.iter().take(MOST_UNREACHED).filter(|_| function.first.is_none())
-            {
-                let symbol =
-                    branch.symbol.as_ref().map_or(String::new(), |symbol| format!(" {symbol}"));
-                write!(
-                    f,
-                    "\n    never {}: {}{symbol}: {}",
-                    branch.never, branch.pc, branch.instruction
-                )?;
-            }
-            if function.unreached.len() > MOST_UNREACHED && function.first.is_none() {
-                write!(
-                    f,
-                    "\n    and {} more; --json lists them",
-                    function.unreached.len() - MOST_UNREACHED
-                )?;
-            }
+            (cases, 0) => write!(f, "passed {cases}")?,
+            (cases, failed) => write!(f, "failed {failed} of {cases}")?,
         }
-        Ok(())
+        if let Some(branches) = self.branches {
+            write!(
+                f,
+                "; {} of {branches} branches went both ways",
+                branches - self.unreached.len()
+            )?;
+        }
+        if self.discarded > 0 {
+            write!(f, "; {} inputs discarded, on which the original faults", self.discarded)?;
+        }
+        for used in self.accepted.iter().filter(|used| used.ticks > 0) {
+            let AcceptedUse { field, largest, reason, .. } = used;
+            write!(
+                f,
+                "\n    accepted: {field} in {}, by up to {largest} ({reason})",
+                plural(used.ticks, "case")
+            )?;
+        }
+        match &self.first {
+            Some(failure) => write!(f, "\n{failure}"),
+            None => self.write_unreached(f),
+        }
+    }
+}
+
+impl FunctionReport {
+    fn write_unreached(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        for branch in self.unreached.iter().take(MAX_UNREACHED) {
+            let symbol =
+                branch.symbol.as_ref().map_or(String::new(), |symbol| format!(" {symbol}"));
+            write!(
+                f,
+                "\n    never {}: {}{symbol}: {}",
+                branch.never, branch.pc, branch.instruction
+            )?;
+        }
+        match self.unreached.len().saturating_sub(MAX_UNREACHED) {
+            0 => Ok(()),
+            more => write!(f, "\n    and {more} more; --json lists them"),
+        }
     }
 }

@@ -1,7 +1,8 @@
 //! The outcome of a comparison, as plain data. Its serialised form is the JSON that users see.
 
 use sameframe_machine::Picture;
-use sameframe_scenario::{FieldFormat, Value};
+use sameframe_scenario::spec::FieldSpec;
+use sameframe_types::{AcceptedUse, Value};
 use sameframe_why::{Explanation, Hex};
 use serde::Serialize;
 use serde_json::Value as Json;
@@ -9,6 +10,8 @@ use serde_json::Value as Json;
 use crate::plot::Plots;
 
 /// How a check came out.
+///
+/// Public, through `sameframe`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -54,16 +57,6 @@ pub struct Tally {
     pub ticks: u64,
 }
 
-/// How much of an accepted difference's allowance was used.
-#[derive(Clone, Debug, Serialize)]
-pub struct AcceptedUse {
-    pub field: String,
-    pub reason: String,
-    pub ticks: u64,
-    /// The furthest that the values were apart.
-    pub largest: f64,
-}
-
 /// Both sides' rows on one tick.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Rows {
@@ -98,7 +91,7 @@ pub struct Comparison {
     pub accepted: Vec<AcceptedUse>,
     pub warnings: Vec<String>,
     #[serde(skip)]
-    pub(crate) formats: Vec<FieldFormat>,
+    pub(crate) formats: Vec<FieldSpec>,
     /// The ticks around the first difference.
     #[serde(skip)]
     pub(crate) around: Vec<Rows>,

@@ -2,9 +2,9 @@
 
 use maud::{Markup, html};
 use sameframe_html::{image, page};
+use sameframe_types::plural;
 
 use crate::plot::Plots;
-use crate::text::plural;
 use crate::{Comparison, Difference, Status};
 
 /// The values shown at first; the rest of the trace is folded away.
@@ -86,9 +86,9 @@ impl Comparison {
                         @for &field in &fields {
                             @let format = &self.formats[field];
                             @let (original, port) = (rows.original[field], rows.port[field]);
-                            @let class = (!format.same(original, port)).then_some("differs");
-                            td class=[class] { (format.show(original)) }
-                            td class=[class] { (format.show(port)) }
+                            @let class = (!format.number.same(original, port)).then_some("differs");
+                            td class=[class] { (format.number.show(original)) }
+                            td class=[class] { (format.number.show(port)) }
                         }
                     }
                 }

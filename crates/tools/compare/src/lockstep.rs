@@ -1,38 +1,27 @@
 //! Playing two sides on one input, a tick at a time.
 
-use std::collections::VecDeque;
-
-use sameframe_formats::PadScript;
 use sameframe_machine::{Pads, Picture};
-use sameframe_oracle::{Error, Result};
-use sameframe_scenario::{Advance, Scenario, Session};
+use sameframe_oracle::{Error, ErrorKind, Result};
+use sameframe_port::Input;
+use sameframe_scenario::{InputSource, Scenario, Session};
 use sameframe_why::Hex;
 
-use crate::judge::{Culprit, Judge};
+use crate::findings::{Culprit, Findings};
 use crate::plot::Plots;
-use crate::{Answer, Comparison, Difference, Frame, Side, Status};
-use sameframe_port::Input;
+use crate::{Answer, Comparison, Difference, Row, Side, Status};
 
 /// With no `ticks`, how long an aligned trace may go without a match before the run ends.
-const LONGEST_GAP: u64 = 36_000;
+const MAX_GAP: u64 = 36_000;
 
-/// The original. Only one in the oracle can be asked why.
-pub enum Reference<'a> {
-    Oracle(&'a mut Session),
-    /// A recorded trace, or another emulator.
-    Outside(&'a mut dyn Side),
-}
-
+/// It owns both sides. They borrow only if the port is a value that the caller keeps.
 pub struct Lockstep<'a> {
     scenario: Scenario,
-    original: Reference<'a>,
-    port: &'a mut dyn Side,
-    input: PadScript,
-    judge: Judge,
-    frames: [Frame; 2],
+    input: InputSource,
+    original: Box<dyn Side + 'a>,
+    port: Box<dyn Side + 'a>,
+    rows: [Row; 2],
+    findings: Findings,
     tick: u64,
-    /// Input on its way to the side that gets it late.
-    delayed: VecDeque<Pads>,
     unmatched: u64,
     gap: u64,
     not_compared: Vec<String>,
@@ -46,40 +35,32 @@ impl<'a> Lockstep<'a> {
     /// With `illustrated`, it also keeps what an HTML report needs.
     pub fn new(
         scenario: &Scenario,
-        original: Reference<'a>,
-        port: &'a mut dyn Side,
+        mut original: Box<dyn Side + 'a>,
+        port: Box<dyn Side + 'a>,
         illustrated: bool,
     ) -> Result<Self> {
-        let (input, outside) = match &original {
-            Reference::Oracle(session) => (session.input().clone(), None),
-            Reference::Outside(side) => (scenario.input()?, Some(&**side)),
-        };
+        let input = original
+            .session()
+            .map_or_else(|| scenario.input(), |session| Ok(session.input().clone()))?;
         let fields = scenario.fields();
-        let (compared, missing): (Vec<_>, Vec<_>) = (0..fields.len()).partition(|&field| {
-            port.has_field(field) && outside.is_none_or(|side| side.has_field(field))
-        });
-        let compares_events =
-            scenario.has_events() && port.has_events() && outside.is_none_or(Side::has_events);
+        let (compared, missing): (Vec<_>, Vec<_>) = (0..fields.len())
+            .partition(|&field| port.has_field(field) && original.has_field(field));
+        let compares_events = scenario.has_events() && port.has_events() && original.has_events();
         let mut not_compared: Vec<_> =
             missing.iter().map(|&field| fields[field].name.clone()).collect();
         not_compared.extend((scenario.has_events() && !compares_events).then(|| "events".into()));
         // The fields that rows are matched by cannot differ.
         let is_aligned =
-            |field: &usize| port.rows_left().is_some() && scenario.align().contains(field);
+            |field: &usize| port.rows_left().is_some() && scenario.spec().align.contains(field);
         Ok(Self {
             compares_something: compares_events || !compared.iter().all(is_aligned),
             plots: illustrated.then(|| Plots::new(&compared)),
-            judge: Judge::new(scenario, compared, compares_events),
-            delayed: std::iter::repeat_n(
-                Pads::default(),
-                scenario.latency().unsigned_abs() as usize,
-            )
-            .collect(),
+            findings: Findings::new(scenario, compared, compares_events),
             scenario: scenario.clone(),
+            input,
             original,
             port,
-            input,
-            frames: Default::default(),
+            rows: Default::default(),
             tick: 0,
             unmatched: 0,
             gap: 0,
@@ -91,41 +72,41 @@ impl<'a> Lockstep<'a> {
 
     /// How many ticks the run will take, if that is known.
     pub fn length(&self) -> Option<u64> {
-        match &self.original {
-            _ if self.is_bounded_by_a_trace() => self.scenario.ticks(),
-            Reference::Oracle(session) => session.planned_ticks(),
-            Reference::Outside(_) => {
-                self.scenario.ticks().or(Some(self.input.ticks()).filter(|&ticks| ticks > 0))
-            }
+        if self.is_bounded_by_a_trace() {
+            self.scenario.ticks()
+        } else {
+            self.scenario.planned_ticks(&self.input)
         }
     }
 
     fn is_bounded_by_a_trace(&self) -> bool {
-        self.port.rows_left().is_some()
-            || matches!(&self.original, Reference::Outside(side) if side.rows_left().is_some())
+        self.port.rows_left().is_some() || self.original.rows_left().is_some()
     }
 
     /// Plays to the end, telling `progress` of each tick.
-    pub fn run(mut self, mut progress: impl FnMut(u64) -> Result<()>) -> Result<Comparison> {
+    pub fn run(mut self, mut progress: impl FnMut(u64)) -> Result<Comparison> {
         let length = self.length();
         if length.is_none() && !self.is_bounded_by_a_trace() {
             let cause = "say how long to run: set `ticks`, or give a pad script as `input`";
             return Err(Error::bad_input(cause).context(self.scenario.name()));
         }
         while self.compares_something
-            && length.map_or(self.gap < LONGEST_GAP, |length| self.tick < length)
+            && length.map_or(self.gap < MAX_GAP, |length| self.tick < length)
+            && self.step()?
         {
-            if !self.step(None)? {
-                break;
-            }
-            progress(self.tick)?;
+            progress(self.tick);
         }
         Ok(self.finish())
     }
 
-    /// Plays one tick on `pads`, or else on the scenario's input. Returns false once a side has ended.
-    pub fn step(&mut self, pads: Option<Pads>) -> Result<bool> {
-        self.play(pads).map_err(|error| match &self.judge.first {
+    /// Says what the player holds on the next tick, in place of the scenario's input.
+    pub fn press(&mut self, pads: Pads) {
+        self.input.play(self.tick + 1, pads);
+    }
+
+    /// Plays one tick. Returns false once a side has ended.
+    pub fn step(&mut self) -> Result<bool> {
+        self.play(self.tick + 1).map_err(|error| match self.first() {
             Some(first) => {
                 error.note(format!("  before that, on tick {}, {}", first.tick, first.sentence()))
             }
@@ -133,73 +114,83 @@ impl<'a> Lockstep<'a> {
         })
     }
 
-    fn play(&mut self, pads: Option<Pads>) -> Result<bool> {
-        let tick = self.tick + 1;
-        // A movie goes by VSync, so what it held is known only once the original has played.
-        let follows_movie = pads.is_none()
-            && matches!(&self.original, Reference::Oracle(s) if s.next_pads().is_none());
-        let mut inputs = (!follows_movie)
-            .then(|| self.inputs(tick, pads.unwrap_or_else(|| self.input.pads_at(tick))));
-        if let Some([_, for_port]) = &inputs {
-            self.port.announce(for_port)?;
+    fn play(&mut self, tick: u64) -> Result<bool> {
+        let original = self.play_original(tick)?;
+        if let Answer::Exited(status) = original {
+            self.warnings
+                .push(format!("the original ended with status {status} during tick {tick}"));
         }
-        let [ours, _] = &mut self.frames;
-        let original = match (&mut self.original, inputs) {
-            (Reference::Oracle(session), _) => {
-                match session.advance(inputs.as_ref().map(|[own, _]| &own.pads), &mut (), None)? {
-                    Advance::TickEnded => {
-                        ours.copy_session(session);
-                        let held = session.held_pads();
-                        inputs = inputs.or_else(|| Some(self.inputs(tick, held)));
-                        Answer::Frame
-                    }
-                    Advance::Exited(status) => {
-                        self.warnings.push(format!(
-                            "the original ended with status {status} during tick {tick}"
-                        ));
-                        Answer::Ended
-                    }
-                    Advance::Paused | Advance::Stopped => Answer::Ended,
-                }
-            }
-            (Reference::Outside(side), Some([own, _])) => side.play(&own, None, ours)?,
-            (Reference::Outside(_), None) => Answer::Ended,
-        };
-        let (Some([_, for_port]), Answer::Frame | Answer::Gap) = (inputs, original) else {
+        if !matches!(original, Answer::Row | Answer::Gap) {
             return Ok(false);
-        };
-        let [ours, theirs] = &mut self.frames;
-        let port = match original {
-            Answer::Gap if self.port.rows_left().is_some() => Answer::Gap,
-            _ => self.port.play(&for_port, Some(&ours.row), theirs)?,
-        };
+        }
+        let port = self.play_port(tick, original)?;
         if port == Answer::Ended {
             return self.port_has_ended().map(|()| false);
         }
         self.tick = tick;
-        if (original, port) != (Answer::Frame, Answer::Frame) {
-            (self.unmatched, self.gap) = (self.unmatched + 1, self.gap + 1);
-            return Ok(true);
-        }
-        self.gap = 0;
-        if let Some(plots) = &mut self.plots {
-            plots.add(tick, &ours.row, &theirs.row);
-        }
-        if let Some(culprit) = self.judge.judge(tick, ours, theirs) {
-            self.explain(culprit);
+        if (original, port) == (Answer::Row, Answer::Row) {
+            self.gap = 0;
+            self.judge();
+        } else {
+            self.unmatched += 1;
+            self.gap += 1;
         }
         Ok(true)
+    }
+
+    /// The port is told its input first, so that it plays the tick meanwhile. What a movie holds
+    /// is known only afterwards.
+    fn play_original(&mut self, tick: u64) -> Result<Answer> {
+        if self.original.movie_pads().is_none() {
+            self.port.announce(&Input::new(tick, self.input.for_port(tick)))?;
+        }
+        let answer = self.original.play(
+            &Input::new(tick, self.input.for_original(tick)),
+            None,
+            &mut self.rows[0],
+        )?;
+        if let Some(pads) = self.original.movie_pads() {
+            self.input.play(tick, pads);
+        }
+        Ok(answer)
+    }
+
+    fn play_port(&mut self, tick: u64, original: Answer) -> Result<Answer> {
+        if original == Answer::Gap && self.port.rows_left().is_some() {
+            return Ok(Answer::Gap);
+        }
+        let [ours, theirs] = &mut self.rows;
+        match self.port.play(&Input::new(tick, self.input.for_port(tick)), Some(ours), theirs)? {
+            // The scenario's `stop` is for the original to decide.
+            Answer::Stopped => Ok(Answer::Row),
+            Answer::Exited(status) => {
+                let message =
+                    format!("{} ended with status {status} during tick {tick}", self.port.name());
+                Err(Error::new(ErrorKind::Port, message))
+            }
+            answer => Ok(answer),
+        }
+    }
+
+    fn judge(&mut self) {
+        let [ours, theirs] = &mut self.rows;
+        if let Some(plots) = &mut self.plots {
+            plots.add(self.tick, &ours.fields, &theirs.fields);
+        }
+        if let Some(culprit) = self.findings.judge(self.tick, ours, theirs) {
+            self.explain(culprit);
+            self.take_picture();
+        }
     }
 
     /// A port that died while writing its trace must not pass on the rows that it got to. A trace
     /// that is aligned, or that skips ticks, makes no claim to be whole.
     fn port_has_ended(&mut self) -> Result<()> {
-        let is_recording =
-            matches!(&self.original, Reference::Outside(side) if side.rows_left().is_some());
-        let should_be_whole = self.scenario.align().is_empty()
+        let is_recording = self.original.rows_left().is_some();
+        let should_be_whole = self.scenario.spec().align.is_empty()
             && self.unmatched == 0
             && (self.length().is_some() || is_recording);
-        if should_be_whole && self.tick > 0 && self.judge.first.is_none() {
+        if should_be_whole && self.tick > 0 && self.first().is_none() {
             let (name, tick) = (self.port.name(), self.tick);
             return Err(Error::bad_input(format!(
                 "{name} ends after tick {tick}, and the original goes on. It is the same so far; to compare only that much, give --ticks {tick}"
@@ -210,21 +201,12 @@ impl<'a> Lockstep<'a> {
         Ok(())
     }
 
-    /// The original's input and the port's.
-    fn inputs(&mut self, tick: u64, pads: Pads) -> [Input; 2] {
-        self.delayed.push_back(pads);
-        let late = self.delayed.pop_front().unwrap_or(pads);
-        if self.scenario.latency() > 0 { [pads, late] } else { [late, pads] }
-            .map(|pads| Input::new(tick, pads))
-    }
-
     fn explain(&mut self, culprit: Culprit) {
-        let (Reference::Oracle(session), Some(first)) = (&mut self.original, &mut self.judge.first)
+        let (Some(session), Some(first)) = (self.original.session(), &mut self.findings.first)
         else {
             return;
         };
         match culprit {
-            _ if session.is_outside() => {}
             Culprit::Field(field) => {
                 first.address = session.field_address(field).map(Hex);
                 first.is_explained = !first.original.is_null();
@@ -236,12 +218,11 @@ impl<'a> Lockstep<'a> {
             }
             Culprit::Event(_) => {}
         }
-        self.take_picture();
     }
 
     fn take_picture(&mut self) {
-        if let (Reference::Oracle(session), Some(_)) = (&mut self.original, &self.plots) {
-            self.picture = session.oracle_mut().picture();
+        if self.plots.is_some() {
+            self.picture = self.original.picture();
         }
     }
 
@@ -250,40 +231,36 @@ impl<'a> Lockstep<'a> {
         self.tick
     }
 
-    /// The original's last frame and the port's.
-    pub fn frames(&self) -> &[Frame; 2] {
-        &self.frames
+    /// The original's last row and the port's.
+    pub fn rows(&self) -> &[Row; 2] {
+        &self.rows
     }
 
     pub fn first(&self) -> Option<&Difference> {
-        self.judge.first.as_ref()
+        self.findings.first.as_ref()
     }
 
     /// The original, if it is in the oracle.
     pub fn session(&mut self) -> Option<&mut Session> {
-        match &mut self.original {
-            Reference::Oracle(session) => Some(session),
-            Reference::Outside(_) => None,
-        }
+        self.original.session()
     }
 
     pub fn finish(mut self) -> Comparison {
-        if self.judge.first.is_none() {
+        if self.first().is_none() {
             self.take_picture();
         }
         let mut warnings = std::mem::take(&mut self.warnings);
-        let mut rows_unmatched = self.port.rows_left().unwrap_or(0);
-        match &mut self.original {
-            Reference::Oracle(session) if self.tick > 0 => warnings.extend(session.take_warnings()),
-            Reference::Oracle(_) => {}
-            Reference::Outside(side) => rows_unmatched += side.rows_left().unwrap_or(0),
+        let rows_unmatched =
+            self.port.rows_left().unwrap_or(0) + self.original.rows_left().unwrap_or(0);
+        if self.tick > 0 {
+            warnings.extend(self.original.take_warnings());
         }
-        let absent = self.judge.always_absent();
+        let absent = self.findings.always_absent();
         warnings.extend(
             absent.iter().map(|name| format!("the field `{name}` was absent on every tick")),
         );
         let absent = absent.len();
-        let verdict = self.judge.verdict();
+        let verdict = self.findings.verdict();
         let reason = match (self.compares_something, verdict.ticks_compared) {
             (false, _) if self.not_compared.is_empty() => {
                 Some("the scenario has no fields or events to compare".into())

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use maud::{Markup, html};
-use sameframe_scenario::Value;
+use sameframe_types::Value;
 
 /// About two to a pixel. Past this, neighbours merge, and keep their extremes.
 const MAX_BUCKETS: usize = 1024;

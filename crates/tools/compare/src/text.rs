@@ -2,16 +2,14 @@
 
 use std::fmt;
 
+use sameframe_types::plural;
+
 use crate::comparison::Rows;
 use crate::{Comparison, Difference, Status};
 
 const TRACE_LINES: usize = 9;
-const MOST_FOLLOW_ONS: usize = 4;
-const MOST_ACCEPTED: usize = 3;
-
-pub(crate) fn plural(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
+const MAX_FOLLOW_ONS: usize = 4;
+const MAX_ACCEPTED: usize = 3;
 
 impl Difference {
     /// `x is 171 in the original and 170 in the port`.
@@ -23,17 +21,17 @@ impl Difference {
         }
     }
 
-    /// Where the original's value came from, with at most `most` lines of trace.
-    pub(crate) fn explanation_lines(&self, most: usize) -> Vec<String> {
+    /// Where the original's value came from, with at most `max_lines` lines of trace.
+    pub(crate) fn explanation_lines(&self, max_lines: usize) -> Vec<String> {
         match &self.explanation.writer {
             _ if !self.is_explained => Vec::new(),
             Some(site) if self.field == "events" => {
                 [format!("The original entered {}", site.place())]
                     .into_iter()
-                    .chain(self.explanation.detail_lines(most))
+                    .chain(self.explanation.detail_lines(max_lines))
                     .collect()
             }
-            _ => self.explanation.lines(most),
+            _ => self.explanation.lines(max_lines),
         }
     }
 }
@@ -79,20 +77,20 @@ impl Comparison {
             );
             let mut listed: Vec<_> = follow_ons
                 .iter()
-                .take(MOST_FOLLOW_ONS)
+                .take(MAX_FOLLOW_ONS)
                 .map(|tally| format!("{} ({})", tally.field, tally.first_tick))
                 .collect();
             listed.extend(
                 follow_ons
-                    .get(MOST_FOLLOW_ONS)
-                    .map(|_| format!("{} more", follow_ons.len() - MOST_FOLLOW_ONS)),
+                    .get(MAX_FOLLOW_ONS)
+                    .map(|_| format!("{} more", follow_ons.len() - MAX_FOLLOW_ONS)),
             );
             if !listed.is_empty() {
                 remark += &format!(" Followed by {}.", listed.join(", "));
             }
             remarks.push(remark);
         }
-        for used in self.accepted.iter().take(MOST_ACCEPTED) {
+        for used in self.accepted.iter().take(MAX_ACCEPTED) {
             remarks.push(match used.ticks {
                 0 => format!("Accepted, but did not happen: {} ({}).", used.field, used.reason),
                 ticks => format!(
@@ -104,8 +102,8 @@ impl Comparison {
                 ),
             });
         }
-        remarks.extend(self.accepted.get(MOST_ACCEPTED).map(|_| {
-            format!("{} more accepted; --json lists them.", self.accepted.len() - MOST_ACCEPTED)
+        remarks.extend(self.accepted.get(MAX_ACCEPTED).map(|_| {
+            format!("{} more accepted; --json lists them.", self.accepted.len() - MAX_ACCEPTED)
         }));
         if self.ticks_unmatched + self.rows_unmatched > 0 && self.status != Status::Skipped {
             let (ticks, rows) =

@@ -6,9 +6,11 @@ use std::path::Path;
 
 use sameframe_formats::{Cell, Table, Trace, TraceWriter};
 use sameframe_oracle::{Error, ErrorKind, Result};
-use sameframe_scenario::{Event, FieldFormat, Scenario, Type, Value};
+use sameframe_scenario::spec::FieldSpec;
+use sameframe_scenario::{Scenario, Settings};
+use sameframe_types::{Event, Primitive, Value};
 
-use crate::{Answer, Frame, Side};
+use crate::{Answer, Row, Side};
 use sameframe_port::Input;
 
 const TICK: &str = "tick";
@@ -39,7 +41,7 @@ impl fmt::Display for Written<'_> {
 
 impl TraceRecorder {
     pub fn create(path: &Path, scenario: &Scenario) -> Result<Self> {
-        let has_events = !scenario.event_names().is_empty();
+        let has_events = scenario.has_events();
         let columns = scenario
             .fields()
             .iter()
@@ -61,13 +63,11 @@ impl TraceRecorder {
     }
 }
 
-/// A trace's columns as fields, and whether it has events, for comparing it with no scenario.
-pub fn untyped_fields(trace: &Trace) -> (Vec<FieldFormat>, bool) {
-    let is_field = |name: &&str| ![TICK, EVENTS].iter().any(|own| own.eq_ignore_ascii_case(name));
-    (
-        trace.columns().into_iter().filter(is_field).map(FieldFormat::untyped).collect(),
-        trace.has_column(EVENTS),
-    )
+/// For comparing a trace with no scenario: its columns are the fields.
+pub fn scenario_of_trace(trace: &Trace, settings: &Settings) -> Result<Scenario> {
+    let mut columns = trace.columns();
+    columns.retain(|name| ![TICK, EVENTS].iter().any(|own| own.eq_ignore_ascii_case(name)));
+    Scenario::of_trace(trace.path(), &columns, trace.has_column(EVENTS), settings)
 }
 
 /// How rows are matched with ticks.
@@ -82,7 +82,7 @@ pub struct TraceSide {
     name: String,
     table: Table,
     /// For each of the scenario's fields, its column and type.
-    columns: Vec<(Option<usize>, Option<Type>)>,
+    columns: Vec<(Option<usize>, Option<Primitive>)>,
     events: Option<Vec<Vec<Event>>>,
     matching: Matching,
     next_row: usize,
@@ -96,9 +96,13 @@ impl TraceSide {
         let fields = scenario.fields();
         let names: Vec<_> =
             fields.iter().map(|f| f.name.as_str()).filter(|name| trace.has_column(name)).collect();
-        let table = trace.read(&names, scenario.trace_radix())?;
-        let column =
-            |field: &FieldFormat| (names.iter().position(|&name| name == field.name), field.kind);
+        let table = trace.read(&names, scenario.spec().trace_radix)?;
+        let column = |field: &FieldSpec| {
+            (
+                names.iter().position(|&name| name == field.name),
+                field.number.is_declared.then_some(field.number.primitive),
+            )
+        };
         let mut side = Self {
             name: path.display().to_string(),
             columns: fields.iter().map(column).collect(),
@@ -111,17 +115,17 @@ impl TraceSide {
             played: 0,
         };
         side.check_cells()?;
-        if aligned && !scenario.align().is_empty() {
+        if aligned && !scenario.spec().align.is_empty() {
             side.align(scenario)?;
         } else if trace.has_column(TICK) {
             side.matching =
-                Matching::ByTick(trace.read(&[TICK], scenario.trace_radix())?.ticks(0)?);
+                Matching::ByTick(trace.read(&[TICK], scenario.spec().trace_radix)?.ticks(0)?);
         }
         Ok(side)
     }
 
     fn align(&mut self, scenario: &Scenario) -> Result<()> {
-        let by = scenario.align().to_vec();
+        let by = scenario.spec().align.to_vec();
         if let Some(&field) = by.iter().find(|&&field| !self.has_field(field)) {
             let name = &scenario.fields()[field].name;
             return Err(Error::bad_input(format!(
@@ -165,12 +169,12 @@ impl TraceSide {
         match (self.table.cell(row, column), kind) {
             (Cell::Empty, _) => Some(Value::Absent),
             (Cell::Bits(bits), Some(kind)) => {
-                let is_sign_extended = [Type::I32, Type::I64]
+                let is_sign_extended = [Primitive::I32, Primitive::I64]
                     .iter()
                     .any(|wide| wide.extend(bits) == kind.extend(bits));
                 (kind.bits(bits.into()).is_some() || is_sign_extended).then(|| kind.value(bits))
             }
-            (Cell::Float(value), Some(Type::F32)) => Some(Value::Float(value as f32)),
+            (Cell::Float(value), Some(Primitive::F32)) => Some(Value::Float(value as f32)),
             (Cell::Float(value), None) => Some(Value::from_f64(value)),
             (cell, _) => cell.as_integer().map(Value::Integer),
         }
@@ -239,24 +243,19 @@ impl Side for TraceSide {
         self.events.is_some()
     }
 
-    fn play(
-        &mut self,
-        input: &Input,
-        original: Option<&[Value]>,
-        frame: &mut Frame,
-    ) -> Result<Answer> {
-        let Some(row) = self.find_row(input.tick, original) else {
+    fn play(&mut self, input: &Input, original: Option<&Row>, out: &mut Row) -> Result<Answer> {
+        let Some(row) = self.find_row(input.tick, original.map(|row| &row.fields[..])) else {
             let has_more = self.next_row < self.table.rows() && self.rows_left() != Some(0);
             return Ok(if has_more { Answer::Gap } else { Answer::Ended });
         };
         self.played += 1;
-        frame.row.clear();
-        frame.row.extend(
+        out.fields.clear();
+        out.fields.extend(
             (0..self.columns.len()).map(|field| self.value(row, field).unwrap_or_default()),
         );
-        frame.events =
+        out.events =
             self.events.as_ref().and_then(|events| events.get(row).cloned()).unwrap_or_default();
-        Ok(Answer::Frame)
+        Ok(Answer::Row)
     }
 
     fn rows_left(&self) -> Option<u64> {

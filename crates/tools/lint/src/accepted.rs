@@ -3,14 +3,15 @@
 use sameframe_machine::Address;
 use sameframe_machine::isa::RegisterId;
 use sameframe_oracle::{Result, Tooling};
-use sameframe_scenario::Session;
-use sameframe_scenario::document::Node;
+use sameframe_scenario::spec::AcceptedFinding;
+use sameframe_scenario::{Located, Place, Session};
+use sameframe_types::suggestion;
 
 use crate::finding::{Finding, Kind};
 
 /// One `[[lint.accept]]`.
 pub(crate) struct Acceptance {
-    place: String,
+    place: Place,
     at: Address,
     kind: Option<Kind>,
     register: Option<RegisterId>,
@@ -18,35 +19,27 @@ pub(crate) struct Acceptance {
 }
 
 pub(crate) fn read_all(session: &Session) -> Result<Vec<Acceptance>> {
-    let Some(lint) = session.scenario().document().get("lint") else { return Ok(Vec::new()) };
-    lint.expect_keys(&["accept"])?.list("accept").iter().map(|node| read(node, session)).collect()
+    session.scenario().spec().accepted_findings.iter().map(|spec| bind(spec, session)).collect()
 }
 
-fn read(node: &Node, session: &Session) -> Result<Acceptance> {
-    node.expect_keys(&["at", "kind", "register", "reason"])?;
-    let (at, reason) = (node.require("at")?, node.require("reason")?);
-    if reason.text()?.trim().is_empty() {
-        return Err(reason.error("an accepted finding needs a reason"));
-    }
-    let address = match at.integer(0..=Address::MAX) {
-        Ok(address) => address,
-        Err(_) => session.address(at.text()?).map_err(|error| at.error(error))?,
-    };
-    let register = node.optional("register", |register| {
-        let name = register.text()?;
-        session
-            .original()
-            .isa()
-            .register_named(name)
-            .ok_or_else(|| register.error(format!("the CPU has no register `{name}`")))
-    })?;
+fn bind(spec: &AcceptedFinding, session: &Session) -> Result<Acceptance> {
+    let at = session.scope().address(&spec.at)?;
+    let at = at.address(session.context()).or(at.fixed().map(|at| at as Address));
+    let at = at.ok_or_else(|| spec.at.place.error("`at` has no value now"))?;
     Ok(Acceptance {
-        place: node.place(),
-        at: session.oracle().machine().canonical(address),
-        kind: node
-            .optional("kind", |kind| kind.choice(&Kind::ALL.map(|kind| (kind.name(), kind))))?,
-        register,
-        reason: reason.text()?.into(),
+        place: spec.place.clone(),
+        at: session.oracle().machine().canonical(at),
+        kind: spec.kind.as_ref().map(kind).transpose()?,
+        register: spec.register.as_ref().map(|name| session.scope().register(name)).transpose()?,
+        reason: spec.reason.clone(),
+    })
+}
+
+fn kind(name: &Located<String>) -> Result<Kind> {
+    let wanted = name.value.trim();
+    Kind::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(wanted)).ok_or_else(|| {
+        let hint = suggestion(wanted, Kind::ALL.map(Kind::name));
+        name.place.error(format_args!("unknown kind `{wanted}`; {hint}"))
     })
 }
 

@@ -47,8 +47,7 @@ pub fn lint_scenario(scenario: &Scenario, progress: &mut dyn FnMut(u64, u64)) ->
     let failure = play(&mut session, progress)?;
     let state_hash = session.oracle_mut().state_hash();
     let game = session.original().game.clone();
-    let is_from_state =
-        scenario.settings().state.is_some() || scenario.document().get("state").is_some();
+    let is_from_state = scenario.state_path().is_some();
     let journal = session.oracle().journal();
     let mut seen = replay(
         session.oracle_mut().past(),

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use sameframe_compare::{Comparison, Frame, Lockstep};
+use sameframe_compare::{Comparison, Lockstep};
 use sameframe_formats::PadScript;
-use sameframe_machine::{Button, Console, Picture};
+use sameframe_machine::{Button, Console, PadFamily, Picture};
 use sameframe_oracle::{Result, Tooling};
-use sameframe_scenario::{Advance, Checkpoint, Scenario, Session, Value};
+use sameframe_scenario::{Advance, Checkpoint, Scenario, Session};
+use sameframe_types::Value;
 
 use crate::canvas::{Canvas, GOLD, GREEN, GREY, LETTER, LINE, RED, Rect, WHITE, wrap};
 use crate::controls::Layout;
@@ -46,10 +47,10 @@ impl Stage for OriginalStage {
     }
 
     fn advance(&mut self, input: &PadScript, tick: u64) -> Result<Outcome> {
-        let delay = self.session.scenario().latency().min(0);
-        let pads = input.pads_at(tick.saturating_add_signed(delay));
-        let pads = (self.layout != Layout::Watching).then_some(&pads);
-        let advance = self.session.advance(pads, &mut (), None)?;
+        if self.layout != Layout::Watching {
+            self.session.press(input.pads_at(tick));
+        }
+        let advance = self.session.tick()?;
         self.tick_time = last_tick_time(&self.session);
         Ok(match advance {
             Advance::TickEnded => Outcome::Played,
@@ -67,7 +68,7 @@ impl Stage for OriginalStage {
     }
 
     fn restore(&mut self, saved: &Checkpoint) -> Result<()> {
-        self.session.rewind(saved)
+        self.session.restore(saved)
     }
 
     fn draw(&mut self, canvas: &mut Canvas, overlay: bool) {
@@ -83,15 +84,15 @@ impl Stage for OriginalStage {
 }
 
 /// A port keeps no saved states, so this stage rewinds by starting again.
-pub struct PairStage<'a> {
-    lockstep: Lockstep<'a>,
+pub struct PairStage {
+    lockstep: Lockstep<'static>,
     scenario: Scenario,
     layout: Layout,
     tick_time: Duration,
 }
 
-impl<'a> PairStage<'a> {
-    pub fn new(scenario: &Scenario, mut lockstep: Lockstep<'a>) -> Self {
+impl PairStage {
+    pub fn new(scenario: &Scenario, mut lockstep: Lockstep<'static>) -> Self {
         let (layout, tick_time) = (lockstep.session())
             .map_or((Layout::Watching, VSYNC), |session| {
                 (layout_of(session), last_tick_time(session))
@@ -104,7 +105,7 @@ impl<'a> PairStage<'a> {
     }
 }
 
-impl Stage for PairStage<'_> {
+impl Stage for PairStage {
     type Saved = std::convert::Infallible;
 
     fn name(&self) -> String {
@@ -117,7 +118,10 @@ impl Stage for PairStage<'_> {
 
     fn advance(&mut self, input: &PadScript, tick: u64) -> Result<Outcome> {
         let was_same = self.lockstep.first().is_none();
-        if !self.lockstep.step((self.layout != Layout::Watching).then(|| input.pads_at(tick)))? {
+        if self.layout != Layout::Watching {
+            self.lockstep.press(input.pads_at(tick));
+        }
+        if !self.lockstep.step()? {
             return Ok(Outcome::Ended("a side has ended".into()));
         }
         self.tick_time = self.lockstep.session().map_or(VSYNC, |session| last_tick_time(session));
@@ -160,7 +164,7 @@ impl Stage for PairStage<'_> {
             canvas.text(left + 8, y, &line, colour);
             y += LINE;
         }
-        let [Frame { row: original, .. }, Frame { row: port, .. }] = self.lockstep.frames();
+        let [original, port] = self.lockstep.rows().each_ref().map(|row| &row.fields[..]);
         draw_table(canvas, left, y + 8, &self.scenario, &[("original", original), ("port", port)]);
     }
 }
@@ -175,31 +179,27 @@ fn last_tick_time(session: &Session) -> Duration {
 }
 
 fn layout_of(session: &Session) -> Layout {
-    let input = session.input();
+    let input = session.input().script();
     // Input that holds one of these buttons plugs in a six-button pad, so a recording made on a
     // three-button pad must hold none.
-    let has_six = session
-        .scenario()
-        .document()
-        .get("console")
-        .is_some_and(|table| table.get("pads").is_some())
+    let has_six = session.scenario().spec().console.options.pads[0].is_some()
         || input
             .runs()
             .any(|(_, [pad, _])| SIX_ONLY.iter().any(|&button| pad.buttons.contains(button)));
-    match session.oracle().console() {
+    match session.oracle().console().description().pad {
         _ if input.movie().is_some() => Layout::Watching,
-        Console::MegaDrive if has_six => Layout::SixButton,
-        Console::MegaDrive => Layout::ThreeButton,
-        _ => Layout::PlayStation,
+        PadFamily::ThreeOrSixButtons if has_six => Layout::SixButton,
+        PadFamily::ThreeOrSixButtons => Layout::ThreeButton,
+        PadFamily::ShapesAndSticks => Layout::PlayStation,
     }
 }
 
 /// The picture at a television's 4:3, in the canvas's first `width` columns.
 fn draw_screen(canvas: &mut Canvas, width: i32, picture: Option<Picture>, console: Console) {
     let Some(picture) = picture else {
-        let why = match console {
-            Console::PlayStation2 => "No picture: the PS2's GS is not modelled",
-            _ => "No frame has been finished yet",
+        let why = match console.description().has_video {
+            true => "No frame has been finished yet",
+            false => "No picture: this console's video is not modelled",
         };
         return canvas.banner(width, canvas.height / 2, why, GREY);
     };
@@ -229,10 +229,11 @@ fn draw_table(
         .map(|(index, format)| {
             let values: Vec<_> =
                 sides.iter().filter_map(|(_, row)| row.get(index).copied()).collect();
-            let differs = matches!(values[..], [original, port] if !format.same(original, port));
+            let differs =
+                matches!(values[..], [original, port] if !format.number.same(original, port));
             let shown: String = values
                 .iter()
-                .map(|&value| format!(" {:>1$}", format.show(value), VALUE - 1))
+                .map(|&value| format!(" {:>1$}", format.number.show(value), VALUE - 1))
                 .collect();
             (format!("{:NAME$.NAME$}{shown}", format.name), differs)
         })

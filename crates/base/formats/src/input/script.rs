@@ -6,7 +6,8 @@ use sameframe_machine::{Button, Pad, Pads};
 
 use super::PadScript;
 use crate::error::quoted;
-use crate::{Error, Result, nearest_name, text};
+use crate::{Error, Result, text};
+use sameframe_types::nearest_name;
 
 pub(super) fn parse(text: &str) -> Result<PadScript> {
     let mut script = PadScript::default();

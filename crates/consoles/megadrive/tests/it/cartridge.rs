@@ -1,6 +1,6 @@
 //! Cartridge boards. Headers and registers are as Sega's manual and technical bulletins give them.
 
-use sameframe_machine::{Machine, NoticeKind};
+use sameframe_machine::{Emulator, Machine, NoticeKind};
 use sameframe_megadrive::{MegaDrive, Options, Region, SetupError};
 
 use crate::program::*;

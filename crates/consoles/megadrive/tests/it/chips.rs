@@ -1,6 +1,6 @@
 //! Pads, the Z80's side and TMSS. Expected values are from Sega's manual and Plutiedev's pad tables.
 
-use sameframe_machine::{Button, Machine, NoticeKind, Pad, Stop};
+use sameframe_machine::{Button, Emulator, Machine, NoticeKind, Pad, Stop};
 use sameframe_megadrive::{Controller, Options};
 
 use crate::program::*;

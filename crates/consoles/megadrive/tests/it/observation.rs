@@ -2,7 +2,7 @@
 
 use sameframe_machine::AccessKind::{Read, Write};
 use sameframe_machine::{
-    AccessKind, Address, FrameKind, Machine, Source, StateError, Stop, Watch, contract,
+    AccessKind, Address, Emulator, FrameKind, Machine, Source, StateError, Stop, Watch, contract,
 };
 
 use crate::program::*;

@@ -1,6 +1,6 @@
 //! Pictures. The rules are from Sega's manual and Nemesis's sprite test, the levels from Plutiedev.
 
-use sameframe_machine::{Machine, Picture};
+use sameframe_machine::{Emulator, Machine, Picture};
 
 use crate::program::*;
 

@@ -1,6 +1,6 @@
 //! The VDP as the 68000 sees it. Expected values are from Sega's software manual unless a test says otherwise.
 
-use sameframe_machine::{Machine, Step};
+use sameframe_machine::{Emulator, Machine, Step};
 use sameframe_megadrive::{Options, Region};
 
 use crate::program::*;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use sameframe_machine::{Address, Button, Machine, Pad, Stop, contract};
+use sameframe_machine::{Address, Button, Emulator, Machine, Pad, Stop, contract};
 use sameframe_megadrive::{MegaDrive, Options};
 use sameframe_testkit::{data, game, run, test};
 

@@ -4,7 +4,7 @@
 //! for the event handles) and for `hardware.exe` with the default options.
 
 use crate::rig::{assert_prints, program, sample};
-use sameframe_machine::{Button, Machine, Pad, Stop};
+use sameframe_machine::{Button, Emulator, Machine, Pad, Stop};
 use sameframe_ps1::{CardSlot, Options, Region};
 
 #[test]

@@ -3,7 +3,7 @@
 
 use crate::rig::{START, program, sample};
 use sameframe_machine::{
-    Access, AccessKind, Machine, NoticeKind, Source, Step, Stop, Watch, contract,
+    Access, AccessKind, Emulator, Machine, NoticeKind, Source, Step, Stop, Watch, contract,
 };
 use sameframe_ps1::Options;
 

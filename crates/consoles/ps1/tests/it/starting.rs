@@ -2,7 +2,7 @@
 
 use crate::rig::{START, bytes, executable, program, sample, sample_game};
 use sameframe_formats::Game;
-use sameframe_machine::{Machine, StateError, Stop};
+use sameframe_machine::{Emulator, Machine, StateError, Stop};
 use sameframe_ps1::{CardSlot, Options, PlayStation};
 
 fn refusal(game: &Game, options: Options) -> String {

@@ -3,7 +3,7 @@
 //! formulas in psx-spx.
 
 use sameframe_formats::{Disc, Game};
-use sameframe_machine::{Machine, Stop, contract};
+use sameframe_machine::{Emulator, Machine, Stop, contract};
 use sameframe_ps1::{Options, PlayStation};
 
 const PLAYER: &[u8] = include_bytes!("../../../../../samples/ps1-streaming/player.exe");

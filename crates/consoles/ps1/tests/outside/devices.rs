@@ -5,7 +5,7 @@ use std::path::Path;
 
 use sameframe_formats::Game;
 use sameframe_libretro::{Core, Settings};
-use sameframe_machine::{Machine, Pads, Picture, Stop};
+use sameframe_machine::{Emulator, Machine, Pads, Picture, Stop};
 use sameframe_ps1::{Options, PlayStation};
 use sameframe_testkit::{Trial, game, peer, test};
 

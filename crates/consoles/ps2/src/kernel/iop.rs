@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use sameframe_machine::{Address, Frame, FrameKind};
+use sameframe_machine::{Address, CallFrame, FrameKind};
 use serde::{Deserialize, Serialize};
 
 use super::{A0, Context, FAILED, GP, MAX_OBJECTS, RA, SP, Service, landmark, words};
@@ -147,7 +147,7 @@ impl Service<'_> {
         self.write_words(self.kernel.iop.receive_buffer, &answer)?;
         self.kernel.interrupted = Some(Context::of(self.cpu, self.bus));
         self.hand_over(HANDLER_STACK.start, HANDLER_STACK.len() as u32);
-        self.bus.call_stack.enter(Frame {
+        self.bus.call_stack.enter(CallFrame {
             site: self.cpu.pc(),
             entry: handler.function,
             return_to: landmark::HANDLER_END,

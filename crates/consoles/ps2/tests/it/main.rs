@@ -1,7 +1,7 @@
 //! Small programs, assembled here, whose outcomes follow from the instructions listed.
 
 use sameframe_formats::{Content, Game};
-use sameframe_machine::{AccessKind, Fault, Machine, Source, Step, Stop, Watch};
+use sameframe_machine::{AccessKind, Emulator, Fault, Machine, Source, Step, Stop, Watch};
 use sameframe_ps2::{Ps2, static_constructors};
 
 const BASE: u32 = 0x40_0000;

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use sameframe_formats::Game;
-use sameframe_machine::{Machine, Stop, contract};
+use sameframe_machine::{Emulator, Machine, Stop, contract};
 use sameframe_ps2::Ps2;
 use sameframe_testkit::{game, run, test};
 

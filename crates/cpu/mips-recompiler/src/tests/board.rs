@@ -1,6 +1,6 @@
 //! A small machine, with all that can disturb generated code: ports, watches, traps, interrupts.
 
-use sameframe_machine::{AccessKind, CallStack, Frame, FrameKind, Ram};
+use sameframe_machine::{AccessKind, CallFrame, CallStack, FrameKind, Ram};
 use sameframe_mips::r3000::{Bus, Cop0, Cpu, Exception, Transfer};
 
 use crate::{Bank, Host, RAM_BYTES, Recompiler, SCRATCHPAD, SCRATCHPAD_BYTES};
@@ -93,7 +93,7 @@ impl Bus for Board {
 
     fn called(&mut self, Transfer { from, to, sp }: Transfer) {
         let kind = FrameKind::Call;
-        self.call_stack.enter(Frame {
+        self.call_stack.enter(CallFrame {
             site: from,
             entry: to,
             return_to: from.wrapping_add(8),

@@ -1,10 +1,10 @@
 //! The syntax of expressions: Rust's operators and precedence, `[a]`, `u16(a)` and `as`.
 
-use std::sync::Arc;
+use sameframe_oracle::Result;
+use sameframe_types::{Primitive, suggestion};
 
 use super::Operator::{self, *};
-use super::{Expr, Scope};
-use crate::Type;
+use crate::document::{Content, Node, Place};
 
 const MAX_LENGTH: usize = 2000;
 const MAX_NESTING: usize = 32;
@@ -31,26 +31,82 @@ const OPERATORS: [(&str, u8, Operator); 18] = [
     ("%", 9, Remainder),
 ];
 
-/// What a name is looked up as first: a field and a symbol may share one.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
-    Address,
-    Value,
+/// An expression as it was written, with its names not yet looked up.
+#[derive(Clone, Debug)]
+pub struct Formula {
+    pub(super) syntax: Syntax,
+    pub place: Place,
+    /// The key that it stands under, for messages.
+    pub(super) key: String,
 }
 
-pub(super) fn parse(text: &str, scope: &Scope, role: Role) -> Result<Expr, String> {
+#[derive(Clone, Debug)]
+pub(super) enum Syntax {
+    Number(i64),
+    Name(String),
+    Read(Primitive, Box<Syntax>),
+    Pointer(Box<Syntax>),
+    Cast(Primitive, Box<Syntax>),
+    Exists(Box<Syntax>),
+    Argument(Box<Syntax>),
+    Resident(String),
+    Binary(Operator, Box<Syntax>, Box<Syntax>),
+}
+
+impl Formula {
+    pub(crate) fn read(node: &Node) -> Result<Self> {
+        match &node.content {
+            Content::Integer(value) => Ok(Self::number(*value, node)),
+            Content::Flag(flag) => Ok(Self::number((*flag).into(), node)),
+            Content::Text(text) => Self::within(text, node),
+            _ => Err(node.error(format_args!(
+                "`{}` must be a whole number, or an expression in quotes",
+                node.key
+            ))),
+        }
+    }
+
+    /// An expression that is some of `node`'s text.
+    pub(crate) fn within(text: &str, node: &Node) -> Result<Self> {
+        Ok(Self::of(parse(text).map_err(|cause| node.error(cause))?, node))
+    }
+
+    /// The symbol that `node`'s own key names.
+    pub(crate) fn key_of(node: &Node) -> Self {
+        Self::of(Syntax::Name(node.key.clone()), node)
+    }
+
+    pub(crate) fn number(value: i64, node: &Node) -> Self {
+        Self::of(Syntax::Number(value), node)
+    }
+
+    pub(crate) fn address(address: u32, place: Place) -> Self {
+        Self { syntax: Syntax::Number(address.into()), place, key: "at".into() }
+    }
+
+    fn of(syntax: Syntax, node: &Node) -> Self {
+        Self { syntax, place: node.place(), key: node.key.clone() }
+    }
+}
+
+impl Syntax {
+    fn binary(operator: Operator, left: Self, right: Self) -> Self {
+        Self::Binary(operator, Box::new(left), Box::new(right))
+    }
+}
+
+pub(super) fn parse(text: &str) -> Result<Syntax, String> {
     if text.len() > MAX_LENGTH {
         return Err(format!("an expression may have at most {MAX_LENGTH} characters"));
     }
-    let mut parser = Parser { whole: text, rest: text, scope, nesting: 0 };
-    let expr = parser.binary(0, role)?;
-    if parser.rest.trim().is_empty() { Ok(expr) } else { Err(parser.expected("an operator")) }
+    let mut parser = Parser { whole: text, rest: text, nesting: 0 };
+    let syntax = parser.binary(0)?;
+    if parser.rest.trim().is_empty() { Ok(syntax) } else { Err(parser.expected("an operator")) }
 }
 
 struct Parser<'a> {
     whole: &'a str,
     rest: &'a str,
-    scope: &'a Scope,
     nesting: usize,
 }
 
@@ -74,102 +130,91 @@ impl<'a> Parser<'a> {
         &rest[..end]
     }
 
-    fn binary(&mut self, above: u8, role: Role) -> Result<Expr, String> {
-        let mut left = self.unary(role)?;
+    fn binary(&mut self, above: u8) -> Result<Syntax, String> {
+        let mut left = self.unary()?;
         while self.take("as ") {
-            let kind =
-                Type::named(self.word()).ok_or_else(|| self.expected("a type such as i16"))?;
-            left = Expr::Cast(kind, Arc::new(left));
+            let primitive =
+                Primitive::named(self.word()).ok_or_else(|| self.expected("a type such as i16"))?;
+            left = Syntax::Cast(primitive, Box::new(left));
         }
         while let Some(&(token, level, operator)) =
             OPERATORS.iter().find(|(token, ..)| self.rest.trim_start().starts_with(token))
             && level > above
         {
             self.take(token);
-            left = Expr::binary(operator, left, self.binary(level, role)?);
+            left = Syntax::binary(operator, left, self.binary(level)?);
         }
         Ok(left)
     }
 
-    fn unary(&mut self, role: Role) -> Result<Expr, String> {
+    fn unary(&mut self) -> Result<Syntax, String> {
         self.nesting += 1;
         if self.nesting > MAX_NESTING {
             return Err(format!("an expression may nest at most {MAX_NESTING} deep"));
         }
-        let expr = if self.take("-") {
-            Expr::binary(Subtract, Expr::Constant(0), self.unary(role)?)
+        let syntax = if self.take("-") {
+            Syntax::binary(Subtract, Syntax::Number(0), self.unary()?)
         } else if self.take("~") {
-            Expr::binary(BitXor, Expr::Constant(-1), self.unary(role)?)
+            Syntax::binary(BitXor, Syntax::Number(-1), self.unary()?)
         } else if self.take("!") {
-            // What has no value is not true.
-            Expr::binary(
-                Equal,
-                Expr::Constant(0),
-                Expr::binary(Or, Expr::Constant(0), self.unary(role)?),
-            )
+            // `0 || x` has a value even where `x` has none, so `!x` is then true.
+            let holds = Syntax::binary(Or, Syntax::Number(0), self.unary()?);
+            Syntax::binary(Equal, Syntax::Number(0), holds)
         } else {
-            self.primary(role)?
+            self.primary()?
         };
         self.nesting -= 1;
-        Ok(expr)
+        Ok(syntax)
     }
 
-    fn enclosed(&mut self, role: Role, closer: &str) -> Result<Expr, String> {
-        let inner = self.binary(0, role)?;
-        if self.take(closer) { Ok(inner) } else { Err(self.expected(&format!("`{closer}`"))) }
+    fn close(&mut self, closer: &str) -> Result<(), String> {
+        if self.take(closer) { Ok(()) } else { Err(self.expected(&format!("`{closer}`"))) }
     }
 
-    fn primary(&mut self, role: Role) -> Result<Expr, String> {
+    fn enclosed(&mut self, closer: &str) -> Result<Box<Syntax>, String> {
+        let inner = self.binary(0)?;
+        self.close(closer).map(|()| Box::new(inner))
+    }
+
+    fn primary(&mut self) -> Result<Syntax, String> {
         if self.take("(") {
-            return self.enclosed(role, ")");
+            return Ok(*self.enclosed(")")?);
         }
         if self.take("[") {
-            return Ok(Expr::Pointer(Arc::new(self.enclosed(Role::Address, "]")?)));
+            return Ok(Syntax::Pointer(self.enclosed("]")?));
         }
         if self.take("`") {
             let (name, rest) =
                 self.rest.split_once('`').ok_or_else(|| self.expected("a closing backtick"))?;
             self.rest = rest;
-            return self.scope.resolve(name, role);
+            return Ok(Syntax::Name(name.into()));
         }
-        let word = self.word();
-        if word.is_empty() {
-            return Err(self.expected("a number or a name"));
-        }
-        if let Some(value) = number(word) {
-            return Ok(Expr::Constant(value));
-        }
-        if !self.take("(") {
-            return self.scope.resolve(word, role);
-        }
-        match word {
-            "exists" => Ok(Expr::Exists(Arc::new(self.enclosed(role, ")")?))),
-            "arg" => match self.enclosed(Role::Value, ")")?.fixed() {
-                Some(index @ 0..64) => Ok(Expr::Argument(index as usize)),
-                _ => Err("`arg` takes a number from 0 to 63".into()),
+        match self.word() {
+            "" => Err(self.expected("a number or a name")),
+            word if let Some(value) = number(word) => Ok(Syntax::Number(value)),
+            word => match self.take("(") {
+                true => self.function(word),
+                false => Ok(Syntax::Name(word.into())),
             },
+        }
+    }
+
+    fn function(&mut self, name: &str) -> Result<Syntax, String> {
+        match name {
+            "exists" => Ok(Syntax::Exists(self.enclosed(")")?)),
+            "arg" => Ok(Syntax::Argument(self.enclosed(")")?)),
             "resident" => {
-                let name = self.word();
-                let expr = Expr::Resident(self.scope.overlay(name)?, Arc::new(Expr::Constant(1)));
-                if self.take(")") {
-                    Ok(Expr::Exists(Arc::new(expr)))
-                } else {
-                    Err(self.expected("`)`"))
-                }
+                let overlay = self.word().into();
+                self.close(")").map(|()| Syntax::Resident(overlay))
             }
-            _ => match Type::named(word) {
-                Some(kind) => Ok(Expr::Read(kind, Arc::new(self.enclosed(Role::Address, ")")?))),
-                None => {
-                    let known = Type::NAMES
-                        .map(|(name, _)| name)
-                        .into_iter()
-                        .chain(["exists", "arg", "resident"]);
-                    Err(format!(
-                        "unknown function `{word}`; {}",
-                        sameframe_oracle::suggestion(word, known)
-                    ))
-                }
-            },
+            _ if let Some(primitive) = Primitive::named(name) => {
+                Ok(Syntax::Read(primitive, self.enclosed(")")?))
+            }
+            _ => {
+                let reads = Primitive::NAMES.map(|(name, _)| name);
+                let known = reads.into_iter().chain(["exists", "arg", "resident"]);
+                Err(format!("unknown function `{name}`; {}", suggestion(name, known)))
+            }
         }
     }
 }

@@ -1,34 +1,43 @@
 //! The names that expressions can use.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use sameframe_machine::Address;
 use sameframe_machine::isa::RegisterId;
-use sameframe_oracle::{Error, Result, suggestion};
+use sameframe_oracle::{Error, Result};
+use sameframe_types::{Primitive, nearest_name, suggestion};
 
-use super::parse::{Role, parse};
-use super::{Expr, Operator, Search, Signature};
-use crate::document::{Content, Node};
-use crate::{Original, Type};
+use super::parse::{Syntax, parse};
+use super::{Expr, Formula, Operator, Search};
+use crate::Original;
+use crate::document::Located;
+use crate::spec::{ObjectSpec, SearchSpec, Stepping};
 
 const MAX_SIZE: u64 = 2000;
 const MAX_COST: u64 = 2_000_000;
 
-/// Parameters, objects, fields, symbols and registers.
+/// What a name is looked up as first: a field and a symbol may share one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Address,
+    Value,
+}
+
+/// Parameters, objects, fields, symbols and registers. The default knows only numbers.
 #[derive(Clone, Default)]
 pub struct Scope {
-    /// Without a game, a scenario is only checked for form, and every unknown name passes.
     original: Option<Arc<Original>>,
     /// Parameters and objects.
-    named: Vec<(String, Expr)>,
-    fields: Vec<(String, Expr)>,
+    named: HashMap<String, Expr>,
+    fields: HashMap<String, Expr>,
 }
 
 impl Scope {
-    pub(crate) fn new(original: Option<Arc<Original>>, parameters: &[(String, i64)]) -> Self {
-        let named =
-            parameters.iter().map(|(name, value)| (name.clone(), Expr::Constant(*value))).collect();
-        Self { original, named, fields: Vec::new() }
+    pub(crate) fn new(original: Arc<Original>, parameters: &[(String, i64)]) -> Self {
+        let constant = |(name, value): &(String, i64)| (name.clone(), Expr::Constant(*value));
+        let named = parameters.iter().map(constant).collect();
+        Self { original: Some(original), named, fields: HashMap::new() }
     }
 
     pub fn original(&self) -> Option<&Original> {
@@ -40,131 +49,162 @@ impl Scope {
     }
 
     /// An expression in which a symbol wins over a field of the same name.
-    pub fn address(&self, node: &Node) -> Result<Expr> {
-        self.read(node, Role::Address)
+    pub fn address(&self, formula: &Formula) -> Result<Expr> {
+        self.bind(&formula.syntax, Role::Address).map_err(|cause| formula.place.error(cause))
     }
 
     /// An expression in which a field wins over a symbol of the same name.
-    pub fn value(&self, node: &Node) -> Result<Expr> {
-        self.read(node, Role::Value)
+    pub fn value(&self, formula: &Formula) -> Result<Expr> {
+        self.bind(&formula.syntax, Role::Value).map_err(|cause| formula.place.error(cause))
     }
 
-    /// An address that does not depend on the running game, and the expression that says whether
-    /// its overlay is resident.
-    pub fn fixed_address(&self, node: &Node) -> Result<(Address, Expr)> {
-        let expr = self.address(node)?;
-        match expr.fixed() {
-            Some(value) => Ok((value as Address, expr)),
-            None if self.original.is_none() => Ok((0, expr)),
-            None => Err(node.error(format_args!(
-                "`{}` must be a fixed address: numbers and symbols only",
-                node.key
-            ))),
-        }
+    pub fn optional_value(&self, formula: &Option<Formula>) -> Result<Option<Expr>> {
+        formula.as_ref().map(|formula| self.value(formula)).transpose()
     }
 
-    /// The register that a value names.
-    pub fn register(&self, node: &Node) -> Result<RegisterId> {
-        let name = node.text()?;
-        let Some(isa) = self.original().map(Original::isa) else { return Ok(0) };
-        isa.register_named(name).ok_or_else(|| {
-            let hint = suggestion(name, isa.registers().iter().map(|register| register.name));
-            node.error(format_args!("unknown register `{name}`; {hint}"))
+    /// A number that does not depend on the running game.
+    pub fn constant(&self, formula: &Formula) -> Result<i64> {
+        self.address(formula)?.fixed().ok_or_else(|| {
+            let key = &formula.key;
+            formula.place.error(format_args!("`{key}` must be fixed: numbers and symbols only"))
+        })
+    }
+
+    pub fn register(&self, name: &Located<String>) -> Result<RegisterId> {
+        let isa = self.original().and_then(Original::isa);
+        let isa = isa.ok_or_else(|| crate::runner::needs_oracle().context(&name.place))?;
+        isa.register_named(&name.value).ok_or_else(|| {
+            let hint =
+                suggestion(&name.value, isa.registers().iter().map(|register| register.name));
+            name.place.error(format_args!("unknown register `{}`; {hint}", name.value))
         })
     }
 
     /// An expression from the command line.
     pub fn parse(&self, text: &str) -> Result<Expr> {
-        parse(text, self, Role::Address).and_then(within_limits).map_err(Error::bad_input)
+        parse(text).and_then(|syntax| self.bind(&syntax, Role::Address)).map_err(Error::bad_input)
     }
 
-    /// Adds an entry of `[objects]`: an address, or a search for a record.
-    pub(crate) fn add_object(&mut self, node: &Node) -> Result<()> {
-        let expr = if node.is_table() { self.search(node)? } else { self.address(node)? };
-        self.named
-            .push((node.key.clone(), within_limits(expr).map_err(|cause| node.error(cause))?));
+    pub(crate) fn add_object(&mut self, name: &str, object: &ObjectSpec) -> Result<()> {
+        let expr = match object {
+            ObjectSpec::Address(at) => self.address(at)?,
+            ObjectSpec::Search(search) => {
+                within_limits(self.search(search)?).map_err(|cause| search.place.error(cause))?
+            }
+        };
+        self.named.insert(name.into(), expr);
         Ok(())
     }
 
     pub(crate) fn add_field(&mut self, name: &str, value: Expr) {
-        self.fields.push((name.into(), value));
+        self.fields.insert(name.into(), value);
     }
 
-    fn search(&mut self, node: &Node) -> Result<Expr> {
-        node.expect_keys(&["first", "stride", "next", "count", "where"])?;
-        let first = self.address(node.require("first")?)?;
-        let count = node.require("count")?.integer(1..=65_536)?;
-        let mut inner = self.clone();
-        inner.named.push(("it".into(), Expr::It));
-        let next = match node.get("next") {
-            Some(next) => inner.address(next)?,
-            None => Expr::binary(Operator::Add, Expr::It, inner.address(node.require("stride")?)?),
-        };
-        let condition = inner.value(node.require("where")?)?;
-        Ok(Expr::Search(Arc::new(Search { first, next, count, condition })))
+    fn search(&mut self, search: &SearchSpec) -> Result<Expr> {
+        let first = self.address(&search.first)?;
+        let (next, condition) = self.with_it(|scope| {
+            let next = match &search.stepping {
+                Stepping::Next(next) => scope.address(next)?,
+                Stepping::Stride(stride) => {
+                    Expr::binary(Operator::Add, Expr::It, scope.address(stride)?)
+                }
+            };
+            Ok((next, scope.value(&search.condition)?))
+        })?;
+        Ok(Expr::Search(Arc::new(Search { first, next, count: search.count, condition })))
     }
 
-    fn read(&self, node: &Node, role: Role) -> Result<Expr> {
-        match &node.content {
-            Content::Integer(value) => Ok(Expr::Constant(*value)),
-            Content::Flag(flag) => Ok(Expr::Constant((*flag).into())),
-            Content::Text(text) => {
-                parse(text, self, role).and_then(within_limits).map_err(|cause| node.error(cause))
+    /// Binds expressions in which `it` is the record under consideration.
+    fn with_it<T>(&mut self, bind: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        let hidden = self.named.insert("it".into(), Expr::It);
+        let bound = bind(self);
+        self.named.remove("it");
+        self.named.extend(hidden.map(|object| ("it".into(), object)));
+        bound
+    }
+
+    fn bind(&self, syntax: &Syntax, role: Role) -> Result<Expr, String> {
+        self.resolve(syntax, role).and_then(within_limits)
+    }
+
+    fn resolve(&self, syntax: &Syntax, role: Role) -> Result<Expr, String> {
+        let inner = |syntax, role| self.resolve(syntax, role).map(Arc::new);
+        Ok(match syntax {
+            Syntax::Number(value) => Expr::Constant(*value),
+            Syntax::Name(name) => self.look_up(name, role)?,
+            Syntax::Read(primitive, at) => Expr::Read(*primitive, inner(at, Role::Address)?),
+            Syntax::Pointer(at) => Expr::Pointer(inner(at, Role::Address)?),
+            Syntax::Cast(primitive, value) => Expr::Cast(*primitive, inner(value, role)?),
+            Syntax::Exists(value) => Expr::Exists(inner(value, role)?),
+            Syntax::Argument(index) => match self.resolve(index, Role::Value)?.fixed() {
+                Some(index @ 0..64) => Expr::Argument(index as usize),
+                _ => return Err("`arg` takes a number from 0 to 63".into()),
+            },
+            Syntax::Resident(overlay) => {
+                let mark = self.game_names(overlay)?.overlay(overlay)?;
+                Expr::Exists(Arc::new(Expr::Resident(mark, Arc::new(Expr::Constant(1)))))
             }
-            _ => Err(node.error(format_args!(
-                "`{}` must be a whole number, or an expression in quotes",
-                node.key
-            ))),
-        }
+            Syntax::Binary(operator, left, right) => {
+                Expr::binary(*operator, self.resolve(left, role)?, self.resolve(right, role)?)
+            }
+        })
     }
 
-    pub(super) fn overlay(&self, name: &str) -> Result<Arc<Signature>, String> {
-        match &self.original {
-            Some(original) => original.overlay(name),
-            None => Ok(Arc::new(Signature { at: 0, bytes: Vec::new() })),
-        }
+    fn game_names(&self, name: &str) -> Result<&Original, String> {
+        self.original().ok_or_else(|| format!("`{name}` is not a number"))
     }
 
-    pub(super) fn resolve(&self, name: &str, role: Role) -> Result<Expr, String> {
-        let find = |list: &[(String, Expr)]| {
-            list.iter().rev().find(|(known, _)| known == name).map(|(_, e)| e.clone())
-        };
-        let counter = match name {
+    fn look_up(&self, name: &str, role: Role) -> Result<Expr, String> {
+        if let Some(expr) = self.named.get(name) {
+            return Ok(expr.clone());
+        }
+        let state = || self.state(name).or_else(|| self.register_expression(name));
+        if let Some(expr) = state().filter(|_| role == Role::Value) {
+            return Ok(expr);
+        }
+        let symbol = self.game_names(name)?.symbol(name);
+        symbol.or_else(|cause| state().ok_or_else(|| self.unknown(name, cause)))
+    }
+
+    fn state(&self, name: &str) -> Option<Expr> {
+        self.fields.get(name).cloned().or(match name {
             "tick" => Some(Expr::Tick),
             "vsyncs" => Some(Expr::VSyncs),
             _ => None,
+        })
+    }
+
+    /// `d0`, or `d0.w`.
+    fn register_expression(&self, name: &str) -> Option<Expr> {
+        let isa = self.original()?.isa()?;
+        if let Some(id) = isa.register_named(name) {
+            return Some(Expr::Register(id));
+        }
+        let (whole, size) = name.rsplit_once('.')?;
+        let primitive = match size {
+            "b" => Primitive::U8,
+            "w" => Primitive::U16,
+            "l" => Primitive::U32,
+            _ => return None,
         };
-        let state = find(&self.fields).or(counter);
-        if let Some(expr) = find(&self.named).or(state.clone().filter(|_| role == Role::Value)) {
-            return Ok(expr);
-        }
-        let Some(original) = &self.original else { return Ok(Expr::VSyncs) };
-        let register = original.isa().register_named(name).map(Expr::Register).or_else(|| {
-            let (whole, size) = name.rsplit_once('.')?;
-            let kind = [("b", Type::U8), ("w", Type::U16), ("l", Type::U32)]
-                .into_iter()
-                .find(|&(s, _)| s == size)?
-                .1;
-            Some(Expr::Cast(kind, Arc::new(Expr::Register(original.isa().register_named(whole)?))))
-        });
-        if let Some(register) = register.clone().filter(|_| role == Role::Value) {
-            return Ok(register);
-        }
-        original
-            .symbol(name)
-            .or_else(|cause| state.or(register).ok_or_else(|| self.unknown(name, cause)))
+        Some(Expr::Cast(primitive, Arc::new(Expr::Register(isa.register_named(whole)?))))
     }
 
     fn unknown(&self, name: &str, cause: String) -> String {
-        let own = self.named.iter().chain(&self.fields).map(|(known, _)| known.as_str());
-        if name.len() >= 3 && name.chars().all(|c| c.is_ascii_hexdigit()) {
-            format!("`{name}` is neither a number nor a known name; for hexadecimal write 0x{name}")
-        } else if sameframe_formats::nearest_name(name, own.clone()).is_some()
-            && !cause.contains("did you mean")
-        {
-            format!("unknown name `{name}`; {}", suggestion(name, own))
-        } else {
-            cause
+        let mut own: Vec<_> =
+            self.named.keys().chain(self.fields.keys()).map(String::as_str).collect();
+        // The hint must not depend on the maps' order.
+        own.sort_unstable();
+        match nearest_name(name, own) {
+            _ if name.len() >= 3 && name.chars().all(|c| c.is_ascii_hexdigit()) => {
+                format!(
+                    "`{name}` is neither a number nor a known name; for hexadecimal write 0x{name}"
+                )
+            }
+            Some(nearest) if !cause.contains("did you mean") => {
+                format!("unknown name `{name}`; did you mean `{nearest}`?")
+            }
+            _ => cause,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use sameframe::{Error, PortCall, Result};
+use sameframe::{Error, Event, PortCall, Result};
 use sameframe_calls::Signature;
 use sameframe_scenario::Session;
 use serde_json::{Value as Json, json};
@@ -30,9 +30,15 @@ pub struct Args {
     overrides: Overrides,
 }
 
+#[derive(serde::Serialize)]
+struct Called<'a> {
+    result: &'a Json,
+    events: &'a [Event],
+}
+
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
     let mut session = args.overrides.start_and_play(&args.target)?;
-    let is_declared = Signature::names(&session)?.contains(&args.function);
+    let is_declared = Signature::names(&session).contains(&args.function);
     let split = |arg: &'_ String| match arg.split_once('=') {
         Some((register, value)) if !is_declared && !value.starts_with('=') => {
             (Some(register.trim().to_owned()), value.to_owned())
@@ -72,7 +78,7 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     };
     let lines: Vec<_> =
         reply.events.iter().map(|event| format!("calls {event}")).chain([result]).collect();
-    output.result(&json!({"result": reply.result, "events": reply.events}), lines.join("\n"));
+    output.result(&Called { result: &reply.result, events: &reply.events }, lines.join("\n"));
     Ok(Exit::Done)
 }
 

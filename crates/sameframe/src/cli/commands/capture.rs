@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use sameframe::{Error, ErrorKind, Result};
 use sameframe_calls::{Capture, Signature};
 use sameframe_scenario::{Advance, Session};
-use serde_json::json;
 
 use crate::output::{Exit, Output};
 use crate::target::{Overrides, check_output};
@@ -31,6 +30,12 @@ pub struct Args {
     distinct: bool,
     #[command(flatten)]
     overrides: Overrides,
+}
+
+#[derive(serde::Serialize)]
+struct Captured {
+    cases: u64,
+    ticks: u64,
 }
 
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
@@ -72,7 +77,7 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     }
     capture.finish()?;
     output.result(
-        &json!({"cases": cases, "ticks": ticks}),
+        &Captured { cases, ticks },
         format_args!("{cases} calls in {ticks} ticks, written to {}", args.out.display()),
     );
     Ok(Exit::Done)

@@ -8,7 +8,7 @@ use sameframe_scenario::{Scenario, Session};
 
 use crate::output::{Exit, Output};
 use crate::suite::{Suite, Verdict};
-use crate::target::{Overrides, Patience};
+use crate::target::{Overrides, Timeout};
 
 /// Replay calls against a port; given the game, also generate inputs, shrink and explain failures
 #[derive(clap::Args)]
@@ -31,7 +31,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
     #[command(flatten)]
-    patience: Patience,
+    timeout: Timeout,
     #[command(flatten)]
     overrides: Overrides,
     #[command(flatten)]
@@ -61,7 +61,7 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     let work = |job: &Option<Scenario>| check(job.as_ref(), name(job), &files, &args, output);
     args.suite.run(&jobs, output, work, |job, outcome| match outcome {
         Ok(report) => verdict(&report, output),
-        Err(error) if matches!(error.kind(), ErrorKind::NothingChecked | ErrorKind::Skipped) => {
+        Err(error) if error.is_skip() => {
             let report =
                 Report { reason: Some(error.to_string()), ..Report::new(name(job), Vec::new()) };
             Verdict { is_excused: error.kind() == ErrorKind::Skipped, ..verdict(&report, output) }
@@ -78,7 +78,7 @@ fn check(
     output: &Output,
 ) -> Result<Report> {
     let session = scenario.map(Session::start).transpose()?;
-    let mut port = args.patience.spawn(&args.port)?;
+    let mut port = args.timeout.spawn(&args.port)?;
     let mut hello = scenario.map(Hello::of).unwrap_or_default();
     hello.fields.clear();
     port.start(&hello)?;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use sameframe::{Error, ErrorKind, Result};
 use sameframe_compare::{
-    Comparison, Lockstep, PortSide, Reference, Side, TraceSide, report_page, untyped_fields,
+    Comparison, GameSide, Lockstep, Side, TraceSide, report_page, scenario_of_trace,
 };
 use sameframe_formats::{Trace, write_atomically};
 use sameframe_scenario::{Scenario, Session};
@@ -13,7 +13,7 @@ use super::core_host::Cores;
 use super::gdb;
 use crate::output::{Exit, Output};
 use crate::suite::{Suite, Verdict};
-use crate::target::{Overrides, Patience, check_output};
+use crate::target::{Overrides, Timeout, check_output};
 
 /// Find the first tick and field in which a port differs, and the instruction that wrote it
 #[derive(clap::Args)]
@@ -46,7 +46,7 @@ pub struct Args {
     #[arg(default_missing_value = gdb::DEFAULT_PORT, conflicts_with = "original")]
     gdb: Option<u16>,
     #[command(flatten)]
-    patience: Patience,
+    timeout: Timeout,
     #[command(flatten)]
     overrides: Overrides,
     #[command(flatten)]
@@ -95,14 +95,10 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     let exit = args.suite.run(&jobs, output, work, |job, outcome| {
         let (comparison, is_excused) = match outcome {
             Ok(comparison) => (comparison, false),
-            Err(error)
-                if matches!(error.kind(), ErrorKind::NothingChecked | ErrorKind::Skipped) =>
-            {
-                (
-                    Comparison::skipped(job.name.clone(), error.to_string()),
-                    error.kind() == ErrorKind::Skipped,
-                )
-            }
+            Err(error) if error.is_skip() => (
+                Comparison::skipped(job.name.clone(), error.to_string()),
+                error.kind() == ErrorKind::Skipped,
+            ),
             Err(error) => return Verdict::of_error(job.name.clone(), &error, output),
         };
         output.warn(&comparison.warnings);
@@ -153,7 +149,7 @@ fn jobs_of(path: &Path, args: &Args) -> Vec<Job> {
             };
             let trace = Trace::open(path).map_err(not_a_scenario);
             vec![job(
-                trace.and_then(|trace| Scenario::of_trace(path, untyped_fields(&trace), &settings)),
+                trace.and_then(|trace| scenario_of_trace(&trace, &settings)),
                 Some(path.into()),
             )]
         }
@@ -170,34 +166,18 @@ fn compare(
     args: &Args,
     output: &Output,
 ) -> Result<Comparison> {
-    let (mut session, mut recorded);
-    let original = match recording {
-        Some(path) => {
-            recorded = TraceSide::open(path, scenario, false)?;
-            Reference::Outside(&mut recorded)
-        }
-        None => {
-            session = match args.core_is_the_port() {
-                true => Session::start(scenario)?,
-                false => args.cores.start(scenario)?,
-            };
-            Reference::Oracle(&mut session)
-        }
+    let original: Box<dyn Side> = match recording {
+        Some(path) => Box::new(TraceSide::open(path, scenario, false)?),
+        None if args.core_is_the_port() => Box::new(GameSide::new(Session::start(scenario)?)),
+        None => args.cores.side(scenario)?,
     };
-    let mut pipe;
-    let mut port: Box<dyn Side> = match (&args.port, &args.trace, &args.port_game) {
-        (Some(command_line), ..) => {
-            pipe = args.patience.spawn(command_line)?;
-            Box::new(PortSide::start(&mut pipe, command_line, scenario)?)
-        }
+    let port = match (&args.port, &args.trace, &args.port_game) {
+        (Some(command_line), ..) => args.timeout.port_side(command_line, scenario)?,
         (_, Some(trace), _) => Box::new(TraceSide::open(trace, scenario, true)?),
-        (.., Some(game)) => Box::new(args.cores.start(&scenario.with_other_game(game))?),
-        _ => Box::new(args.cores.start(scenario)?),
+        (.., Some(game)) => args.cores.side(&scenario.with_other_game(game))?,
+        (None, None, None) => args.cores.side(scenario)?,
     };
-    let lockstep = Lockstep::new(scenario, original, port.as_mut(), args.report.is_some())?;
+    let lockstep = Lockstep::new(scenario, original, port, args.report.is_some())?;
     let mut progress = output.progress(scenario.name(), lockstep.length());
-    lockstep.run(|tick| {
-        progress.set(tick);
-        Ok(())
-    })
+    lockstep.run(|tick| progress.set(tick))
 }

@@ -1,12 +1,13 @@
 //! `sameframe core-host`, the child process that holds a libretro core, and the options that start one.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use sameframe::{Error, Result};
-use sameframe_libretro::{CoreMachine, CoreProcess, Settings};
-use sameframe_scenario::{Scenario, Session};
+use sameframe_compare::{GameSide, Side};
+use sameframe_libretro::{CoreEmulator, CoreProcess, Settings};
+use sameframe_scenario::{Core, Scenario, Session};
 
 use crate::output::{Exit, Output};
 
@@ -36,20 +37,26 @@ pub struct Cores {
 
 impl Cores {
     /// Starts a scenario in the core if there is one, and otherwise in our own oracle.
-    pub fn start(&self, scenario: &Scenario) -> Result<Session> {
-        let Some(core) = &self.core else { return Session::start(scenario) };
+    pub fn side(&self, scenario: &Scenario) -> Result<Box<dyn Side>> {
+        Ok(match &self.core {
+            Some(core) => Box::new(GameSide::new(self.start(core, scenario)?)),
+            None => Box::new(GameSide::new(Session::start(scenario)?)),
+        })
+    }
+
+    pub fn start(&self, core: &Path, scenario: &Scenario) -> Result<Session<Core>> {
         if scenario.settings().bios.is_some() {
             let hint = "give its folder with --core-option host.system=DIR";
             return Err(Error::bad_input(format!("a core finds its BIOS by name: {hint}")));
         }
         let failed = |error: sameframe_libretro::Error| Error::bad_input(error.to_string());
-        Session::start_outside(scenario, |game| {
+        Session::start_in_core(scenario, |game| {
             let mut settings = Settings::new(core, game.path());
             self.core_option.iter().try_for_each(|option| settings.set(option)).map_err(failed)?;
             let mut host = Command::new(std::env::current_exe().map_err(Error::other)?);
             host.arg("core-host");
             let process = CoreProcess::start(host, &settings, TIMEOUT).map_err(failed)?;
-            Ok(Box::new(CoreMachine::new(process, game.console())))
+            Ok(Box::new(CoreEmulator::new(process, game.console())))
         })
     }
 }

@@ -55,11 +55,13 @@ pub fn open(
     }
     drop(progress);
     let write = field.and_then(|name| scenario.field_named(name).ok()).and_then(|field| {
-        let (at, kind) = (session.field_address(field)?, scenario.fields()[field].kind?);
+        let (at, kind) = (session.field_address(field)?, scenario.fields()[field].number.primitive);
         let mut past = session.oracle_mut().past();
         past.last_write(at, kind.width() as u32, past.span())
     });
-    output.warn(session.input().warnings().iter().chain(session.original().symbols.warnings()));
+    output.warn(
+        session.input().script().warnings().iter().chain(session.original().symbols.warnings()),
+    );
     let command = server.gdb_command(session.oracle().console());
     let listening = json!({"address": server.address().to_string(), "command": command});
     output.result(&listening, format!("Waiting for GDB. In another terminal:\n  {command}"));

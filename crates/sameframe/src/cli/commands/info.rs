@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 
 use sameframe::{Error, Result, Settings};
 use sameframe_formats::{
-    Content, Game, PadScript, Radix, SymbolKind, Symbols, Trace, nearest_name, write_atomically,
+    Content, Game, PadScript, Radix, SymbolKind, Symbols, Trace, write_atomically,
 };
 use sameframe_scenario::Scenario;
+use sameframe_types::nearest_name;
 use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 
@@ -163,7 +164,7 @@ fn scenario(path: &Path) -> Result<Facts> {
         .ok_or_else(|| Error::bad_input("this is not a scenario"))?;
     let fields: Vec<&str> = first.fields().iter().map(|field| field.name.as_str()).collect();
     let mut facts = Facts::of_kind("scenario");
-    facts.add("game", first.game_path()?.display().to_string());
+    facts.add("game", first.game_path().display().to_string());
     facts.add("runs", runs.len());
     facts.add_shown("fields", &fields, fields.join(", "));
     Ok(facts)

@@ -73,7 +73,7 @@ fn examine(args: &Args, output: &Output) -> Result<Report> {
     if args.seen {
         return Err(Error::bad_input("--seen needs a run: give a scenario, --ticks or --input"));
     }
-    let game = Game::open(scenario.game_path()?)?;
+    let game = Game::open(scenario.game_path())?;
     let mut symbols = Symbols::default();
     for path in &overrides.symbols {
         symbols.merge(Symbols::open(path)?);

@@ -3,15 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use sameframe::{Error, Result};
-use sameframe_compare::{Lockstep, PortSide, Reference};
+use sameframe_compare::{GameSide, Lockstep};
 use sameframe_formats::{PadScript, write_atomically};
 use sameframe_oracle::Tooling;
 use sameframe_scenario::{Scenario, Session};
 use sameframe_window::{Deck, Ending, OriginalStage, PairStage, PlayroomStage, Stage, Window};
-use serde_json::{Map, json};
+use serde::Serialize;
 
+use super::run::Ran;
 use crate::output::{Exit, Output};
-use crate::target::{Overrides, Patience, check_output};
+use crate::target::{Overrides, Timeout, check_output};
 
 /// The options that mean nothing to the native playroom.
 const FOR_ORIGINALS: [&str; 9] =
@@ -46,7 +47,7 @@ pub struct Args {
     #[arg(long)]
     overlay: bool,
     #[command(flatten)]
-    patience: Patience,
+    timeout: Timeout,
     #[command(flatten)]
     overrides: Overrides,
 }
@@ -54,13 +55,13 @@ pub struct Args {
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
     let Some(target) = &args.target else { return play_playroom(&args, output) };
     let scenario = args.overrides.load(target)?;
-    let script = scenario.input()?;
+    let script = PadScript::clone(scenario.input()?.script());
     if script.movie().is_some() && args.record.is_some() {
         return Err(Error::bad_input(
             "a movie goes by VSyncs and sets up the console, so it cannot be recorded as a pad script",
         ));
     }
-    let mut run = Run::new(&args, script, scenario.ticks(), Some(&scenario.game_path()?))?;
+    let mut run = Run::new(&args, script, scenario.ticks(), Some(scenario.game_path()))?;
     match &args.port {
         Some(command) => play_pair(&mut run, &scenario, command, output),
         None => play_original(&mut run, &scenario, output),
@@ -126,6 +127,23 @@ impl<'a> Run<'a> {
     }
 }
 
+/// Where a game of the native playroom ended.
+#[derive(Serialize)]
+struct Played {
+    ticks: u64,
+    won: bool,
+    fields: PlayerFields,
+}
+
+#[derive(Serialize)]
+struct PlayerFields {
+    x: i32,
+    y: i32,
+    z: i32,
+    heading: i64,
+    health: i64,
+}
+
 fn play_playroom(args: &Args, output: &Output) -> Result<Exit> {
     let mut stage = PlayroomStage::new(crate::ports::playroom::start(args.level.as_deref())?);
     let script =
@@ -133,18 +151,22 @@ fn play_playroom(args: &Args, output: &Output) -> Result<Exit> {
     output.warn(script.warnings());
     Run::new(args, script, None, None)?.play(&mut stage)?;
 
-    let (game, player) = (stage.game(), stage.game().player());
-    let (ticks, at, heading) = (game.frame(), player.position, player.heading.0);
-    let fields =
-        json!({"x": at.x, "y": at.y, "z": at.z, "heading": heading, "health": player.health});
-    let goal = if game.is_won() { "; the goal was reached" } else { "" };
-    output.result(
-        &json!({"ticks": ticks, "won": game.is_won(), "fields": fields}),
-        format!(
-            "{ticks} ticks, ending at ({}, {}, {}) with heading {heading}{goal}",
-            at.x, at.y, at.z
-        ),
+    let player = stage.game().player();
+    let (at, heading) = (player.position, player.heading.0);
+    let fields = PlayerFields {
+        x: at.x,
+        y: at.y,
+        z: at.z,
+        heading: heading.into(),
+        health: player.health.into(),
+    };
+    let played = Played { ticks: stage.game().frame().into(), won: stage.game().is_won(), fields };
+    let goal = if played.won { "; the goal was reached" } else { "" };
+    let text = format!(
+        "{} ticks, ending at ({}, {}, {}) with heading {heading}{goal}",
+        played.ticks, at.x, at.y, at.z
     );
+    output.result(&played, text);
     Ok(Exit::Done)
 }
 
@@ -154,24 +176,20 @@ fn play_original(run: &mut Run, scenario: &Scenario, output: &Output) -> Result<
 
     let mut session = stage.into_session();
     output.warn(session.take_warnings());
-    let (ticks, hash) =
-        (run.deck.recording().ticks(), format!("{:016x}", session.oracle_mut().state_hash()));
-    let fields: Map<_, _> = (scenario.fields().iter().zip(session.row()))
-        .map(|(format, value)| (format.name.clone(), json!(value)))
-        .collect();
-    output.result(
-        &json!({"ticks": ticks, "state_hash": hash, "fields": fields}),
-        format!("{ticks} ticks, state hash {hash}"),
-    );
+    let ran = Ran::of(&mut session, run.deck.recording().ticks(), None);
+    output.result(&ran, &ran);
     Ok(Exit::Done)
 }
 
 fn play_pair(run: &mut Run, scenario: &Scenario, command: &str, output: &Output) -> Result<Exit> {
     loop {
-        let mut session = run.start(scenario)?;
-        let mut port = run.args.patience.spawn(command)?;
-        let mut side = PortSide::start(&mut port, command, scenario)?;
-        let lockstep = Lockstep::new(scenario, Reference::Oracle(&mut session), &mut side, false)?;
+        let original = Box::new(GameSide::new(run.start(scenario)?));
+        let lockstep = Lockstep::new(
+            scenario,
+            original,
+            run.args.timeout.port_side(command, scenario)?,
+            false,
+        )?;
         let mut stage = PairStage::new(scenario, lockstep);
         if run.play(&mut stage)? == Ending::Closed {
             let comparison = stage.finish();

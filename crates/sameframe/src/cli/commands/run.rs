@@ -1,13 +1,15 @@
 //! `sameframe run`.
 
-use std::path::PathBuf;
+use std::fmt;
+use std::path::{Path, PathBuf};
 
-use sameframe::{Console, Error, ErrorKind, Result};
+use sameframe::{Error, ErrorKind, Oracle, Result};
 use sameframe_compare::TraceRecorder;
 use sameframe_formats::write_atomically;
 use sameframe_oracle::Tooling;
-use sameframe_scenario::{Advance, Session};
-use serde_json::{Map, json};
+use sameframe_scenario::{Advance, Runner, Session};
+use serde::Serialize;
+use serde_json::{Map, Value as Json, json};
 
 use super::core_host::Cores;
 use crate::output::{Exit, Output};
@@ -43,50 +45,91 @@ pub struct Args {
     cores: Cores,
 }
 
+/// Where a run of the original ended.
+#[derive(Serialize)]
+pub struct Ran {
+    ticks: u64,
+    vsyncs: u64,
+    state_hash: String,
+    tty: String,
+    exit_status: Option<i32>,
+    fields: Map<String, Json>,
+}
+
+impl Ran {
+    pub fn of(session: &mut Session<impl Runner>, ticks: u64, exit_status: Option<i32>) -> Self {
+        let state_hash = format!("{:016x}", session.runner_mut().state_hash());
+        let emulator = session.context().emulator;
+        let fields = session.scenario().fields().iter().zip(session.row());
+        Self {
+            ticks,
+            vsyncs: emulator.vsyncs(),
+            state_hash,
+            tty: tty(session),
+            exit_status,
+            fields: fields.map(|(field, value)| (field.name.clone(), json!(value))).collect(),
+        }
+    }
+}
+
+impl fmt::Display for Ran {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} ticks, {} VSyncs, state hash {}", self.ticks, self.vsyncs, self.state_hash)?;
+        self.exit_status.iter().try_for_each(|status| write!(f, "; exited with status {status}"))
+    }
+}
+
+fn tty(session: &Session<impl Runner>) -> String {
+    String::from_utf8_lossy(&session.context().emulator.tty()).into_owned()
+}
+
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
     let scenario = args.overrides.load(&args.target)?;
     for path in [&args.trace, &args.screenshot, &args.save_state].into_iter().flatten() {
         check_output(path, &scenario.files())?;
     }
-    if args.cores.core.is_some() && (args.save_state.is_some() || args.saves.is_some()) {
-        return Err(Error::bad_input(
+    match &args.cores.core {
+        Some(_) if args.save_state.is_some() || args.saves.is_some() => Err(Error::bad_input(
             "--save-state and --saves need sameframe's own oracle, and not a core",
-        ));
+        )),
+        Some(core) => run_session(args.cores.start(core, &scenario)?, &args, output),
+        None => {
+            let mut session = Session::start(&scenario)?;
+            session.oracle_mut().set_drawing(args.draw);
+            run_session(session, &args, output)
+        }
     }
-    let mut session = args.cores.start(&scenario)?;
-    session.oracle_mut().set_drawing(args.draw);
-    let mut recorder =
-        args.trace.as_deref().map(|path| TraceRecorder::create(path, &scenario)).transpose()?;
+}
+
+fn run_session(mut session: Session<impl Runner>, args: &Args, output: &Output) -> Result<Exit> {
+    let create = |path| TraceRecorder::create(path, session.scenario());
+    let mut recorder = args.trace.as_deref().map(create).transpose()?;
     let played = play(&mut session, recorder.as_mut(), output);
-    let tty = session.oracle().tty();
+    let tty = tty(&session);
     if !tty.is_empty() {
         output.text(tty.strip_suffix('\n').unwrap_or(&tty));
     }
     output.warn(session.take_warnings());
     let (ticks, exit_status) = played?;
     recorder.map(TraceRecorder::finish).transpose()?;
-    save(&args, &mut session)?;
-
-    let (vsyncs, hash) =
-        (session.oracle().vsyncs(), format!("{:016x}", session.oracle_mut().state_hash()));
-    let fields = || scenario.fields().iter().zip(session.row());
-    let ending =
-        exit_status.map_or(String::new(), |status| format!("; exited with status {status}"));
-    let summary = format!("{ticks} ticks, {vsyncs} VSyncs, state hash {hash}{ending}");
-    let lines: Vec<_> = fields()
-        .map(|(format, &value)| format!("{} = {}", format.name, format.show(value)))
-        .chain([summary])
+    if let Some(path) = &args.screenshot {
+        save_screenshot(session.runner_mut(), path)?;
+    }
+    if let Ok(oracle) = session.runner_mut().as_oracle() {
+        save_machine(oracle, args)?;
+    }
+    let ran = Ran::of(&mut session, ticks, exit_status);
+    let fields = session.scenario().fields().iter().zip(session.row());
+    let lines: String = fields
+        .map(|(field, &value)| format!("{} = {}\n", field.name, field.number.show(value)))
         .collect();
-    let values: Map<_, _> =
-        fields().map(|(format, value)| (format.name.clone(), json!(value))).collect();
-    let object = json!({"ticks": ticks, "vsyncs": vsyncs, "state_hash": hash, "tty": tty, "exit_status": exit_status, "fields": values});
-    output.result(&object, lines.join("\n"));
+    output.result(&ran, format_args!("{lines}{ran}"));
     Ok(Exit::Done)
 }
 
 /// The ticks played, and the program's status if it ended.
 fn play(
-    session: &mut Session,
+    session: &mut Session<impl Runner>,
     mut recorder: Option<&mut TraceRecorder>,
     output: &Output,
 ) -> Result<(u64, Option<i32>)> {
@@ -103,30 +146,31 @@ fn play(
             recorder.record(played + 1, session.row(), session.events())?;
         }
     }
+    // With no video, a bare program is run for what it prints, and so is expected to end.
+    let has_video = session.original().console().description().has_video;
     if planned.is_none()
         && session.scenario().is_bare_game()
-        && session.oracle().console() == Console::PlayStation2
+        && !has_video
+        && let Ok(oracle) = session.runner_mut().as_oracle()
     {
         let cause = format!(
             "the program had not exited after {} emulated seconds, and is at {:#x}; give --ticks to run it for a set time",
             DEFAULT_TICKS / 60,
-            session.oracle().pc()
+            oracle.pc()
         );
         return Err(Error::new(ErrorKind::GuestFault, cause));
     }
     Ok((length, None))
 }
 
-fn save(args: &Args, session: &mut Session) -> Result<()> {
-    let oracle = session.oracle_mut();
-    if let Some(path) = &args.screenshot {
-        let no_picture = || {
-            Error::bad_input(
-                "there is no picture: no frame has been finished, or this is the PS2, whose GS is not modelled",
-            )
-        };
-        write_atomically(path, sameframe_html::png(&oracle.picture().ok_or_else(no_picture)?))?;
-    }
+fn save_screenshot(runner: &mut impl Runner, path: &Path) -> Result<()> {
+    let none =
+        "there is no picture: no frame has been finished, or this console's video is not modelled";
+    let picture = runner.picture().ok_or_else(|| Error::bad_input(none))?;
+    Ok(write_atomically(path, sameframe_html::png(&picture))?)
+}
+
+fn save_machine(oracle: &mut Oracle, args: &Args) -> Result<()> {
     if let Some(path) = &args.save_state {
         oracle.save_state(path)?;
     }

@@ -40,7 +40,7 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
         });
         let outcome = outcome.map_err(Error::bad_input)?;
         if let Some(cpu) = unknown {
-            let hint = sameframe_oracle::suggestion(&cpu, CPUS.map(|(name, _)| name));
+            let hint = sameframe_types::suggestion(&cpu, CPUS.map(|(name, _)| name));
             return Err(Error::bad_input(format!(
                 "{}: unknown cpu `{cpu}`; {hint}",
                 file.display()

@@ -61,7 +61,7 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     let mut lines = vec![format!(
         "{}{place} is {} as tick {} ends.",
         args.field,
-        scenario.fields()[field].show(value),
+        scenario.fields()[field].number.show(value),
         args.tick
     )];
     if value != Value::Absent {

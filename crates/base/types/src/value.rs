@@ -1,13 +1,12 @@
-//! The values of fields, and events.
+//! One number, as the original holds it or a port reports it.
 
 use std::fmt;
 
-use sameframe_oracle::Result;
 use serde::{Serialize, Serializer};
 
-use crate::document::Node;
-
 /// What a field holds on one tick.
+///
+/// Public, through `sameframe`.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub enum Value {
@@ -138,135 +137,6 @@ impl Serialize for Value {
             // JSON has no numbers for these.
             Self::Float(value) => serializer.collect_str(&value),
             Self::Double(value) => serializer.serialize_f64(value),
-        }
-    }
-}
-
-/// A call of a named function with its arguments, such as a sound or a draw of `rand`.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Event {
-    /// Its name under the scenario's `[events]`.
-    pub name: String,
-    /// Its arguments, in the scenario's order.
-    pub args: Vec<Value>,
-}
-
-impl Event {
-    /// An event with these arguments.
-    pub fn new<T: Into<Value>>(name: impl Into<String>, args: impl IntoIterator<Item = T>) -> Self {
-        Self { name: name.into(), args: args.into_iter().map(Into::into).collect() }
-    }
-}
-
-impl Event {
-    /// Where a port's events first leave the original's, if they do.
-    #[doc(hidden)]
-    pub fn first_difference(original: &[Self], port: &[Self]) -> Option<usize> {
-        let matches = |&(ours, theirs): &(&Self, &Self)| {
-            let same_args = ours.args.iter().zip(&theirs.args).all(|(a, &b)| a.is_matched_by(b));
-            ours.name == theirs.name && ours.args.len() == theirs.args.len() && same_args
-        };
-        Some(original.iter().zip(port).take_while(matches).count())
-            .filter(|&same| same < original.len().max(port.len()))
-    }
-}
-
-impl fmt::Display for Event {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let args: Vec<_> = self.args.iter().map(Value::to_string).collect();
-        write!(f, "{}({})", self.name, args.join(" "))
-    }
-}
-
-/// How bytes in memory make a number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Type {
-    U8,
-    I8,
-    U16,
-    I16,
-    U32,
-    I32,
-    U64,
-    I64,
-    F32,
-}
-
-impl Type {
-    pub const NAMES: [(&str, Self); 9] = [
-        ("u8", Self::U8),
-        ("i8", Self::I8),
-        ("u16", Self::U16),
-        ("i16", Self::I16),
-        ("u32", Self::U32),
-        ("i32", Self::I32),
-        ("u64", Self::U64),
-        ("i64", Self::I64),
-        ("f32", Self::F32),
-    ];
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::NAMES
-            .iter()
-            .find(|(known, _)| known.eq_ignore_ascii_case(name))
-            .map(|&(_, kind)| kind)
-    }
-
-    pub fn read(node: &Node) -> Result<Self> {
-        node.choice(&Self::NAMES)
-    }
-
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].0
-    }
-
-    /// In bytes.
-    #[inline]
-    pub fn width(self) -> usize {
-        match self {
-            Self::U8 | Self::I8 => 1,
-            Self::U16 | Self::I16 => 2,
-            Self::U32 | Self::I32 | Self::F32 => 4,
-            Self::U64 | Self::I64 => 8,
-        }
-    }
-
-    #[inline]
-    pub fn is_signed(self) -> bool {
-        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
-    }
-
-    /// The low bytes of `bits`, sign- or zero-extended.
-    #[inline]
-    pub fn extend(self, bits: u64) -> i64 {
-        let unused = 64 - 8 * self.width();
-        if self.is_signed() {
-            (bits << unused) as i64 >> unused
-        } else {
-            (bits << unused >> unused) as i64
-        }
-    }
-
-    #[inline]
-    pub fn value(self, bits: u64) -> Value {
-        match self {
-            Self::F32 => Value::Float(f32::from_bits(bits as u32)),
-            Self::U64 => Value::Integer(bits.into()),
-            _ => Value::Integer(self.extend(bits).into()),
-        }
-    }
-
-    /// The bits that store `value`, if it fits the width as either a signed or an unsigned number.
-    pub fn bits(self, value: Value) -> Option<u64> {
-        let bits = 8 * self.width();
-        match (self, value) {
-            (Self::F32, Value::Float(value)) => Some(value.to_bits().into()),
-            (Self::F32, _) => Some((value.to_f64()? as f32).to_bits().into()),
-            (_, Value::Integer(value)) if (-1 << (bits - 1)..1 << bits).contains(&value) => {
-                Some(value as u64 & (u64::MAX >> (64 - bits)))
-            }
-            _ => None,
         }
     }
 }

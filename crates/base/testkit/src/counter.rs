@@ -1,6 +1,6 @@
 //! A cartridge small enough to read, for tests whose expected values follow from its listing.
 
-use crate::program::Scratch;
+use tempfile::TempDir;
 
 /// Each pass of `loop` adds 1 to `count`, and stores `clamp(count)`, at most 5, in `clamped`.
 const CODE: [(usize, &[u16]); 6] = [
@@ -31,7 +31,7 @@ const SYMBOLS: &str = "loop = 0x204;\ndone = 0x22A;\nclamp = 0x300; // type:func
 
 /// A folder with `counter.bin`, and `s.toml`: ten ticks of three fields, with `top` among the plain
 /// keys and `rest` after the fields.
-pub fn counter(top: &str, rest: &str) -> Scratch {
+pub fn folder(top: &str, rest: &str) -> TempDir {
     let mut rom = vec![0; 0x400];
     rom[0x100..0x110].copy_from_slice(b"SEGA MEGA DRIVE ");
     for (at, words) in CODE {
@@ -43,11 +43,15 @@ pub fn counter(top: &str, rest: &str) -> Scratch {
          count = {{ at = 'count', type = 'u16' }}\nclamped = {{ at = 'clamped', type = 'i16' }}\n\
          early = {{ at = 'early', type = 'u16' }}\n{rest}\n"
     );
-    Scratch::with(&[
-        ("counter.bin", &rom),
+    let folder = tempfile::tempdir().expect("a temporary folder");
+    for (name, bytes) in [
+        ("counter.bin", &rom[..]),
         ("counter.sym", SYMBOLS.as_bytes()),
         ("s.toml", scenario.as_bytes()),
-    ])
+    ] {
+        std::fs::write(folder.path().join(name), bytes).expect("room for three small files");
+    }
+    folder
 }
 
 /// The true trace of ten ticks, after `change` has had each tick's row.

@@ -1,13 +1,15 @@
-//! Deciding, tick by tick, what differs, what is accepted, and whether a shift would mend it.
+//! What has differed so far, and whether a shift would mend it.
 
 use std::collections::VecDeque;
 
-use sameframe_scenario::{Accepted, Event, FieldFormat, Scenario, Value};
+use sameframe_scenario::Scenario;
+use sameframe_scenario::spec::FieldSpec;
+use sameframe_types::{Event, Judge, Ruling, Value};
 use sameframe_why::Explanation;
 use serde_json::json;
 
-use crate::comparison::{AcceptedUse, Rows, Tally};
-use crate::{Comparison, Difference, Frame};
+use crate::comparison::{Rows, Tally};
+use crate::{Comparison, Difference, Row};
 
 /// The ticks kept on each side of the first difference.
 const AROUND: usize = 5;
@@ -15,7 +17,7 @@ const AROUND: usize = 5;
 const SHIFTS: [i64; 4] = [1, -1, 2, -2];
 
 /// A difference so near the end that a shift only hides it is not mended by that shift.
-const LEAST_SHIFT_EVIDENCE: u64 = 3;
+const MIN_SHIFT_EVIDENCE: u64 = 3;
 
 /// What a first difference is in.
 #[derive(Clone, Copy)]
@@ -35,15 +37,15 @@ struct Record {
     shift_failed: [bool; 4],
 }
 
-pub(crate) struct Judge {
-    formats: Vec<FieldFormat>,
+pub(crate) struct Findings {
+    formats: Vec<FieldSpec>,
     compared: Vec<usize>,
     /// `None` if events are not compared. If empty, those of every name are.
     event_names: Option<Vec<String>>,
-    accepted: Vec<(Accepted, AcceptedUse)>,
+    judge: Judge,
     /// One per field, and last the events'.
     records: Vec<Record>,
-    recent: VecDeque<(u64, Frame, Frame)>,
+    recent: VecDeque<(u64, Row, Row)>,
     around: Vec<Rows>,
     ticks: u64,
     ticks_since_first: u64,
@@ -51,20 +53,14 @@ pub(crate) struct Judge {
     pub first: Option<Difference>,
 }
 
-impl Judge {
+impl Findings {
     pub fn new(scenario: &Scenario, compared: Vec<usize>, compares_events: bool) -> Self {
         let formats = scenario.fields().to_vec();
-        let unused = |accepted: &Accepted| {
-            let field = formats[accepted.field].name.clone();
-            (
-                accepted.clone(),
-                AcceptedUse { field, reason: accepted.reason.clone(), ticks: 0, largest: 0.0 },
-            )
-        };
         Self {
-            accepted: scenario.accepted().iter().map(unused).collect(),
+            judge: Judge::new(&scenario.spec().accepted),
             records: vec![Record::default(); formats.len() + 1],
-            event_names: compares_events.then(|| scenario.event_names()),
+            event_names: compares_events
+                .then(|| scenario.spec().event_names().map(String::from).collect()),
             formats,
             compared,
             recent: VecDeque::new(),
@@ -76,8 +72,8 @@ impl Judge {
         }
     }
 
-    /// Judges a tick. Returns what differs, if this is the first difference.
-    pub fn judge(&mut self, tick: u64, original: &Frame, port: &mut Frame) -> Option<Culprit> {
+    /// Findingss a tick. Returns what differs, if this is the first difference.
+    pub fn judge(&mut self, tick: u64, original: &Row, port: &mut Row) -> Option<Culprit> {
         match &self.event_names {
             Some(names) => {
                 port.events.retain(|event| names.is_empty() || names.contains(&event.name))
@@ -89,9 +85,9 @@ impl Judge {
         let mut culprit = None;
         for index in 0..self.compared.len() {
             let field = self.compared[index];
-            let (ours, theirs) = (original.row[field], port.row[field]);
+            let (ours, theirs) = (original.fields[field], port.fields[field]);
             self.records[field].was_present |= ours != Value::Absent;
-            if !self.formats[field].same(ours, theirs)
+            if !self.formats[field].number.same(ours, theirs)
                 && self.judge_field(tick, field, ours, theirs)
             {
                 culprit = culprit.or(Some(Culprit::Field(field)));
@@ -119,42 +115,16 @@ impl Judge {
     /// Returns whether the difference counts.
     fn judge_field(&mut self, tick: u64, field: usize, original: Value, port: Value) -> bool {
         let format = &self.formats[field];
-        let distance = format.distance(original, port);
-        let mut note = None;
-        for (bound, used) in
-            self.accepted.iter_mut().filter(|(a, _)| a.field == field && a.during.contains(&tick))
-        {
-            (used.ticks, used.largest) = (used.ticks + 1, used.largest.max(distance));
-            note = match (bound.within, bound.ticks) {
-                (Some(within), _) if distance > within => {
-                    Some(format!("{distance} apart, and {within} is accepted"))
-                }
-                (_, Some(ticks)) if used.ticks > ticks => {
-                    Some(format!("it has differed on over {ticks} ticks"))
-                }
-                _ => return false,
-            }
-            .map(|how| format!("An accepted difference has grown: {how} ({}).", bound.reason));
-        }
+        let Ruling::Differs(note) =
+            self.judge.rule(tick, (&format.name, ""), &format.number, [original, port])
+        else {
+            return false;
+        };
         self.records[field].count(tick);
-        if self.first.is_none() {
-            let has_same_bits = format.kind.is_some_and(|kind| {
-                kind.bits(port).is_some() && kind.bits(port) == kind.bits(original)
-            });
-            let sign = || {
-                has_same_bits.then(|| {
-                    "The bits are the same: one side is signed, and the other is not.".into()
-                })
-            };
-            let shown = [original, port].map(|value| format.show(value));
-            self.first = Some(difference(
-                tick,
-                &format.name,
-                [json!(original), json!(port)],
-                shown,
-                note.or_else(sign),
-            ));
-        }
+        self.first.get_or_insert_with(|| {
+            let shown = [original, port].map(|value| format.number.show(value));
+            difference(tick, &format.name, [json!(original), json!(port)], shown, note)
+        });
         true
     }
 
@@ -178,13 +148,13 @@ impl Judge {
         Culprit::Event(index)
     }
 
-    fn remember(&mut self, tick: u64, original: &Frame, port: &Frame) {
+    fn remember(&mut self, tick: u64, original: &Row, port: &Row) {
         let mut slot = if self.recent.len() > AROUND { self.recent.pop_front() } else { None }
             .unwrap_or_default();
         slot.0 = tick;
-        for (kept, frame) in [(&mut slot.1, original), (&mut slot.2, port)] {
-            kept.row.clone_from(&frame.row);
-            kept.events.clone_from(&frame.events);
+        for (kept, row) in [(&mut slot.1, original), (&mut slot.2, port)] {
+            kept.fields.clone_from(&row.fields);
+            kept.events.clone_from(&row.events);
         }
         self.recent.push_back(slot);
     }
@@ -201,8 +171,8 @@ impl Judge {
                 if shift > 0 { (&newer.1, &older.2) } else { (&older.1, &newer.2) };
             for &field in &self.compared {
                 let failed = &mut self.records[field].shift_failed[index];
-                *failed =
-                    *failed || !self.formats[field].same(original.row[field], port.row[field]);
+                *failed = *failed
+                    || !self.formats[field].number.same(original.fields[field], port.fields[field]);
             }
             self.records[self.formats.len()].shift_failed[index] |=
                 Event::first_difference(&original.events, &port.events).is_some();
@@ -213,10 +183,10 @@ impl Judge {
         self.ticks_since_first += 1;
         if self.ticks_since_first <= AROUND as u64 + 1 {
             let fresh = self.recent.iter().skip(if had_first { self.recent.len() - 1 } else { 0 });
-            let rows = |(tick, original, port): &(u64, Frame, Frame)| Rows {
+            let rows = |(tick, original, port): &(u64, Row, Row)| Rows {
                 tick: *tick,
-                original: original.row.clone(),
-                port: port.row.clone(),
+                original: original.fields.clone(),
+                port: port.fields.clone(),
             };
             self.around.extend(fresh.map(rows));
         }
@@ -226,7 +196,7 @@ impl Judge {
         let differing = || self.records.iter().filter(|record| record.first_tick.is_some());
         let mends =
             |&(index, _): &(usize, i64)| differing().all(|record| !record.shift_failed[index]);
-        let has_evidence = self.ticks_since_first >= LEAST_SHIFT_EVIDENCE;
+        let has_evidence = self.ticks_since_first >= MIN_SHIFT_EVIDENCE;
         SHIFTS.into_iter().enumerate().find(mends).filter(|_| has_evidence).map(|(_, shift)| shift)
     }
 
@@ -253,7 +223,7 @@ impl Judge {
             events_compared: self.events,
             first: self.first,
             differing,
-            accepted: self.accepted.into_iter().map(|(_, used)| used).collect(),
+            accepted: self.judge.uses(),
             formats: self.formats,
             around: self.around,
             ..Comparison::default()

@@ -1,0 +1,183 @@
+//! What a scenario file says, as typed data.
+//!
+//! A file is read once, here, and every mistake of form is found then, whichever command runs. Names
+//! are looked up later, when the game and its symbols are at hand.
+
+mod accept;
+mod console;
+mod field;
+mod function;
+mod game;
+mod lint;
+mod object;
+mod poke;
+mod start;
+mod stub;
+mod tick;
+mod types;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use sameframe_formats::Radix;
+use sameframe_oracle::Result;
+use sameframe_types::Accepted;
+
+pub use console::ConsoleSpec;
+pub use field::{FieldSpec, Fields, Location};
+pub use function::{CaseSpec, FunctionSpec, ItemSpec, Literal};
+pub(crate) use game::{GameSpec, MarkSource, OverlaySpec, SymbolFile};
+pub use lint::AcceptedFinding;
+pub(crate) use object::{ObjectSpec, SearchSpec, Stepping};
+pub(crate) use poke::{ActionSpec, PokeSpec, TriggerSpec, WriteSpec};
+pub(crate) use start::StartStepSpec;
+pub use stub::StubSpec;
+pub(crate) use stub::{Arguments, Callers, LoggedSpec};
+pub(crate) use tick::{CallSpec, TickSpec};
+pub use types::TypeSpec;
+pub(crate) use types::{DomainSpec, StructSpec};
+
+use crate::document::{Content, Node};
+use crate::expression::Formula;
+
+pub(crate) const KEYS: &[&str] = &[
+    "game",
+    "sha1",
+    "symbols",
+    "input",
+    "tick",
+    "ticks",
+    "align",
+    "fields",
+    "objects",
+    "events",
+    "stubs",
+    "start",
+    "stop",
+    "poke",
+    "patch",
+    "accept",
+    "latency",
+    "tick_within",
+    "trace_radix",
+    "parameters",
+    "console",
+    "state",
+    "overlays",
+    "skip",
+    "versions",
+    "functions",
+    "structs",
+    "lint",
+];
+
+/// One version of a scenario. The runs of a sweep share it.
+#[derive(Clone, Debug)]
+pub struct Spec {
+    pub(crate) file: Arc<Path>,
+    pub(crate) game: GameSpec,
+    pub console: ConsoleSpec,
+    pub(crate) state: Option<PathBuf>,
+    pub(crate) input: Option<PathBuf>,
+    /// How many ticks later than the original the port is given each input.
+    pub(crate) latency: i64,
+    pub(crate) start: Vec<StartStepSpec>,
+    pub(crate) tick: TickSpec,
+    /// The VSyncs to wait for the end of one tick.
+    pub(crate) tick_within: Option<u64>,
+    pub(crate) ticks: Option<u64>,
+    pub(crate) stop: Option<Formula>,
+    pub(crate) skips: Vec<SkipSpec>,
+    pub(crate) pokes: Vec<PokeSpec>,
+    pub(crate) objects: Vec<(String, ObjectSpec)>,
+    pub(crate) structs: Vec<StructSpec>,
+    pub fields: Fields,
+    pub(crate) events: Vec<LoggedSpec>,
+    pub(crate) stubs: Vec<StubSpec>,
+    /// The fields by which a trace's rows are matched.
+    pub align: Vec<usize>,
+    pub accepted: Vec<Accepted>,
+    pub trace_radix: Radix,
+    pub functions: Vec<FunctionSpec>,
+    pub accepted_findings: Vec<AcceptedFinding>,
+    /// Every file that it names.
+    pub(crate) files: Vec<PathBuf>,
+}
+
+/// A reason not to run a scenario, or some of its functions, on one version of a game.
+#[derive(Clone, Debug)]
+pub(crate) struct SkipSpec {
+    pub when: Formula,
+    pub reason: String,
+    pub functions: Vec<String>,
+}
+
+impl Spec {
+    pub(crate) fn read(root: &Node) -> Result<Self> {
+        let fields = Fields::new(root.each_entry("fields", FieldSpec::read)?);
+        let mut pokes = root.each("patch", |node| PokeSpec::read(node, &fields, true))?;
+        pokes.extend(root.each("poke", |node| PokeSpec::read(node, &fields, false))?);
+        let mut functions = root.each_entry("functions", FunctionSpec::read)?;
+        Ok(Self {
+            file: root.file().into(),
+            game: GameSpec::read(root)?,
+            console: root.optional("console", ConsoleSpec::read)?.unwrap_or_default(),
+            state: root.optional("state", Node::path)?,
+            input: root.optional("input", Node::path)?,
+            latency: root.optional("latency", |node| node.integer(-60..=60))?.unwrap_or(0),
+            start: root.each("start", |node| StartStepSpec::read(node, &fields))?,
+            tick: root.optional("tick", TickSpec::read)?.unwrap_or(TickSpec::VSyncs(1)),
+            tick_within: root.optional("tick_within", Node::count)?,
+            ticks: root.optional("ticks", Node::count)?,
+            stop: root.optional("stop", Formula::read)?,
+            skips: root.each("skip", SkipSpec::read)?,
+            objects: root
+                .each_entry("objects", |node| Ok((node.key.clone(), ObjectSpec::read(node)?)))?,
+            structs: root.each_entry("structs", StructSpec::read)?,
+            events: root.each_entry("events", LoggedSpec::read_event)?,
+            stubs: root.each_entry("stubs", StubSpec::read)?,
+            align: root.each("align", |name| fields.named_by(name))?,
+            accepted: accept::read_all(root.list("accept"), &fields, &mut functions)?,
+            trace_radix: root.optional("trace_radix", radix)?.unwrap_or_default(),
+            accepted_findings: root.optional("lint", lint::read)?.unwrap_or_default(),
+            files: named_files(root),
+            functions,
+            pokes,
+            fields,
+        })
+    }
+
+    pub fn event_names(&self) -> impl Iterator<Item = &str> {
+        self.events.iter().map(|event| event.name.as_str())
+    }
+}
+
+impl SkipSpec {
+    fn read(node: &Node) -> Result<Self> {
+        node.expect_keys(&["when", "reason", "functions"])?;
+        Ok(Self {
+            when: Formula::read(node.require("when")?)?,
+            reason: node.require("reason")?.text()?.into(),
+            functions: node.each("functions", |name| name.text().map(String::from))?,
+        })
+    }
+}
+
+fn radix(node: &Node) -> Result<Radix> {
+    match node.content {
+        Content::Integer(10) => Ok(Radix::Decimal),
+        Content::Integer(16) => Ok(Radix::Hexadecimal),
+        _ => Err(node.error("`trace_radix` must be 10 or 16")),
+    }
+}
+
+/// Any text that is a file's name counts, so that a new key cannot be forgotten here.
+fn named_files(node: &Node) -> Vec<PathBuf> {
+    match &node.content {
+        Content::List(inner) | Content::Table(inner) => {
+            inner.iter().flat_map(named_files).collect()
+        }
+        Content::Text(_) => node.path().into_iter().filter(|path| path.is_file()).collect(),
+        Content::Integer(_) | Content::Float(_) | Content::Flag(_) => Vec::new(),
+    }
+}

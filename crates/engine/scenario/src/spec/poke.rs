@@ -1,0 +1,125 @@
+//! `[[poke]]` and `[[patch]]`: what they write, and when.
+
+use std::ops::RangeInclusive;
+
+use sameframe_oracle::Result;
+use sameframe_types::{Primitive, Value};
+
+use super::{Fields, Location};
+use crate::document::{Content, Located, Node, Place};
+use crate::expression::Formula;
+
+const WRITE_KEYS: &[&str] = &["at", "field", "register", "type", "value", "bytes", "expect"];
+const TRIGGER_KEYS: &[&str] = &["tick", "last_tick", "when", "on", "repeat"];
+
+#[derive(Clone, Debug)]
+pub(crate) struct WriteSpec {
+    pub place: Place,
+    pub action: ActionSpec,
+    /// It waits until memory holds these bytes.
+    pub expect: Option<Vec<u8>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum ActionSpec {
+    Number { at: Formula, primitive: Primitive, value: Formula },
+    Bytes { at: Formula, bytes: Vec<u8> },
+    Register { name: Located<String>, value: Formula },
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct PokeSpec {
+    pub write: WriteSpec,
+    pub trigger: TriggerSpec,
+    pub when: Option<Formula>,
+    pub repeat: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum TriggerSpec {
+    PowerOn,
+    Ticks(RangeInclusive<u64>),
+    Arrival(Formula),
+    KeptPatch(Formula),
+}
+
+impl WriteSpec {
+    /// A write that has no trigger of its own.
+    pub(super) fn read_plain(node: &Node, fields: &Fields) -> Result<Self> {
+        Self::read(node.expect_keys(WRITE_KEYS)?, fields)
+    }
+
+    fn read(node: &Node, fields: &Fields) -> Result<Self> {
+        let (location, primitive) = match node.get("field") {
+            Some(name) => field_target(name, fields)?,
+            None => (Location::read(node)?, None),
+        };
+        let action = match (location, node.get("bytes")) {
+            (Location::Register(name), _) => {
+                ActionSpec::Register { name, value: Formula::read(node.require("value")?)? }
+            }
+            (Location::Memory(at), Some(bytes)) => ActionSpec::Bytes { at, bytes: bytes.bytes()? },
+            (Location::Memory(at), None) => {
+                let primitive = primitive
+                    .map_or_else(|| node.require("type")?.choice(&Primitive::NAMES), Ok)?;
+                ActionSpec::Number {
+                    at,
+                    primitive,
+                    value: number(node.require("value")?, primitive)?,
+                }
+            }
+        };
+        Ok(Self { place: node.place(), action, expect: node.optional("expect", Node::bytes)? })
+    }
+}
+
+fn field_target(name: &Node, fields: &Fields) -> Result<(Location, Option<Primitive>)> {
+    let field = &fields[fields.named_by(name)?];
+    match &field.location {
+        Some(location) if !field.number.is_partial() => {
+            Ok((location.clone(), Some(field.number.primitive)))
+        }
+        _ => Err(name.error("a field with a mask or shift cannot be poked; use `at` and `type`")),
+    }
+}
+
+/// A number written out must fit, and a float stands for its bits.
+fn number(node: &Node, primitive: Primitive) -> Result<Formula> {
+    let literal = match node.content {
+        Content::Float(value) => Value::Float(value as f32),
+        Content::Integer(value) if primitive.width() < 8 => value.into(),
+        _ => return Formula::read(node),
+    };
+    match primitive.bits(literal) {
+        Some(bits) => Ok(Formula::number(bits as i64, node)),
+        None => Err(node.error(format_args!("{literal} does not fit {}", primitive.name()))),
+    }
+}
+
+impl PokeSpec {
+    pub(super) fn read(node: &Node, fields: &Fields, is_patch: bool) -> Result<Self> {
+        node.expect_keys(&[WRITE_KEYS, TRIGGER_KEYS].concat())?;
+        let write = WriteSpec::read(node, fields)?;
+        let first = node.optional("tick", |tick| tick.integer(1..=u32::MAX.into()))?;
+        let last = node.optional("last_tick", Node::count)?;
+        let repeat = node.optional("repeat", Node::flag)?;
+        let when = node.optional("when", Formula::read)?;
+        let (trigger, repeats_by_default) = match node.get("on") {
+            Some(on) if first.or(last).is_some() => {
+                return Err(on.error(r#"with `on`, put the ticks in `when`: "tick >= 10""#));
+            }
+            Some(on) => (TriggerSpec::Arrival(Formula::read(on)?), true),
+            None if first.or(last).is_some() || when.is_some() || repeat.is_some() => {
+                let is_open = when.is_some() || repeat == Some(true);
+                let last_tick = last.or(first.filter(|_| !is_open)).unwrap_or(u64::MAX);
+                (TriggerSpec::Ticks(first.unwrap_or(1)..=last_tick), last.is_some())
+            }
+            None if is_patch => {
+                node.require("bytes")?;
+                (TriggerSpec::KeptPatch(Formula::read(node.require("at")?)?), true)
+            }
+            None => (TriggerSpec::PowerOn, false),
+        };
+        Ok(Self { write, trigger, when, repeat: repeat.unwrap_or(repeats_by_default) })
+    }
+}

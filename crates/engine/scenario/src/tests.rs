@@ -1,0 +1,79 @@
+//! Expected values follow from the listing of the counter cartridge.
+
+use std::path::Path;
+
+use sameframe_testkit::counter;
+use sameframe_types::Value;
+
+use crate::{Scenario, Session, Settings};
+
+fn start(top: &str, rest: &str) -> Session {
+    let folder = counter::folder(top, rest);
+    Session::start(&Scenario::load(&folder.path().join("s.toml"), &Settings::default()).unwrap())
+        .unwrap()
+}
+
+fn parse(text: &str) -> Result<Vec<Scenario>, String> {
+    let text = format!("game = 'absent.bin'\n{text}");
+    Scenario::parse_all(Path::new("s.toml"), &text, &Settings::default()).map_err(|e| e.to_string())
+}
+
+#[test]
+fn every_table_is_checked_as_the_file_is_read_with_no_game() {
+    for (text, message) in [
+        (
+            "[functions.f]\nretruns = 'i32'",
+            "line 3: unknown key `retruns` in `f`; did you mean `returns`?",
+        ),
+        ("[functions.f]\nargs = [{ type = 'u8', regster = 'd0' }]", "did you mean `register`?"),
+        ("[structs.S]\nx = { type = 'u8', offset = 1 }", "line 3: unknown key `offset`"),
+        ("[lint]\naccept = [{ at = 1, why = 'x' }]", "line 3: unknown key `why`"),
+        ("[console]\nregion = 'mars'", "line 3: unknown region `mars`"),
+        ("[overlays]\ntown = { bytes = '00' }", "line 3: an overlay needs `at`"),
+        ("[[accept]]\nfunction = 'f'\nreason = 'r'\nwithin = 1", "line 3: unknown function `f`"),
+        ("stop = '1 +'", "line 2: `1 +` ends where a number or a name should be"),
+    ] {
+        let error = parse(text).unwrap_err();
+        assert!(error.contains(message), "{error}");
+    }
+}
+
+#[test]
+fn a_sweep_has_every_choice_once_with_the_last_parameter_changing_fastest() {
+    let runs = parse("[parameters]\na = [1, 2]\nfixed = 9\nb = [5, 6, 7]").unwrap();
+    let names: Vec<_> = runs.iter().map(|run| run.name().replace("s.toml ", "")).collect();
+    assert_eq!(names.join(""), "(a=1, b=5)(a=1, b=6)(a=1, b=7)(a=2, b=5)(a=2, b=6)(a=2, b=7)");
+    assert_eq!(runs[4].parameters(), [("a".into(), 2), ("fixed".into(), 9), ("b".into(), 6)]);
+}
+
+#[test]
+fn pokes_that_are_due_together_are_made_in_the_scenarios_order() {
+    let pokes = "[[poke]]\nfield = 'count'\nvalue = 'count * 2'\ntick = 3\n\
+                 [[poke]]\nfield = 'count'\nvalue = 'count + 10'\ntick = 2\nlast_tick = 3";
+    let mut session = start("", pokes);
+    session.play(4).unwrap();
+    assert_eq!(session.row()[0], Value::from((1 + 10 + 1) * 2 + 10 + 1 + 1));
+}
+
+#[test]
+fn checkpoints_branch_and_each_keeps_its_own_past() {
+    let mut session = start("", "");
+    session.play(2).unwrap();
+    let fork_point = session.checkpoint();
+    session.play(8).unwrap();
+    let (trunk, trunk_hash) = (session.checkpoint(), session.oracle_mut().state_hash());
+
+    session.restore(&fork_point).unwrap();
+    session.oracle_mut().write(0xFF_0000, 50u16).unwrap();
+    session.play(5).unwrap();
+    let branch = session.checkpoint();
+
+    let last_write_of_early = |session: &mut Session| session.explain(2, None).writer.unwrap().tick;
+    session.restore(&trunk).unwrap();
+    assert_eq!((session.ticks(), session.oracle_mut().state_hash()), (8, trunk_hash));
+    assert_eq!(last_write_of_early(&mut session), 3);
+    let mut fork = session.fork();
+    fork.restore(&branch).unwrap();
+    assert_eq!((fork.ticks(), fork.row()[0]), (5, 53.into()));
+    assert_eq!(last_write_of_early(&mut fork), 2);
+}

@@ -1,0 +1,106 @@
+//! Laying out the types that a scenario writes, for one console and one set of symbols.
+
+use std::collections::HashMap;
+
+use sameframe_oracle::Result;
+use sameframe_types::{Domain, Member, Number, Primitive, Type, suggestion};
+
+use crate::expression::Scope;
+use crate::spec::{DomainSpec, Spec, StructSpec, TypeSpec};
+
+const MAX_NESTING: usize = 16;
+
+pub struct Types<'a> {
+    structs: &'a [StructSpec],
+    scope: &'a Scope,
+    max_alignment: u32,
+    laid_out: HashMap<&'a str, Type>,
+    nesting: usize,
+}
+
+impl<'a> Types<'a> {
+    pub(crate) fn new(spec: &'a Spec, scope: &'a Scope, max_alignment: u32) -> Self {
+        Self { structs: &spec.structs, scope, max_alignment, laid_out: HashMap::new(), nesting: 0 }
+    }
+
+    /// For a pointer, this is the type of what it points at.
+    pub fn lay_out(&mut self, spec: &TypeSpec) -> Result<Type> {
+        let mut ty = self.named(spec)?;
+        if let Some(stride) = spec.stride {
+            ty = ty.with_size(stride);
+        }
+        for count in spec.counts.iter().rev() {
+            let length = self.scope.constant(count)?;
+            if length <= 0 {
+                return Err(count.place.error("write an array as `i16[9]`"));
+            }
+            let length = length.try_into().unwrap_or(u32::MAX);
+            ty = ty.array(length).map_err(|error| spec.place.error(error))?;
+        }
+        let Some(domain) = &spec.domain else { return Ok(ty) };
+        let domain = self.domain(domain)?;
+        // A member's own domain wins over that of what holds it.
+        Ok(ty.map_numbers(&|number| {
+            if matches!(number.domain, Domain::Any) {
+                number.domain = domain.clone();
+            }
+        }))
+    }
+
+    fn named(&mut self, spec: &TypeSpec) -> Result<Type> {
+        let name = spec.name.as_str();
+        if let Some(primitive) = Primitive::named(name) {
+            let mut number = Number::new(primitive);
+            spec.number_keys.check(primitive)?;
+            spec.number_keys.apply(&mut number);
+            return Ok(Type::of_number(number, self.max_alignment));
+        }
+        if let Some(known) = self.laid_out.get(name) {
+            return spec.number_keys.refuse_for_struct(name).map(|()| known.clone());
+        }
+        let Some(declared) = self.structs.iter().find(|known| known.name == name) else {
+            let primitives = Primitive::NAMES.map(|(name, _)| name);
+            let known = primitives.into_iter().chain(self.structs.iter().map(|s| s.name.as_str()));
+            return Err(spec
+                .place
+                .error(format_args!("unknown type `{name}`; {}", suggestion(name, known))));
+        };
+        if self.nesting == MAX_NESTING {
+            return Err(spec.place.error(format_args!(
+                "structs may nest {MAX_NESTING} deep; does `{name}` hold itself?"
+            )));
+        }
+        self.nesting += 1;
+        let members = self.members(declared);
+        self.nesting -= 1;
+        let ty = Type::of_members(members?).map_err(|error| spec.place.error(error))?;
+        self.laid_out.insert(&declared.name, ty);
+        self.named(spec)
+    }
+
+    /// Members with no `at` follow the one before, aligned as a C compiler would.
+    fn members(&mut self, declared: &StructSpec) -> Result<Vec<Member>> {
+        let mut members = Vec::new();
+        let mut next = 0u32;
+        for member in &declared.members {
+            let ty = self.lay_out(&member.ty)?;
+            let offset = match &member.at {
+                Some(at) => self.scope.constant(at)? as u32,
+                None => next.checked_next_multiple_of(ty.alignment()).unwrap_or(u32::MAX),
+            };
+            next = offset.saturating_add(ty.size());
+            members.push(Member { name: member.name.clone(), offset, ty });
+        }
+        Ok(members)
+    }
+
+    fn domain(&self, domain: &DomainSpec) -> Result<Domain> {
+        Ok(match domain {
+            DomainSpec::Range(range) => Domain::Range(range.clone()),
+            DomainSpec::Values(values) => Domain::Values(
+                values.iter().map(|value| self.scope.constant(value)).collect::<Result<_>>()?,
+            ),
+            DomainSpec::Kept => Domain::Kept,
+        })
+    }
+}
