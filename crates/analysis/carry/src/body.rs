@@ -194,7 +194,7 @@ fn data_uses(map: &CodeMap, instruction: &Instruction) -> SmallVec<[Use; 2]> {
 fn unreferenced_use(program: &Program, instruction: &Instruction) -> Option<Use> {
     let to = match instruction.flow {
         Flow::Next
-            if !program.is_mips()
+            if !program.cpu().splits_addresses
                 && instruction.length >= 6
                 && instruction.mnemonic.starts_with("cmp") =>
         {
@@ -229,7 +229,7 @@ impl<'a> Masker<'a> {
         let mut masker = Self {
             program,
             uses,
-            masks_all: is_upper_half || program.is_mips() && !uses.is_empty(),
+            masks_all: is_upper_half || program.cpu().splits_addresses && !uses.is_empty(),
             stack_pointer: program.isa().stack_pointer(),
             outline: FxHasher::default(),
             constants: FxHasher::default(),

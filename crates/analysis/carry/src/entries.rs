@@ -61,17 +61,17 @@ fn reaches_from_before(map: &CodeMap, head: Address, branch: &Step) -> bool {
 fn is_dispatcher(map: &CodeMap, index: usize) -> bool {
     let steps = map.steps();
     let lead_up = steps[..index].iter().rev().take(BOUND_DISTANCE);
-    !map.program().is_mips()
+    !map.program().cpu().is_usually_compiled
         && matches!(steps[index].instruction.flow, Flow::Jump(Target::Computed(_)))
         && !lead_up
             .take_while(|step| step.falls_through)
             .any(|step| matches!(step.instruction.flow, Flow::Branch { .. }))
 }
 
-/// MIPS code lowers the stack pointer once, as it begins.
+/// Compiled code lowers the stack pointer once, as it begins.
 fn opens_a_frame(map: &CodeMap, step: &Step) -> bool {
     let stack_pointer = map.program().isa().stack_pointer();
-    map.program().is_mips()
+    map.program().cpu().is_usually_compiled
         && step.instruction.effects.iter().any(|effect| {
             matches!(effect.target, Operand::Register(part) if part.id == stack_pointer)
                 && matches!(

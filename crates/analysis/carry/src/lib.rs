@@ -13,6 +13,7 @@ mod build;
 mod contents;
 mod data;
 mod entries;
+mod idioms;
 mod inside;
 mod likeness;
 mod links;
@@ -68,7 +69,7 @@ impl Carry {
             .with_hint("symbols can be carried only between builds for one processor"));
         }
         let mut symbols = symbols.clone();
-        symbols.set_address_mask(if old.is_mips() { 0x1FFF_FFFF } else { 0xFF_FFFF });
+        symbols.set_address_mask(old.cpu().physical_mask);
         let upper_halves = memory::upper_halves([old, new]);
         let addresses: Symbols =
             symbols.iter().filter(|symbol| symbol.kind != SymbolKind::Constant).cloned().collect();
@@ -117,7 +118,7 @@ impl Carry {
             Some(Symbol { address: answer.new?, size, ..symbol.clone() })
         };
         let mut symbols: Symbols = self.symbols.iter().filter_map(carry).collect();
-        symbols.set_address_mask(if self.new.program.is_mips() { 0x1FFF_FFFF } else { 0xFF_FFFF });
+        symbols.set_address_mask(self.new.program.cpu().physical_mask);
         symbols
     }
 

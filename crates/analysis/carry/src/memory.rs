@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use sameframe_codemap::Program;
 use sameframe_machine::Address;
-use sameframe_machine::isa::IsaKind;
+
+use crate::idioms;
 
 const SHORTEST_TEXT: usize = 3;
 const LONGEST_TEXT: usize = 1024;
@@ -13,13 +14,9 @@ const ZEROED_BYTES: u32 = 1 << 20;
 
 /// Whether a linker could have chosen this address. Hardware's are the same in every build.
 pub(crate) fn may_move(program: &Program, at: Address) -> bool {
-    match program.isa().kind() {
-        IsaKind::R3000 => (0x8000_0100..0x8080_0000).contains(&at) || is_loaded(program, at),
-        IsaKind::R5900 => (0x8_0000..0x200_0000).contains(&at) || is_loaded(program, at),
-        IsaKind::M68000 | IsaKind::Z80 => {
-            (0x100..0x40_0000).contains(&at) || (0xE0_0000..0x100_0000).contains(&at)
-        }
-    }
+    let idioms = idioms::of(program);
+    idioms.linked.iter().any(|range| range.contains(&at))
+        || idioms.may_link_at_mirrors && is_loaded(program, at)
 }
 
 fn is_loaded(program: &Program, at: Address) -> bool {
@@ -52,8 +49,8 @@ pub(crate) fn text_at(program: &Program, at: Address) -> Option<&[u8]> {
 /// The address stored at `at`, if the word there could be one.
 pub(crate) fn pointer_at(program: &Program, at: Address) -> Option<Address> {
     let value = program.read(at, 4).filter(|_| at.is_multiple_of(program.alignment()))?;
-    let is_bare = program.is_mips() || matches!(value >> 16, 0..0x40 | 0xFF | 0xE0FF | 0xFFFF);
-    // A mirror of a MIPS address is far more often a float.
-    let to = if program.is_mips() { value } else { program.canonical(value) };
+    let idioms = idioms::of(program);
+    let is_bare = (idioms.is_pointer_upper_half)(value >> 16);
+    let to = if idioms.points_through_mirrors { program.canonical(value) } else { value };
     (is_bare && program.canonical(value) == to && may_move(program, to)).then_some(to)
 }

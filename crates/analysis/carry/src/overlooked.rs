@@ -24,7 +24,7 @@ type Pattern = Vec<(u32, u32, u32)>;
 
 /// The half of the instruction at `at` that says what it does.
 fn opcode(program: &Program, at: Address) -> Option<u32> {
-    program.read(at.wrapping_add(if program.is_mips() { 2 } else { 0 }), 2)
+    program.read(at.wrapping_add(crate::idioms::of(program).opcode_offset), 2)
 }
 
 fn pattern(program: &Program, body: &Body) -> Option<Pattern> {
@@ -39,7 +39,7 @@ fn pattern(program: &Program, body: &Body) -> Option<Pattern> {
 
 /// Whether the bytes before `at` read as a return or a jump.
 fn follows_an_end(program: &Program, at: Address) -> bool {
-    let distances: &[u32] = if program.is_mips() { &[8, 12] } else { &[2, 4, 6] };
+    let distances = crate::idioms::of(program).end_distances;
     let flow = |distance: &u32| program.describe(at.wrapping_sub(*distance)).flow;
     distances
         .iter()

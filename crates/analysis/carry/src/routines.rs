@@ -200,7 +200,7 @@ impl<'a> Matcher<'a> {
         match (a[0].is_run_into, b[0].is_run_into) {
             (false, false) if self.new.follows_code(b[0].address) => true,
             (false, false) | (true, true) => pair.alignment.first() == Some(&(0, 0)),
-            _ => self.have_one_shape(old, pair.new) && self.old.program.is_mips(),
+            _ => self.have_one_shape(old, pair.new) && self.old.program.cpu().is_usually_compiled,
         }
     }
 

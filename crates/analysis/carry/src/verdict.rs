@@ -79,7 +79,7 @@ impl Carry {
     fn differ_in_a_low_half(&self, a: &Line, b: &Line) -> bool {
         const LARGEST_FIELD_OFFSET: u16 = 0x100;
         let words = self.old.program.read(a.address, 4).zip(self.new.program.read(b.address, 4));
-        words.filter(|_| self.old.program.is_mips()).is_some_and(|(a, b)| {
+        words.filter(|_| self.old.program.cpu().splits_addresses).is_some_and(|(a, b)| {
             let takes_an_address = matches!(a >> 26, 0x09 | 0x20..);
             let is_large =
                 [a, b].iter().any(|&word| (word as i16).unsigned_abs() > LARGEST_FIELD_OFFSET);
@@ -103,7 +103,10 @@ impl Carry {
             _ if kind == UseKind::Access && !is_named => {
                 let values = [(&self.old, old), (&self.new, new)].map(|(build, at)| {
                     let is_table = crate::memory::pointer_at(&build.program, at).is_some();
-                    build.program.read(at, 2).filter(|_| !is_table && build.program.is_mips())
+                    build
+                        .program
+                        .read(at, 2)
+                        .filter(|_| !is_table && build.program.cpu().is_usually_compiled)
                 });
                 values[0].zip(values[1]).is_none_or(|(a, b)| a == b)
                     && self.findings.places.agree(old, new) != Some(false)

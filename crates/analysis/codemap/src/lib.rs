@@ -8,8 +8,8 @@
 //! running machine.
 
 mod graph;
+mod idioms;
 mod map;
-mod no_return;
 mod plausible;
 mod program;
 mod recovery;

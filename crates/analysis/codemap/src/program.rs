@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use sameframe_formats::{Console, Content, Elf, Error, Game, Overlay, PsExe};
 use sameframe_m68000::M68000;
-use sameframe_machine::isa::{Instruction, Isa, IsaKind};
+use sameframe_machine::isa::{Architecture, Instruction, Isa, IsaKind};
 use sameframe_machine::{Address, Machine, RegionKind};
 use sameframe_mips::describe::{R3000, R5900};
+
+use crate::idioms::{self, Idioms};
 
 /// The Mega Drive maps this much of a cartridge; the rest needs a mapper.
 const CARTRIDGE_BYTES: usize = 4 << 20;
@@ -15,7 +17,6 @@ const CARTRIDGE_BYTES: usize = 4 << 20;
 const HEADER_BYTES: Address = 0x200;
 /// From the reset vector to the last `TRAP`.
 const VECTORS: Range<Address> = 1..48;
-const MIPS_GP: u8 = 28;
 
 #[derive(Clone)]
 struct Segment {
@@ -29,11 +30,12 @@ struct Segment {
 #[derive(Clone)]
 pub struct Program {
     isa: &'static dyn Isa,
+    cpu: &'static Architecture,
     segments: Vec<Segment>,
     code: Vec<Range<Address>>,
     /// Where execution is known to begin.
     pub entries: Vec<Address>,
-    /// The value of MIPS' `gp`, if the file gives it.
+    /// The value of the global pointer, if the file gives it.
     pub global_pointer: Option<Address>,
 }
 
@@ -42,6 +44,7 @@ impl Program {
     pub fn new(isa: &'static dyn Isa) -> Self {
         Self {
             isa,
+            cpu: isa.architecture(),
             segments: Vec::new(),
             code: Vec::new(),
             entries: Vec::new(),
@@ -147,17 +150,21 @@ impl Program {
     /// All that a machine's memory holds now, unpacked and loaded code included.
     pub fn from_machine(machine: &dyn Machine) -> Self {
         let mut program = Self::new(machine.isa());
+        let has_cartridge = match machine.isa().kind() {
+            IsaKind::M68000 | IsaKind::Z80 => true,
+            IsaKind::R3000 | IsaKind::R5900 => false,
+        };
         for region in machine.regions() {
             let mut bytes = vec![0; region.length as usize];
             if machine.peek(region.start, &mut bytes).is_err() {
                 continue;
             }
-            if region.start == 0 && region.kind == RegionKind::Rom && !program.is_mips() {
+            if region.start == 0 && region.kind == RegionKind::Rom && has_cartridge {
                 let cartridge = Self::from_cartridge(&bytes);
                 program.entries = cartridge.entries;
                 program.code.extend(cartridge.code);
                 program.add_data(0, bytes.into());
-            } else if region.kind == RegionKind::Rom && program.is_mips() {
+            } else if region.kind == RegionKind::Rom && !has_cartridge {
                 // The BIOS is not the game's.
                 program.add_data(region.start, bytes.into());
             } else {
@@ -165,9 +172,8 @@ impl Program {
             }
         }
         program.entries.push(machine.pc());
-        if program.is_mips() {
-            program.global_pointer = Some(machine.register(MIPS_GP) as u32).filter(|&gp| gp != 0);
-        }
+        let global_pointer = program.cpu().global_pointer.map(|id| machine.register(id) as u32);
+        program.global_pointer = global_pointer.filter(|&gp| gp != 0);
         program
     }
 
@@ -176,14 +182,18 @@ impl Program {
         self.isa
     }
 
-    /// Whether it is for the R3000A or R5900.
-    pub fn is_mips(&self) -> bool {
-        matches!(self.isa.kind(), IsaKind::R3000 | IsaKind::R5900)
+    /// The facts about its CPU.
+    pub fn cpu(&self) -> &'static Architecture {
+        self.cpu
+    }
+
+    pub(crate) fn idioms(&self) -> &'static dyn Idioms {
+        idioms::of(self.isa.kind())
     }
 
     /// What every instruction's address is a multiple of.
     pub fn alignment(&self) -> u32 {
-        if self.is_mips() { 4 } else { 2 }
+        self.cpu.alignment
     }
 
     /// Each run of bytes, with its address.
@@ -201,16 +211,16 @@ impl Program {
     }
 
     fn find(&self, at: Address) -> Option<(&Segment, u32)> {
-        let lines = if self.is_mips() { 0x1FFF_FFFF } else { 0xFF_FFFF };
+        let lines = self.cpu.physical_mask;
         let within =
             self.segments.iter().map(|segment| (segment, at.wrapping_sub(segment.address) & lines));
         within.into_iter().find(|(segment, within)| (*within as usize) < segment.bytes.len())
     }
 
     /// The address under which this program holds the byte that `at` reaches through a mirror.
-    /// Outside the program, `at` without the bits that the 68000 has no lines for.
+    /// Outside the program, `at` without the bits that the CPU ignores.
     pub fn canonical(&self, at: Address) -> Address {
-        let outside = if self.is_mips() { at } else { at & 0xFF_FFFF };
+        let outside = at & self.cpu.address_mask;
         self.find(at).map_or(outside, |(segment, within)| segment.address + within)
     }
 
@@ -228,7 +238,11 @@ impl Program {
     pub fn read(&self, at: Address, width: u8) -> Option<u32> {
         let bytes = self.bytes(at).get(..width.into())?.iter();
         let append = |value: u32, byte: &u8| value << 8 | u32::from(*byte);
-        Some(if self.is_mips() { bytes.rev().fold(0, append) } else { bytes.fold(0, append) })
+        Some(if self.cpu.is_big_endian {
+            bytes.fold(0, append)
+        } else {
+            bytes.rev().fold(0, append)
+        })
     }
 
     /// Whether an instruction could start at the canonical address `at`.

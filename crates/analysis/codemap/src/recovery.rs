@@ -7,11 +7,9 @@ use sameframe_machine::isa::{Flow, Operand, Target};
 use smallvec::SmallVec;
 
 use crate::graph::{Graph, Use};
-use crate::plausible::{
-    follows_an_end, is_plausible, may_begin_routine, reads_as_code, usually_begins_routine,
-};
+use crate::plausible::{is_plausible, reads_as_code};
 use crate::tables::{TableReader, computed_target};
-use crate::{Hints, Origin, Program, Reference, ReferenceKind, Step, no_return, references};
+use crate::{Hints, Origin, Program, Reference, ReferenceKind, Step, references};
 
 /// Adjacent pointers to code make a table from this many on.
 const POINTERS_IN_A_TABLE: usize = 4;
@@ -68,7 +66,7 @@ pub(crate) fn recover(program: &Program, hints: &Hints) -> Recovered {
         references: Vec::new(),
         labels: BTreeSet::new(),
         read_as_data: HashSet::new(),
-        never_return: no_return::find(program),
+        never_return: program.idioms().never_returning(program),
         executed: hints.executed.iter().map(canonical).collect(),
         seen_transfers: BTreeMap::new(),
         steps_to_waste: program.size() / program.alignment() as usize * WASTE_PER_UNIT,
@@ -101,7 +99,11 @@ impl Recovery<'_> {
                 Lead::Gap => self.try_gap(at),
                 Lead::Label => _ = self.guess(at, Origin::Pointer, lead),
                 Lead::AddressTaken | Lead::Sweep
-                    if !usually_begins_routine(self.graph.program, at) => {}
+                    if !self
+                        .graph
+                        .program
+                        .idioms()
+                        .usually_begins_routine(self.graph.program, at) => {}
                 Lead::Sweep => {
                     if !self.graph.is_code(at) && self.guess(at, Origin::Gap, lead) {
                         self.entries.insert(at);
@@ -121,7 +123,7 @@ impl Recovery<'_> {
             || self.steps_to_waste > 0
                 && self.graph.use_of(at) == Use::Unclaimed
                 && !self.read_as_data.contains(&at)
-                && may_begin_routine(self.graph.program, at)
+                && self.graph.program.idioms().may_begin_routine(self.graph.program, at)
                 && self.explore(at, origin, lead)
     }
 
@@ -176,10 +178,10 @@ impl Recovery<'_> {
                 || reads_as_code(program, next) && self.graph.use_of(next) != Use::Table;
             step.falls_through = may_return && (is_code || self.executed.contains(&next));
         }
-        // On MIPS a delay slot may also be a branch's target.
+        // A delay slot may also be a branch's target.
         let is_free = |at| match self.graph.use_of(at) {
             Use::Unclaimed => true,
-            Use::Start(_) | Use::Inside => program.is_mips(),
+            Use::Start(_) | Use::Inside => program.cpu().has_delay_slots,
             Use::Table => false,
         };
         (self.executed.contains(&at) || self.graph.units(at, step.end()).all(is_free))
@@ -222,11 +224,11 @@ impl Recovery<'_> {
     fn is_credible(&self, step: &Step) -> bool {
         let program = self.graph.program;
         let is_elsewhere =
-            |at| program.bytes(at).is_empty() && (program.is_mips() || at >= 0xE0_0000);
+            |at| program.bytes(at).is_empty() && program.idioms().may_hold_loaded_code(at);
         let may_go_to = |&at: &Address| match self.graph.use_of(at) {
             Use::Start(_) => true,
             Use::Unclaimed => is_elsewhere(at) || reads_as_code(program, at),
-            Use::Inside => program.is_mips(),
+            Use::Inside => program.cpu().has_delay_slots,
             Use::Table => false,
         };
         step.instructions().all(|instruction| is_plausible(program, instruction))
@@ -248,8 +250,8 @@ impl Recovery<'_> {
         };
         let ends = |step: &Step| match step.instruction.flow {
             Flow::Return | Flow::ReturnFromException | Flow::Jump(Target::Computed(_)) => true,
-            Flow::Call(_) if self.graph.program.is_mips() => !step.falls_through,
-            Flow::Jump(_) | Flow::Call(_) => step.instruction.length == 6,
+            Flow::Call(_) => self.graph.program.idioms().call_ends_routine(step),
+            Flow::Jump(_) => step.instruction.length == 6,
             _ => false,
         };
         if lead == Lead::Sweep {
@@ -260,14 +262,14 @@ impl Recovery<'_> {
         }
         steps.iter().any(|step| ends(step) || names_code(step))
             || lead != Lead::Gap
-                && steps
-                    .first()
-                    .is_some_and(|step| follows_an_end(self.graph.program, step.address()))
+                && steps.first().is_some_and(|step| {
+                    self.graph.program.idioms().follows_an_end(self.graph.program, step.address())
+                })
     }
 
     fn take_leads(&mut self, index: usize) {
         let program = self.graph.program;
-        if program.is_mips() && self.graph.global_pointer.is_none() {
+        if program.cpu().global_pointer.is_some() && self.graph.global_pointer.is_none() {
             self.graph.global_pointer = references::global_pointer_set(&self.graph, index);
         }
         let step = &self.graph.steps[index];
@@ -303,7 +305,10 @@ impl Recovery<'_> {
 matches!(effect.target, Operand::Memory(place) if place.address.base.is_none_or(|base| base.id != program.isa().stack_pointer()))
 });
         let is_named = instruction.mnemonic == "lea" || is_stored && !to.is_multiple_of(0x100);
-        program.may_be_code(to) && (program.is_mips() || is_named || follows_an_end(program, to))
+        program.may_be_code(to)
+            && (program.cpu().splits_addresses
+                || is_named
+                || program.idioms().follows_an_end(program, to))
     }
 
     fn resolve(&mut self, at: Address) {
@@ -335,8 +340,10 @@ matches!(effect.target, Operand::Memory(place) if place.address.base.is_none_or(
         let pointer_at = |at: Address| {
             let to = program.read(at, 4).filter(|&to| program.may_be_code(to))?;
             let is_free = matches!(self.graph.use_of(to), Use::Unclaimed | Use::Start(_));
-            (is_free && self.graph.use_of(at) == Use::Unclaimed && may_begin_routine(program, to))
-                .then_some(to)
+            (is_free
+                && self.graph.use_of(at) == Use::Unclaimed
+                && program.idioms().may_begin_routine(program, to))
+            .then_some(to)
         };
         let code_pointer_at = |at: Address| pointer_at(at).filter(|&to| reads_as_code(program, to));
         for (start, bytes) in program.segments() {
@@ -348,7 +355,7 @@ matches!(effect.target, Operand::Memory(place) if place.address.base.is_none_or(
                     places.map_while(code_pointer_at).count()
                 };
                 let is_in_table = || neighbours(4) + neighbours(-4) + 1 >= POINTERS_IN_A_TABLE;
-                if follows_an_end(program, to) && !self.is_jumped_to(to)
+                if program.idioms().follows_an_end(program, to) && !self.is_jumped_to(to)
                     || is_in_table() && !self.graph.is_code(to)
                 {
                     self.leads.insert((Lead::PointerInData, to));

@@ -6,8 +6,6 @@ use crate::graph::Graph;
 use crate::values::{Query, Value};
 use crate::{Reference, ReferenceKind};
 
-const MIPS_GP: u8 = 28;
-
 /// The references of the step with this index.
 pub(crate) fn of_step(graph: &Graph, index: usize) -> Vec<Reference> {
     let mut found = Vec::new();
@@ -41,7 +39,7 @@ pub(crate) fn of_step(graph: &Graph, index: usize) -> Vec<Reference> {
 
 /// The upper half that `lui` or `gp` put in a register, to which an instruction adds the rest.
 fn upper_half(graph: &Graph, index: usize, register: Operand) -> Option<u32> {
-    let is_gp = matches!(register, Operand::Register(part) if part.id == MIPS_GP);
+    let is_gp = matches!(register, Operand::Register(part) if Some(part.id) == graph.program.cpu().global_pointer);
     Query::new(graph).operand(index, register).into_iter().find_map(|value| match value {
         Value::Constant(base) | Value::Indexed(base)
             if base != 0 && (is_gp || base as u16 == 0) =>
@@ -55,7 +53,7 @@ fn upper_half(graph: &Graph, index: usize, register: Operand) -> Option<u32> {
 fn named_address(graph: &Graph, index: usize, address: EffectiveAddress) -> Option<u32> {
     match address.base {
         None => Some(address.offset),
-        Some(base) if graph.program.is_mips() => {
+        Some(base) if graph.program.cpu().splits_addresses => {
             Some(upper_half(graph, index, Operand::Register(base))?.wrapping_add(address.offset))
         }
         Some(_) => None,
@@ -70,11 +68,13 @@ fn pointer_made(
 ) -> Option<u32> {
     match (effect.op, &effect.sources[..]) {
         (Op::Add | Op::Or, &[base @ Operand::Register(_), Operand::Constant(low)])
-            if graph.program.is_mips() =>
+            if graph.program.cpu().splits_addresses =>
         {
             Some(upper_half(graph, index, base)?.wrapping_add(low))
         }
-        (Op::Copy | Op::Add, &[.., Operand::Constant(value)]) if !graph.program.is_mips() => {
+        (Op::Copy | Op::Add, &[.., Operand::Constant(value)])
+            if !graph.program.cpu().splits_addresses =>
+        {
             let is_long = match effect.target {
                 Operand::Register(part) => {
                     part.bits == 32 && part.id != graph.program.isa().stack_pointer()
@@ -94,12 +94,12 @@ fn pointer_made(
     }
 }
 
-/// The value that the step gives MIPS' `gp`, if it is the second half of start-up code's `la gp`.
+/// The value that the step gives the global pointer, if it is the second half of start-up code's `la gp`.
 pub(crate) fn global_pointer_set(graph: &Graph, index: usize) -> Option<u32> {
     let mut effects =
         graph.steps[index].instructions().flat_map(|instruction| &instruction.effects);
     let effect = effects.find(|effect| {
-        matches!(effect.target, Operand::Register(part) if part.id == MIPS_GP)
+        matches!(effect.target, Operand::Register(part) if Some(part.id) == graph.program.cpu().global_pointer)
             && matches!(effect.op, Op::Add | Op::Or)
     })?;
     match Query::new(graph).result(index, effect)[..] {

@@ -10,7 +10,7 @@ use sameframe_machine::Address;
 use sameframe_machine::isa::{Flow, Instruction, Operand, Target};
 
 use crate::graph::{Graph, Use};
-use crate::plausible::{may_begin_routine, reads_as_code};
+use crate::plausible::reads_as_code;
 use crate::values::{Query, Value};
 
 const MAX_ENTRIES: u32 = 1024;
@@ -68,7 +68,7 @@ impl TableReader<'_> {
     fn leads_to_code(&self, at: Address) -> bool {
         let is_free = match self.graph.use_of(at) {
             Use::Unclaimed => true,
-            Use::Inside => self.graph.program.is_mips(),
+            Use::Inside => self.graph.program.cpu().has_delay_slots,
             Use::Start(_) | Use::Table => false,
         };
         self.graph.is_code(at) || is_free && reads_as_code(self.graph.program, at)
@@ -116,8 +116,8 @@ impl TableReader<'_> {
             if entry == 0 && !graph.is_code(target) {
                 continue;
             }
-            let is_clean = program.is_mips()
-                || origin.wrapping_add(offset) >> 24 == 0 && may_begin_routine(program, target);
+            let is_clean =
+                program.idioms().may_be_table_entry(program, origin.wrapping_add(offset), target);
             if (start..at).contains(&target) || !is_clean || !self.leads_to_code(target) {
                 break;
             }

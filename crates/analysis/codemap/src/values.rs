@@ -12,7 +12,6 @@ use crate::graph::Graph;
 const MAX_STEPS: usize = 400;
 const MAX_DEPTH: u32 = 6;
 const MAX_VALUES: usize = 8;
-const MIPS_GP: u8 = 28;
 /// A smaller constant added to an unknown is arithmetic, not the start of an array.
 const LOWEST_ARRAY: u32 = 0x100;
 
@@ -131,8 +130,8 @@ impl<'a> Query<'a> {
 
     fn register(&mut self, at: usize, part: RegisterPart) -> Values {
         let graph = self.graph;
-        let is_mips = graph.program.is_mips();
-        if let Some(gp) = graph.global_pointer.filter(|_| is_mips && part.id == MIPS_GP) {
+        let cpu = graph.program.cpu();
+        if let Some(gp) = graph.global_pointer.filter(|_| Some(part.id) == cpu.global_pointer) {
             return smallvec![Value::Constant(gp)];
         }
         if self.depth == MAX_DEPTH
@@ -141,8 +140,7 @@ impl<'a> Query<'a> {
         {
             return smallvec![Value::Unknown];
         }
-        let survives_calls =
-            if is_mips { matches!(part.id, 16..=23 | 28..=30) } else { part.id % 8 > 1 };
+        let survives_calls = cpu.is_callee_saved(part.id);
         let mut values = Values::new();
         let mut seen: SmallVec<[u32; 16]> = graph.predecessors[at].iter().copied().collect();
         let mut next = 0;

@@ -3,14 +3,17 @@
 //! `why`, `lint` and `carry` see code only through this. Every operand of an instruction is read
 //! before any of its effects is applied.
 
+mod architecture;
+
 use smallvec::SmallVec;
 
 use crate::Address;
+pub use architecture::{Architecture, Flags, GdbFeature, GdbTarget};
 
 /// The longest instruction of any CPU, in bytes.
 pub const MAX_LENGTH: usize = 10;
 
-/// The instruction sets.
+/// The instruction sets. Ask [`Isa::architecture`] first; a match on this must be exhaustive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum IsaKind {
     M68000,
@@ -38,7 +41,11 @@ pub trait Isa: Send + Sync {
 
     fn registers(&self) -> &'static [RegisterInfo];
 
-    fn stack_pointer(&self) -> RegisterId;
+    fn architecture(&self) -> &'static Architecture;
+
+    fn stack_pointer(&self) -> RegisterId {
+        self.architecture().stack_pointer
+    }
 
     /// Describes the instruction at the start of `bytes`. Rubbish, or too few bytes, gives
     /// [`Flow::Illegal`].
@@ -56,9 +63,9 @@ pub trait Isa: Send + Sync {
     /// and so are `r0`-`r31` on MIPS.
     fn register_named(&self, name: &str) -> Option<RegisterId> {
         let name = name.trim_start_matches('$').to_ascii_lowercase();
-        let is_mips = matches!(self.kind(), IsaKind::R3000 | IsaKind::R5900);
-        let numbered =
-            name.strip_prefix('r').and_then(|n| n.parse().ok()).filter(|&n| is_mips && n < 32);
+        let cpu = self.architecture();
+        let is_numbered = |&n: &RegisterId| cpu.has_numbered_registers && n < cpu.general_registers;
+        let numbered = name.strip_prefix('r').and_then(|n| n.parse().ok()).filter(is_numbered);
         (self.registers().iter().position(|register| register.name == name))
             .map(|index| index as RegisterId)
             .or(numbered)

@@ -3,14 +3,17 @@
 //! Effects are those of an instruction that completes. They leave out what an exception does, and
 //! the exchange of stack pointers when a write to `sr` changes mode.
 
+mod architecture;
 mod effects;
 mod parse;
 mod text;
 
 use sameframe_machine::Address;
-use sameframe_machine::isa::{Flow, Instruction, Isa, IsaKind, RegisterId, RegisterInfo};
+use sameframe_machine::isa::{
+    Architecture, Flow, Instruction, Isa, IsaKind, RegisterId, RegisterInfo,
+};
 
-use crate::cpu::{Cpu, REGISTER_NAMES, SP};
+use crate::cpu::{Cpu, REGISTER_NAMES};
 
 const SR: RegisterId = 16;
 const USP: RegisterId = 17;
@@ -41,8 +44,8 @@ impl Isa for M68000 {
         &REGISTERS
     }
 
-    fn stack_pointer(&self) -> RegisterId {
-        SP as RegisterId
+    fn architecture(&self) -> &'static Architecture {
+        &architecture::M68000
     }
 
     fn describe(&self, address: Address, bytes: &[u8]) -> Instruction {

@@ -4,6 +4,7 @@
 //! mirrors others (`sxyp`, `irgb`, `orgb`, `lzcr`) is described through the ones it mirrors. On the
 //! R5900 an operation on words writes 64 bits, the sign extension included.
 
+mod architecture;
 mod builder;
 mod fpu;
 mod gte;
@@ -14,7 +15,7 @@ mod text;
 mod vu0;
 
 use sameframe_machine::Address;
-use sameframe_machine::isa::{Instruction, Isa, IsaKind, RegisterId, RegisterInfo};
+use sameframe_machine::isa::{Architecture, Instruction, Isa, IsaKind, RegisterId, RegisterInfo};
 
 use crate::r3000::Cpu;
 use builder::Builder;
@@ -39,8 +40,8 @@ macro_rules! implement_isa {
                 &$registers
             }
 
-            fn stack_pointer(&self) -> RegisterId {
-                29
+            fn architecture(&self) -> &'static Architecture {
+                &architecture::$name
             }
 
             fn describe(&self, address: Address, bytes: &[u8]) -> Instruction {

@@ -6,8 +6,8 @@
 
 use sameframe_machine::Address;
 use sameframe_machine::isa::{
-    Effect, EffectiveAddress, Flow, Instruction, Isa, IsaKind, MemoryOperand, Op, Operand,
-    RegisterId, RegisterInfo, RegisterPart, Span, Target,
+    Architecture, Effect, EffectiveAddress, Flags, Flow, Instruction, Isa, IsaKind, MemoryOperand,
+    Op, Operand, RegisterId, RegisterInfo, RegisterPart, Span, Target,
 };
 
 use crate::decode::{Argument, Decoded, decode, high, low};
@@ -44,6 +44,30 @@ const fn flag(low_bit: u8) -> Operand {
     Operand::Register(RegisterPart { id: AF.id, low_bit, bits: 1 })
 }
 
+/// It has no calling convention to speak of: results are usually left in `a`.
+static ARCHITECTURE: Architecture = Architecture {
+    is_big_endian: false,
+    alignment: 1,
+    address_mask: 0xFFFF,
+    physical_mask: 0xFFFF,
+    has_delay_slots: false,
+    has_load_delay: false,
+    splits_addresses: false,
+    is_usually_compiled: false,
+    general_registers: SP.id + 1,
+    has_numbered_registers: false,
+    address_registers: BC.id..SP.id + 1,
+    stack_pointer: SP.id,
+    return_address: None,
+    global_pointer: None,
+    result: AF.id,
+    callee_saved: 0,
+    flags: Some(Flags { register: AF.id, letters: "CNPXHYZS" }),
+    hex: |value| format!("${value:X}"),
+    size_suffixes: &[],
+    gdb: None,
+};
+
 /// The Z80's instruction set. Its registers are the pairs, their alternates, `sp`, `i` and `r`.
 #[derive(Clone, Copy, Debug)]
 pub struct Z80Isa;
@@ -72,8 +96,8 @@ impl Isa for Z80Isa {
         &REGISTERS
     }
 
-    fn stack_pointer(&self) -> RegisterId {
-        SP.id
+    fn architecture(&self) -> &'static Architecture {
+        &ARCHITECTURE
     }
 
     fn describe(&self, address: Address, bytes: &[u8]) -> Instruction {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use sameframe_machine::isa::{Flow, Operand, RegisterPart, Target};
-use sameframe_machine::{Address, Moment, Source};
+use sameframe_machine::{Address, Machine, Moment, Source};
 use sameframe_oracle::{Oracle, Past, StackFrame, Tooling, Write, Writer};
 
 use crate::tape::Tape;
@@ -13,10 +13,17 @@ use crate::{Caller, Explanation, Hex, Input, Site};
 /// What only the caller knows: the game's symbols, and its ticks.
 pub trait Names {
     /// `name` or `name+0x10`. The machine tells which overlay is resident.
-    fn name(&self, machine: &dyn sameframe_machine::Machine, at: Address) -> Option<String>;
+    fn name(&self, machine: &dyn Machine, at: Address) -> Option<String>;
 
     /// The tick that held the step which ended at `moment`.
     fn tick_at(&self, moment: Moment) -> u64;
+
+    /// The instruction at `at` as it reads inside a sentence: with names, and without columns.
+    fn disassemble(&self, machine: &dyn Machine, at: Address) -> String {
+        let code = Oracle::code_at(machine, at);
+        let text = machine.isa().text(at, &code, &|address| self.name(machine, address));
+        text.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
 }
 
 /// Questions about one past. Later ones reuse the replays of earlier ones.
@@ -161,10 +168,7 @@ impl<'a> Inquiry<'a> {
     pub(crate) fn instruction_site(&self) -> Site {
         let machine = self.past.machine();
         let pc = machine.pc();
-        let text = machine
-            .isa()
-            .text(pc, &Oracle::code_at(machine, pc), &|at| self.names.name(machine, at));
-        self.site(pc, "cpu", text.split_whitespace().collect::<Vec<_>>().join(" "))
+        self.site(pc, "cpu", self.names.disassemble(machine, pc))
     }
 
     /// Something that the step which the replay stands before does.

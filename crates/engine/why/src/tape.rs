@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use sameframe_machine::isa::{Instruction, IsaKind, MAX_LENGTH, RegisterId};
+use sameframe_machine::isa::{Instruction, MAX_LENGTH, RegisterId};
 use sameframe_machine::{Address, FrameKind, Machine, Moment, Step, Stop};
 use sameframe_oracle::{Oracle, Past, Tooling};
 
@@ -86,9 +86,10 @@ impl Tape {
         }
         let action = instruction.map(Action::Instruction).unwrap_or_else(|| {
             // A load in flight lands as an interrupt is taken, and is still the load's doing.
-            let lands_loads =
-                step == Step::Interrupt && past.machine().isa().kind() == IsaKind::R3000;
-            let ids = (0..).zip(before).skip(if lands_loads { 32 } else { 0 });
+            let cpu = past.machine().isa().architecture();
+            let lands_loads = step == Step::Interrupt && cpu.has_load_delay;
+            let ids =
+                (0..).zip(before).skip(if lands_loads { cpu.general_registers.into() } else { 0 });
             let ids = ids.filter(|&(id, old)| past.machine().register(id) != old);
             Action::Other { step, changed: ids.map(|(id, _)| id).collect() }
         });

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
 use std::rc::Rc;
 
-use sameframe_machine::isa::{Effect, Instruction, IsaKind, Op, Operand, RegisterPart};
+use sameframe_machine::isa::{Effect, Instruction, Isa, Op, Operand, RegisterPart, Span};
 use sameframe_machine::{Address, Machine, Moment, RegionKind, Step};
 use sameframe_oracle::{Change, Write};
 
@@ -55,7 +55,7 @@ impl Question {
             Place::Memory(at, width) => {
                 let mut bytes = vec![0; width.into()];
                 machine.peek(at, &mut bytes).ok().map(|()| {
-                    if !machine.info().console.is_big_endian() {
+                    if !machine.isa().architecture().is_big_endian {
                         bytes.reverse();
                     }
                     bytes.iter().fold(0, |value, &byte| value << 8 | u128::from(byte))
@@ -69,9 +69,9 @@ impl Question {
     /// The questions that reading `operand` raises. A constant raises none.
     pub fn about_operand(machine: &dyn Machine, operand: &Operand) -> Vec<Self> {
         let register = |part, is_pointer| Self::about(machine, Place::Register(part), is_pointer);
+        let cpu = machine.isa().architecture();
         let is_fixed = |part: &RegisterPart| {
-            part.id == machine.isa().stack_pointer()
-                || machine.isa().registers()[usize::from(part.id)].name == "gp"
+            part.id == cpu.stack_pointer || Some(part.id) == cpu.global_pointer
         };
         match operand {
             Operand::Constant(_) => Vec::new(),
@@ -222,7 +222,7 @@ impl<'i, 'a> Tracer<'i, 'a> {
         let (name, register, address, bits) = match question.place {
             Place::Register(part) => {
                 let whole = machine.isa().registers()[usize::from(part.id)].name;
-                (part_name(machine, part), Some(whole), None, part.bits)
+                (part_name(machine.isa(), part), Some(whole), None, part.bits)
             }
             Place::Memory(at, width) => {
                 let name =
@@ -308,7 +308,7 @@ impl<'i, 'a> Tracer<'i, 'a> {
                 sources(machine, &instruction, |effect| written_mask(effect, part) != 0);
             let written =
                 instruction.effects.iter().fold(0, |all, effect| all | written_mask(effect, part));
-            let is_flags = machine.isa().registers()[usize::from(part.id)].name == "sr";
+            let is_flags = machine.isa().architecture().is_flags(part.id);
             if let Some(rest) = remainder(part, written).filter(|_| !is_flags) {
                 questions.push(Question::about(machine, Place::Register(rest), false));
             }
@@ -416,10 +416,14 @@ impl<'i, 'a> Tracer<'i, 'a> {
     }
 }
 
-/// LWL and LWR alone see a load that is still in flight.
+/// Only a load of part of a word (LWL, LWR) sees a load that is still in flight.
 fn merges_with_load(past: &mut sameframe_oracle::Past, tape: &mut Tape, reader: Moment) -> bool {
     past.seek(reader);
-    matches!(tape.next_instruction(past.machine()).mnemonic, "lwl" | "lwr")
+    let is_partial = |source: &Operand| matches!(source, Operand::Memory(memory) if matches!(memory.span, Span::UpToAddress | Span::FromAddress));
+    let instruction = tape.next_instruction(past.machine());
+    instruction.effects.iter().any(|effect| {
+        matches!(effect.target, Operand::Register(_)) && effect.sources.iter().any(is_partial)
+    })
 }
 
 /// The bits of `part` that an effect writes.
@@ -461,17 +465,18 @@ fn sources(
     questions
 }
 
-fn part_name(machine: &dyn Machine, part: RegisterPart) -> String {
-    let whole = machine.isa().registers()[usize::from(part.id)];
-    let is_68000 = machine.isa().kind() == IsaKind::M68000;
-    match (part.low_bit, part.bits) {
-        _ if is_68000 && whole.name == "sr" && part.low_bit + part.bits <= 5 => {
-            let flags = (part.low_bit..part.low_bit + part.bits).rev();
-            flags.map(|bit| char::from(b"CVZNX"[usize::from(bit)])).collect()
-        }
-        (0, 8) if is_68000 => format!("{}.b", whole.name),
-        (0, 16) if is_68000 => format!("{}.w", whole.name),
-        (0, _) => whole.name.into(),
-        (low, bits) => format!("{} bits {low}-{}", whole.name, low + (bits - 1)),
+/// `d0.w`, `ZV`, `sr bits 8-10`.
+fn part_name(isa: &dyn Isa, part: RegisterPart) -> String {
+    let cpu = isa.architecture();
+    let bits = usize::from(part.low_bit)..usize::from(part.low_bit) + usize::from(part.bits);
+    let flags = cpu.flags.filter(|flags| flags.register == part.id);
+    if let Some(letters) = flags.and_then(|flags| flags.letters.get(bits.clone())) {
+        return letters.chars().rev().collect();
     }
+    let whole = isa.registers()[usize::from(part.id)].name;
+    if part.low_bit != 0 {
+        return format!("{whole} bits {}-{}", bits.start, bits.end - 1);
+    }
+    let suffix = cpu.size_suffixes.iter().find(|&&(bits, _)| bits == part.bits);
+    format!("{whole}{}", suffix.map_or("", |&(_, suffix)| suffix))
 }

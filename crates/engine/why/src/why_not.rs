@@ -7,7 +7,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 
-use sameframe_machine::isa::{Flow, Instruction, IsaKind, Operand, Target};
+use sameframe_machine::isa::{Flow, Instruction, Operand, Target};
 use sameframe_machine::{Address, Machine, Moment, Step, Stop};
 use sameframe_oracle::{Write, Writer};
 
@@ -116,7 +116,7 @@ fn tested(inquiry: &mut Inquiry, moment: Moment) -> Vec<Question> {
 /// Runs the branch that the replay stands before, with its delay slot.
 fn visit(inquiry: &mut Inquiry) -> Option<Visit> {
     let machine = inquiry.past.machine();
-    let general = if machine.isa().kind() == IsaKind::M68000 { 16 } else { 32 };
+    let general = machine.isa().architecture().general_registers;
     let instruction = inquiry.tape.next_instruction(machine);
     let mut visit = Visit {
         moment: machine.now(),

@@ -58,8 +58,9 @@ impl Server {
         if let Some(moment) = before {
             debugger.go_before(moment);
         }
+        let mut game = Game::new(debugger, warn)?;
         let (stream, _) = self.listener.accept().map_err(Error::other)?;
-        match GdbStub::new(stream).run_blocking::<EventLoop>(&mut Game::new(debugger, warn)) {
+        match GdbStub::new(stream).run_blocking::<EventLoop>(&mut game) {
             // A debugger that is killed just hangs up.
             Err(error) if !error.is_connection_error() => {
                 Err(Error::bad_input(format!("the debugger's session failed: {error}")))

@@ -1,86 +1,63 @@
-//! Each processor's registers as GDB wants them. Source: the GDB manual, "Standard Target Features".
-//!
-//! GDB knows only the low 64 bits of the Emotion Engine's registers, and neither GTE nor VU0; `monitor registers`
-//! shows them all. It insists on a MIPS floating-point unit, which reads as zero on the PlayStation.
+//! A processor's registers as GDB wants them. `monitor registers` shows those that GDB does not know.
 
 use std::fmt::Write;
 
-use sameframe_machine::isa::{IsaKind, RegisterId};
+use sameframe_machine::isa::{GdbTarget, RegisterId};
 use sameframe_machine::{Address, Machine};
-use sameframe_oracle::{Oracle, Result, Tooling};
+use sameframe_oracle::{Error, Oracle, Result, Tooling};
 
 struct Register {
     feature: &'static str,
     /// GDB's name.
-    name: String,
+    name: &'static str,
+    /// GDB's type.
+    kind: &'static str,
     bytes: usize,
     /// `None` for the program counter, and for what the console lacks.
     id: Option<RegisterId>,
 }
 
 pub struct Layout {
-    architecture: &'static str,
+    pub target: &'static GdbTarget,
     big_endian: bool,
     registers: Vec<Register>,
 }
 
+fn look_up(pairs: &[(&str, &'static str)], name: &str) -> Option<&'static str> {
+    pairs.iter().find(|&&(key, _)| key == name).map(|&(_, value)| value)
+}
+
 impl Layout {
-    pub fn of(machine: &dyn Machine) -> Self {
-        let mut registers = Vec::new();
-        let mut add = |feature, bytes, names: Vec<String>| {
-            for name in names {
-                let ours = match name.as_str() {
-                    "fp" => "a6",
-                    "ps" | "status" => "sr",
-                    "fcsr" => "fcr31",
-                    same => same,
-                };
-                let id = machine
-                    .isa()
-                    .register_named(ours)
-                    .or_else(|| machine.isa().register_named(&name));
-                registers.push(Register { feature, bytes, id: id.filter(|_| name != "pc"), name });
-            }
-        };
-        let names = |prefix: &str, count: u8, others: &[&str]| {
-            (0..count)
-                .map(|n| format!("{prefix}{n}"))
-                .chain(others.iter().map(|&name| name.into()))
-                .collect()
-        };
-        let kind = machine.isa().kind();
-        let (architecture, word) = match kind {
-            IsaKind::R3000 => ("mips:3000", 4),
-            IsaKind::R5900 => ("mips:5900", 8),
-            _ => ("m68k:68000", 4),
-        };
-        if matches!(kind, IsaKind::R3000 | IsaKind::R5900) {
-            add("mips.cpu", word, names("r", 32, &["lo", "hi", "pc"]));
-            add("mips.cp0", word, names("", 0, &["status", "badvaddr", "cause"]));
-            add("mips.fpu", 4, names("f", 32, &["fcsr", "fir"]));
-        } else {
-            add("m68k.core", word, names("d", 8, &[]));
-            add("m68k.core", word, names("a", 6, &["fp", "sp", "ps", "pc"]));
-        }
-        Self { architecture, big_endian: machine.info().console.is_big_endian(), registers }
+    pub fn of(machine: &dyn Machine) -> Result<Self> {
+        let isa = machine.isa();
+        let target = isa.architecture().gdb.as_ref();
+        let target =
+            target.ok_or_else(|| Error::bad_input("GDB does not know this console's CPU"))?;
+        let registers = target.features.iter().flat_map(|feature| {
+            feature.registers.split(' ').map(move |name| Register {
+                feature: feature.name,
+                name,
+                kind: look_up(target.types, name).unwrap_or(feature.usual_type),
+                bytes: feature.register_bytes,
+                id: isa.register_named(look_up(target.aliases, name).unwrap_or(name)),
+            })
+        });
+        Ok(Self {
+            target,
+            big_endian: isa.architecture().is_big_endian,
+            registers: registers.collect(),
+        })
     }
 
     /// With no operating system named, GDB would assume its host's, and step by planting breakpoints.
     pub fn description(&self) -> String {
         let mut xml = format!(
             "<?xml version=\"1.0\"?><target><architecture>{}</architecture><osabi>none</osabi>",
-            self.architecture
+            self.target.architecture
         );
         for group in self.registers.chunk_by(|a, b| a.feature == b.feature) {
             let _ = write!(xml, "<feature name=\"org.gnu.gdb.{}\">", group[0].feature);
-            for Register { feature, name, bytes, .. } in group {
-                let kind = match (*feature, name.as_str()) {
-                    ("mips.fpu", "fcsr" | "fir") => "int",
-                    ("mips.fpu", _) => "ieee_single",
-                    ("m68k.core", "pc") => "code_ptr",
-                    ("m68k.core", "fp" | "sp") => "data_ptr",
-                    _ => "int",
-                };
+            for Register { name, kind, bytes, .. } in group {
                 let _ =
                     write!(xml, "<reg name=\"{name}\" bitsize=\"{}\" type=\"{kind}\"/>", bytes * 8);
             }

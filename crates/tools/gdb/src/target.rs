@@ -28,7 +28,7 @@ use gdbstub::target::ext::target_description_xml_override::{
     TargetDescriptionXmlOverride, TargetDescriptionXmlOverrideOps,
 };
 use gdbstub::target::{Target, TargetError, TargetResult};
-use sameframe_machine::{AccessKind, Address, Console, Watch};
+use sameframe_machine::{AccessKind, Address, Watch};
 use sameframe_oracle::Result;
 
 use crate::debugger::{Debugger, Halt};
@@ -87,14 +87,14 @@ pub struct Game<'a> {
 }
 
 impl<'a> Game<'a> {
-    pub fn new(debugger: Debugger, warn: &'a dyn Fn(&str)) -> Self {
-        Self {
-            layout: Layout::of(debugger.machine()),
+    pub fn new(debugger: Debugger, warn: &'a dyn Fn(&str)) -> sameframe_oracle::Result<Self> {
+        Ok(Self {
+            layout: Layout::of(debugger.machine())?,
             debugger,
             next_move: Move::Run,
             watchpoints: Vec::new(),
             warn,
-        }
+        })
     }
 
     fn plan(&mut self, next_move: Move) -> Result<(), Infallible> {
@@ -109,9 +109,9 @@ impl<'a> Game<'a> {
             Move::RunBack => (Some(self.debugger.run_back()), false),
             Move::StepBack => (Some(self.debugger.step_back()), false),
         };
-        // GDB expects a 68000 to stop having crossed the access, and a MIPS short of it, whichever way it goes.
-        let is_mips = self.debugger.machine().info().console != Console::MegaDrive;
-        if matches!(halt, Some(Halt::Watchpoint(_))) && is_forward == is_mips {
+        // GDB expects some CPUs to stop short of the access and others past it, whichever way they go.
+        let stops_short = self.layout.target.stops_before_access;
+        if matches!(halt, Some(Halt::Watchpoint(_))) && is_forward == stops_short {
             self.debugger.step_back();
         }
         Ok(halt)

@@ -27,7 +27,7 @@ pub fn lint_game(game: &Game, mut symbols: Symbols) -> Result<Report> {
         symbols.merge(Symbols::from_bytes(game.path(), elf.bytes.to_vec())?);
     }
     let program = Program::from_game(game)?;
-    symbols.set_address_mask(if program.is_mips() { 0x1FFF_FFFF } else { 0xFF_FFFF });
+    symbols.set_address_mask(program.cpu().physical_mask);
     Ok(lint_program(game.path().display().to_string(), &program, &symbols))
 }
 

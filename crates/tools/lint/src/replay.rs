@@ -13,7 +13,7 @@ use std::collections::{HashMap, HashSet};
 
 use sameframe_codemap::Hints;
 use sameframe_formats::Game;
-use sameframe_machine::isa::{Flow, IsaKind, Operand, RegisterId, Target};
+use sameframe_machine::isa::{Flow, Operand, RegisterId, Target};
 use sameframe_machine::{Address, Fault, Machine, Moment, Step, Stop};
 use sameframe_oracle::{Change, Entry, Past};
 
@@ -102,12 +102,12 @@ pub(crate) fn replay(
 
 impl Tracer {
     fn new(machine: &dyn Machine, game: Option<&Game>) -> Self {
-        let is_68000 = machine.isa().kind() == IsaKind::M68000;
+        let cpu = machine.isa().architecture();
         Self {
             decoder: Decoder::new(),
             memory: Memory::new(machine, game),
-            strays: Strays::new(is_68000),
-            calls: Calls::new(if is_68000 { 16 } else { 32 }, machine.isa().stack_pointer()),
+            strays: Strays::new(cpu),
+            calls: Calls::new(cpu.general_registers.into(), cpu.stack_pointer),
             jump: None,
             is_adrift: false,
             last_mnemonic: "",

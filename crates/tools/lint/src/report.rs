@@ -10,7 +10,7 @@ use std::collections::HashMap;
 
 use sameframe_codemap::{CodeMap, Coverage};
 use sameframe_machine::Address;
-use sameframe_machine::isa::{Isa, IsaKind, RegisterId};
+use sameframe_machine::isa::{Isa, RegisterId};
 
 use crate::finding::{Confidence, Detail, Finding};
 
@@ -124,8 +124,7 @@ impl Report {
     fn hex(&self, value: impl Into<u64>) -> String {
         match value.into() {
             value @ ..10 => value.to_string(),
-            value if self.isa.kind() == IsaKind::M68000 => format!("${value:X}"),
-            value => format!("{value:#x}"),
+            value => (self.isa.architecture().hex)(value),
         }
     }
 

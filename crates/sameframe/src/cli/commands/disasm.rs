@@ -5,7 +5,6 @@ use std::path::PathBuf;
 
 use sameframe::{Error, Oracle, Result};
 use sameframe_codemap::{CodeMap, Hints, Program};
-use sameframe_machine::isa::IsaKind;
 use sameframe_machine::{Address, Machine};
 use sameframe_oracle::Tooling;
 use sameframe_scenario::Session;
@@ -85,7 +84,7 @@ fn line(session: &Session, at: Address) -> Line {
 }
 
 fn check_start(machine: &dyn Machine, start: Address) -> Result<()> {
-    let alignment = if machine.isa().kind() == IsaKind::M68000 { 2 } else { 4 };
+    let alignment = machine.isa().architecture().alignment;
     if !start.is_multiple_of(alignment) {
         return Err(Error::bad_input(format!(
             "{start:#x} is not a multiple of {alignment}, so no instruction starts there"

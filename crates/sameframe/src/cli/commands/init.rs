@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use sameframe::{Console, Error, Limit, Oracle, Result};
+use sameframe::{Error, Limit, Oracle, Result};
 use sameframe_formats::{Game, write_atomically};
 use sameframe_machine::{Region, RegionKind};
 use sameframe_oracle::Tooling;
@@ -86,8 +86,8 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     let ram = oracle.machine().regions().into_iter().find(|region| region.kind == RegionKind::Ram);
     let ram =
         ram.ok_or_else(|| Error::bad_input("this machine has no RAM to take a field from"))?;
-    // A PS2 program has no frames to count, and a game that crashes still deserves its scenario.
-    let has_frames = game.console() != Console::PlayStation2;
+    // A machine with no video has no frames to count, and a game that crashes still deserves its scenario.
+    let has_frames = oracle.machine().info().vsyncs_per_second != 0;
     let counter = has_frames.then(|| find_counter(&mut oracle, ram).ok().flatten()).flatten();
 
     for folder in paths.iter().filter_map(|path| path.parent()) {

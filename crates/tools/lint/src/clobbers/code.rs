@@ -84,7 +84,7 @@ impl<'a> Code<'a> {
                 code.nodes[next].predecessors.push(index);
             }
         }
-        if !layout.is_mips {
+        if !layout.cpu.is_usually_compiled {
             code.link_stored_pointers();
         }
         for index in 0..code.nodes.len() {

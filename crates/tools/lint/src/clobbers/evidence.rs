@@ -93,7 +93,7 @@ impl<'a> Judge<'a> {
         let written = code.nodes[writer].writes() & code.layout.whole(register);
         let is_scratch =
             code.nodes[writer].successors.iter().any(|&next| self.is_put_to_use(next, written));
-        let is_compiled = !code.layout.is_mips && summary.uses.stack_reach > 4;
+        let is_compiled = code.layout.returns_by_stack() && summary.uses.stack_reach > 4;
         let is_stored_callee = !code.nodes[suspect.call].callees.contains(&callee);
         let exposures = self.survey.exposures.get(&(writer, register)).copied().unwrap_or(1);
         let readers = self.by_writer.get(&(writer, register)).map_or(0, |habit| habit.readers);
@@ -216,7 +216,7 @@ impl<'a> Judge<'a> {
                 "it counts the loop that makes the call",
             ),
             (
-                is_direct && code.layout.is_mips && is_fresh,
+                is_direct && code.layout.cpu.is_usually_compiled && is_fresh,
                 4,
                 "the calling convention returns nothing there",
             ),
@@ -264,7 +264,9 @@ impl<'a> Judge<'a> {
             .take(SAMPLED_CALLS);
         let votes = sites.map(|&site| match self.search.set(site, suspect.lanes) {
             Some(set)
-                if !set.is_result && set.height <= 1 && !(code.layout.is_mips && set.is_used) =>
+                if !set.is_result
+                    && set.height <= 1
+                    && !(code.layout.cpu.is_usually_compiled && set.is_used) =>
             {
                 1
             }

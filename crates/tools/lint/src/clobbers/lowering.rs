@@ -69,11 +69,11 @@ pub(super) fn lower(layout: Layout, instruction: &Instruction) -> Lowered {
             }
         }
         if let Operand::Register(part) = effect.target
-            && (layout.is_mips && part.id < 32 || (8..16).contains(&part.id))
+            && layout.cpu.address_registers.contains(&part.id)
         {
             pointer_moves.push((part.id, pointer_move(effect)));
         }
-        for byte in 0..if layout.is_mips { 1 } else { width(effect.target) } {
+        for byte in 0..if layout.has_byte_lanes { width(effect.target) } else { 1 } {
             let target = spot(layout, effect.target, byte);
             let source = source(layout, instruction, effect, byte);
             lowered.note(layout, target, source);
@@ -81,7 +81,6 @@ pub(super) fn lower(layout: Layout, instruction: &Instruction) -> Lowered {
         }
         // A write to all the flags is listed under NZVC's lane alone; X goes with them.
         if let Operand::Register(part) = effect.target
-            && !layout.is_mips
             && layout.lanes(part, 1) & layout.flags() != 0
             && part.bits > 4
         {
@@ -130,7 +129,8 @@ fn lanes_of(layout: Layout, operand: Operand, bytes: u16) -> Lanes {
 }
 
 fn place(layout: Layout, memory: MemoryOperand, byte: u8) -> Option<Place> {
-    let within = if layout.is_mips { 0 } else { memory.width - 1 - byte.min(memory.width - 1) };
+    let within =
+        if layout.has_byte_lanes { memory.width - 1 - byte.min(memory.width - 1) } else { 0 };
     let offset = memory.address.offset.wrapping_add(within.into());
     memory
         .address
@@ -152,10 +152,10 @@ fn spot(layout: Layout, operand: Operand, byte: u8) -> Spot {
 fn source(layout: Layout, instruction: &Instruction, effect: &Effect, byte: u8) -> Source {
     if let (Op::Copy | Op::SignExtend, &[from @ (Operand::Register(_) | Operand::Memory(_))]) =
         (effect.op, &effect.sources[..])
-        && if layout.is_mips {
-            width(from).min(width(effect.target)) >= 4
-        } else {
+        && if layout.has_byte_lanes {
             byte < width(from)
+        } else {
+            width(from).min(width(effect.target)) >= 4
         }
     {
         return Source::Copy(spot(layout, from, byte));
@@ -163,8 +163,11 @@ fn source(layout: Layout, instruction: &Instruction, effect: &Effect, byte: u8) 
     let own = lanes_of(layout, effect.target, u16::MAX);
     let (mut lanes, mut memory) = (0, None);
     for &from in &effect.sources {
-        let bytes =
-            if layout.is_mips { u16::MAX } else { deciding(instruction, effect, from, byte) };
+        let bytes = if layout.has_byte_lanes {
+            deciding(instruction, effect, from, byte)
+        } else {
+            u16::MAX
+        };
         lanes |= lanes_of(layout, from, bytes);
         if let Operand::Memory(from) = from {
             memory = place(layout, from, byte);

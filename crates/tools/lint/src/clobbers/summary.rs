@@ -110,7 +110,7 @@ impl<'a> Summaries<'a> {
         state: &State,
         uses: &mut Uses,
     ) -> Option<State> {
-        let return_address_bytes = if self.code.layout.is_mips { 0 } else { 4 };
+        let return_address_bytes = if self.code.layout.returns_by_stack() { 4 } else { 0 };
         let mut joined: Option<State> = None;
         for callee in callees {
             uses.decide |= state.depends(callee.uses.decide);
@@ -186,16 +186,16 @@ impl Walk<'_> {
             state.run(code.layout, slot, index as u32, &mut self.uses).then_some(())?;
         }
         if is_call {
-            if !code.layout.is_mips {
+            if code.layout.returns_by_stack() {
                 state.stack = stack_before;
             }
             *state = self.summaries.call(self.summaries.called_by(index), state, &mut self.uses)?;
         } else if step.instruction.flow == Flow::Return {
             // A 68000 routine that drops its return address goes back to its caller's caller. On MIPS
             // an unbalanced stack means that the path ran on past a call that never returns.
-            let is_balanced = match code.layout.is_mips {
-                true => state.stack.is_none_or(|depth| depth == 0),
-                false => stack_before.is_none_or(|depth| depth <= 0),
+            let is_balanced = match code.layout.returns_by_stack() {
+                true => stack_before.is_none_or(|depth| depth <= 0),
+                false => state.stack.is_none_or(|depth| depth == 0),
             };
             if is_balanced || !self.is_whole_routine {
                 self.leave(state);

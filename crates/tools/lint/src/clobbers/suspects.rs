@@ -32,7 +32,7 @@ pub(super) struct Survey {
 /// The starting lanes that end up in another register, which may be a result.
 fn returned(after: &Summary, search: &Search) -> Lanes {
     let layout = search.code.layout;
-    let results = if layout.is_mips { layout.whole(2) } else { layout.whole(0) };
+    let results = layout.whole(layout.cpu.result);
     let cells =
         after.exit.iter().flat_map(|cells| each(results).map(|lane| cells[usize::from(lane)]));
     cells.fold(0, |all, cell| all | cell.depends & !results)

@@ -5,7 +5,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use sameframe_machine::isa::{Effect, Flow, MemoryOperand, Operand, RegisterId, RegisterPart};
+use sameframe_machine::isa::{
+    Architecture, Effect, Flow, MemoryOperand, Operand, RegisterId, RegisterPart,
+};
 use sameframe_machine::{Address, Machine, Moment};
 use smallvec::SmallVec;
 
@@ -20,7 +22,6 @@ const NULL_REACH: u32 = 0x8000;
 const NEAR_NULL: u32 = 0x100;
 /// Pairs of instruction and address remembered. Past this, an instruction's reads share one origin.
 const MAX_ORIGINS: usize = 1 << 19;
-const STATUS_68000: RegisterId = 16;
 
 /// The bytes of a value (for the 68000's flags, the bits) that are stray, and where one came from.
 #[derive(Clone, Copy, Default)]
@@ -54,7 +55,7 @@ impl Default for Registers {
 
 pub(super) struct Strays {
     pub registers: Registers,
-    is_68000: bool,
+    cpu: &'static Architecture,
     origins: Vec<(Kind, Moment, StrayRead)>,
     origin_of: HashMap<(Address, Address), Mark>,
     /// What the running instruction's loads found, and where.
@@ -66,10 +67,10 @@ pub(super) struct Strays {
 }
 
 impl Strays {
-    pub fn new(is_68000: bool) -> Self {
+    pub fn new(cpu: &'static Architecture) -> Self {
         Self {
             registers: Registers::default(),
-            is_68000,
+            cpu,
             origins: Vec::new(),
             origin_of: HashMap::new(),
             loaded: SmallVec::new(),
@@ -168,7 +169,7 @@ impl Strays {
         let (mut fresh, mut inherited) =
             (if is_null { lowest(length) } else { 0 }, Taint::default());
         for (offset, (&mark, &byte)) in (0..).zip(marks.iter().zip(&*bytes)) {
-            let bit = 1 << if self.is_68000 { length - 1 - offset } else { offset };
+            let bit = 1 << if self.cpu.is_big_endian { length - 1 - offset } else { offset };
             match mark {
                 // RAM starts as zeros, so anything else was put there by a loader.
                 UNWRITTEN if byte == 0 => fresh |= bit,
@@ -180,7 +181,7 @@ impl Strays {
         if fresh == 0 {
             return inherited;
         }
-        if !self.is_68000 {
+        if !self.cpu.is_big_endian {
             bytes.reverse();
         }
         let address = if is_null { raw } else { machine.canonical(raw) };
@@ -212,7 +213,7 @@ impl Strays {
 
     /// Where `part` lies in its register's [`Taint::bytes`], as a shift and a mask.
     fn position(&self, part: RegisterPart) -> (u8, u16) {
-        match self.is_68000 && part.id == STATUS_68000 {
+        match self.cpu.is_flags(part.id) {
             true => (0, part.mask() as u16 & 0x1F),
             false => (part.low_bit / 8, lowest(part.bits.div_ceil(8)) << (part.low_bit / 8)),
         }
@@ -227,11 +228,7 @@ impl Strays {
                 let (shift, mask) = self.position(part);
                 let bytes = (taint.bytes & mask) >> shift;
                 Taint {
-                    bytes: if self.is_68000 && part.id == STATUS_68000 {
-                        bytes.min(1)
-                    } else {
-                        bytes
-                    },
+                    bytes: if self.cpu.is_flags(part.id) { bytes.min(1) } else { bytes },
                     ..taint
                 }
             }
@@ -244,9 +241,11 @@ impl Strays {
                 let parts =
                     address.registers().map(|part| self.taint(decoded, Operand::Register(part)));
                 let taint = parts.fold(Taint::default(), Taint::or);
-                // The 68000 has no lines for an address's top byte.
+                // The CPU may ignore an address's top byte.
                 Taint {
-                    bytes: if taint.bytes & if self.is_68000 { 0b111 } else { 0xF } != 0 {
+                    bytes: if taint.bytes & lowest(self.cpu.address_mask.count_ones() as u8 / 8)
+                        != 0
+                    {
                         0xF
                     } else {
                         0
@@ -301,7 +300,7 @@ impl Strays {
                 Operand::Memory(memory) if taint.bytes != 0 => {
                     let (at, length) = memory.resolve(|id| machine.register(id));
                     for byte in (0..length).filter(|byte| taint.bytes >> byte & 1 != 0) {
-                        let offset = if self.is_68000 { length - 1 - byte } else { byte };
+                        let offset = if self.cpu.is_big_endian { length - 1 - byte } else { byte };
                         self.stores.push((
                             machine.canonical(at.wrapping_add(offset.into())),
                             taint.origin,
@@ -315,7 +314,7 @@ impl Strays {
 
     fn set(&mut self, part: RegisterPart, taint: Taint) {
         let (shift, mask) = self.position(part);
-        let bytes = if self.is_68000 && part.id == STATUS_68000 {
+        let bytes = if self.cpu.is_flags(part.id) {
             (taint.bytes & 1) * mask
         } else {
             taint.bytes << shift & mask

@@ -18,12 +18,12 @@ const MAX_FUNCTION_WORDS: usize = 4096;
 /// Calls at the end of a function that settle it, whatever the callee holds.
 const CONVINCING_CALLS: u32 = 3;
 
-pub(crate) fn find(program: &Program) -> HashSet<Address> {
+pub(super) fn find(program: &Program) -> HashSet<Address> {
     let words_from = |at: Address| {
         program.bytes(at).as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes))
     };
     let mut last_calls: HashMap<Address, u32> = HashMap::new();
-    for span in program.code_spans().iter().filter(|_| program.is_mips()) {
+    for span in program.code_spans() {
         for (at, word) in span
             .clone()
             .step_by(4)
