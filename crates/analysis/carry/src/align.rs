@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::body::Line;
 
 /// Larger tables are first cut at instructions that occur once on each side.
-const MOST_CELLS: usize = 1 << 20;
+const MAX_CELLS: usize = 1 << 20;
 /// What a break in a run of paired instructions costs.
 const GAP: i32 = 3;
 const IMPOSSIBLE: i32 = i32::MIN / 2;
@@ -35,7 +35,7 @@ pub(crate) fn align(
     let mut alignment = Alignment::new();
     let mut pending = vec![(0..old.len(), 0..new.len())];
     while let Some((a, b)) = pending.pop() {
-        if a.len() * b.len() <= MOST_CELLS {
+        if a.len() * b.len() <= MAX_CELLS {
             alignment.extend(agreed(&a, &b, &score));
         } else if let Some((i, j)) = middle_anchor(old, new, &a, &b) {
             alignment.push((i, j));

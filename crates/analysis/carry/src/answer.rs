@@ -74,7 +74,7 @@ pub struct Answer {
 }
 
 impl Answer {
-    const MOST_CANDIDATES: usize = 8;
+    const MAX_CANDIDATES: usize = 8;
 
     pub(crate) fn found(new: Address, is_same: bool, evidence: String) -> Self {
         let status = if is_same { Status::Same } else { Status::Changed };
@@ -85,7 +85,7 @@ impl Answer {
     pub(crate) fn not_found(mut candidates: Vec<Address>, evidence: impl Into<String>) -> Self {
         candidates.sort_unstable();
         candidates.dedup();
-        candidates.truncate(Self::MOST_CANDIDATES);
+        candidates.truncate(Self::MAX_CANDIDATES);
         let status = if candidates.is_empty() { Status::Missing } else { Status::Ambiguous };
         Self { status, new: None, size: None, evidence: evidence.into(), candidates }
     }

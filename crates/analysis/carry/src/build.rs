@@ -8,7 +8,7 @@ use sameframe_machine::Address;
 use crate::body::Body;
 use crate::entries::entries;
 
-const LONGEST_PADDING: u32 = 64;
+const MAX_PADDING_BYTES: u32 = 64;
 const M68000_NOP: u32 = 0x4E71;
 
 pub(crate) struct Build {
@@ -54,7 +54,7 @@ impl Build {
     pub fn follows_code(&self, at: Address) -> bool {
         let unit = self.program.alignment();
         let is_padding = |at| matches!(self.program.read(at, unit as u8), Some(0 | M68000_NOP));
-        let mut before = (1..=LONGEST_PADDING / unit).map(|units| at.wrapping_sub(units * unit));
+        let mut before = (1..=MAX_PADDING_BYTES / unit).map(|units| at.wrapping_sub(units * unit));
         before
             .find(|&at| self.is_code(at) || !is_padding(at))
             .is_none_or(|at| self.is_code(at) || self.program.bytes(at).is_empty())

@@ -17,7 +17,7 @@ const KEY_BYTES: usize = 8;
 const KEY_VARIETY: usize = 4;
 /// How far into an object a key is looked for, and how many places that hold it are tried.
 const KEY_REACH: usize = 256;
-const MOST_SIGHTINGS: usize = 16;
+const MAX_SIGHTINGS: usize = 16;
 /// Bytes that say something, or pointers to the same things, that make a match more than chance.
 const TELLING_BYTES: usize = 3;
 
@@ -159,7 +159,7 @@ impl Contents<'_> {
         let only = |contents: &Contents, places: &[Address], object: Object, offset: u32| {
             let starts = places.iter().map(|at| at.wrapping_sub(offset));
             let mut same = starts.filter(|&at| contents.compare(object, at) == Comparison::Same);
-            same.next().filter(|_| places.len() < MOST_SIGHTINGS && same.next().is_none())
+            same.next().filter(|_| places.len() < MAX_SIGHTINGS && same.next().is_none())
         };
         let search = |(&object, key): (&Object, &Option<(u64, u32)>)| {
             let (key, offset) = (*key)?;
@@ -196,7 +196,7 @@ fn occurrences(program: &Program, keys: impl Iterator<Item = u64>) -> FxHashMap<
     for (start, bytes) in program.segments() {
         for (run, at) in bytes.array_windows().zip(start..) {
             if let Some(places) =
-                found.get_mut(&u64::from_le_bytes(*run)).filter(|it| it.len() < MOST_SIGHTINGS)
+                found.get_mut(&u64::from_le_bytes(*run)).filter(|it| it.len() < MAX_SIGHTINGS)
             {
                 places.push(at);
             }

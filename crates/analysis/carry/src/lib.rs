@@ -36,7 +36,7 @@ use data::Object;
 use search::Findings;
 
 /// Data of unknown size is compared up to the next symbol, or this far.
-const LONGEST_UNSIZED: u32 = 0x1000;
+const MAX_UNSIZED_BYTES: u32 = 0x1000;
 
 /// `symbols`, which are `old`'s, at their addresses in `new`. Those not found are left out.
 pub fn carry_symbols(old: &Game, symbols: &Symbols, new: &Game) -> Result<Symbols> {
@@ -154,7 +154,7 @@ fn objects(old: &Build, symbols: &Symbols) -> Vec<Object> {
     let object = |symbol: &Symbol| {
         let address = at(symbol);
         let next = starts.get(starts.partition_point(|&start| start <= address));
-        let to_next = next.map_or(4, |next| (next - address).min(LONGEST_UNSIZED));
+        let to_next = next.map_or(4, |next| (next - address).min(MAX_UNSIZED_BYTES));
         Object { address, extent: symbol.size.unwrap_or(to_next), is_sized: symbol.size.is_some() }
     };
     let mut objects: Vec<_> =

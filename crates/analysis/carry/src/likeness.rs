@@ -14,7 +14,7 @@ use crate::links::Places;
 use crate::memory::text_at;
 
 /// A feature that more routines than this have is no help in finding candidates.
-const MOST_HOLDERS: usize = 40;
+const MAX_HOLDERS: usize = 40;
 const CANDIDATES: usize = 8;
 /// What each class of feature counts for, besides its rarity. A compiler reorders the instructions
 /// around an edit, so runs of them count least.
@@ -124,7 +124,7 @@ impl Likeness {
         for index in &self.indexes {
             for (feature, weight) in &index.features[side][body] {
                 let holders = &index.holders[feature][1 - side];
-                if holders.len() <= MOST_HOLDERS {
+                if holders.len() <= MAX_HOLDERS {
                     holders.iter().for_each(|&other| *shared.entry(other).or_default() += weight);
                 }
             }

@@ -7,8 +7,8 @@ use sameframe_machine::Address;
 
 use crate::idioms;
 
-const SHORTEST_TEXT: usize = 3;
-const LONGEST_TEXT: usize = 1024;
+const MIN_TEXT_BYTES: usize = 3;
+const MAX_TEXT_BYTES: usize = 1024;
 /// Files do not all say how much zeroed data follows them, so this much is assumed.
 const ZEROED_BYTES: u32 = 1 << 20;
 
@@ -39,11 +39,11 @@ pub(crate) fn text_at(program: &Program, at: Address) -> Option<&[u8]> {
     let bytes = program.bytes(at);
     let is_text =
         |byte: &u8| matches!(byte, b'\t' | b'\n' | b'\r' | 0x1B | b' '..=b'~' | 0x81..=0xFC);
-    let length = bytes.iter().take(LONGEST_TEXT).take_while(|byte| is_text(byte)).count();
+    let length = bytes.iter().take(MAX_TEXT_BYTES).take_while(|byte| is_text(byte)).count();
     let text = &bytes[..length];
-    let is_ended = length == LONGEST_TEXT || bytes.get(length) == Some(&0);
+    let is_ended = length == MAX_TEXT_BYTES || bytes.get(length) == Some(&0);
     // A pointer or a float can pass for three or four high bytes.
-    (is_ended && length >= if text.is_ascii() { SHORTEST_TEXT } else { 8 }).then_some(text)
+    (is_ended && length >= if text.is_ascii() { MIN_TEXT_BYTES } else { 8 }).then_some(text)
 }
 
 /// The address stored at `at`, if the word there could be one.

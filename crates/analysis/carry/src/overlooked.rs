@@ -12,10 +12,10 @@ use crate::body::{Body, UseKind};
 use crate::build::Build;
 
 /// How many of a routine's first instructions are compared, at least and at most.
-const FEWEST_LINES: usize = 5;
-const MOST_LINES: usize = 16;
+const MIN_LINES: usize = 5;
+const MAX_LINES: usize = 16;
 /// A routine that is seen in more places than this is not told by its opening.
-const MOST_PLACES: usize = 3;
+const MAX_PLACES: usize = 3;
 /// The bits of a jump's or call's opcode that do not hold its target.
 const TRANSFER_MASK: u32 = 0xFC00;
 
@@ -28,13 +28,13 @@ fn opcode(program: &Program, at: Address) -> Option<u32> {
 }
 
 fn pattern(program: &Program, body: &Body) -> Option<Pattern> {
-    let onwards = body.lines.iter().take_while(|line| line.address >= body.entry).take(MOST_LINES);
+    let onwards = body.lines.iter().take_while(|line| line.address >= body.entry).take(MAX_LINES);
     let pattern = onwards.map(|line| {
         let leaves = line.uses.iter().any(|it| it.kind == UseKind::Transfer);
         let mask = if leaves && line.address != body.entry { TRANSFER_MASK } else { 0xFFFF };
         Some((line.address - body.entry, mask, opcode(program, line.address)? & mask))
     });
-    pattern.collect::<Option<Pattern>>().filter(|pattern| pattern.len() >= FEWEST_LINES)
+    pattern.collect::<Option<Pattern>>().filter(|pattern| pattern.len() >= MIN_LINES)
 }
 
 /// Whether the bytes before `at` read as a return or a jump.
@@ -76,7 +76,7 @@ pub(crate) fn entries<'a>(
                     && old.program.read(entry.wrapping_sub(2), 2)
                         == program.read(at.wrapping_sub(2), 2)
             };
-            if places.len() <= MOST_PLACES
+            if places.len() <= MAX_PLACES
                 && pattern.iter().all(matches)
                 && (new.entered_at(at).is_some()
                     || follows_the_same_data()
@@ -89,7 +89,7 @@ pub(crate) fn entries<'a>(
     }
     let found = sought.into_values().flatten().map(|(.., places)| places);
     found
-        .filter(|places| places.len() <= MOST_PLACES)
+        .filter(|places| places.len() <= MAX_PLACES)
         .flatten()
         .filter(|&at| new.entered_at(at).is_none())
         .collect()

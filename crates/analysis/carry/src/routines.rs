@@ -22,9 +22,9 @@ use crate::memory::text_at;
 /// A run of this many paired instructions is taken to be the same code.
 pub(crate) const FIRM_RUN: usize = 4;
 /// Rounds of pairing. Each follows calls one level deeper, so no real program comes near.
-const MOST_ROUNDS: usize = 400;
+const MAX_ROUNDS: usize = 400;
 /// Rounds in one turn that weigh likeness anew. They are costly, and later ones find little.
-const MOST_LIKENESS_ROUNDS: usize = 8;
+const MAX_LIKENESS_ROUNDS: usize = 8;
 /// Below this many instructions, one use of a different thing makes a lookalike likelier than an edit.
 const SHORT: usize = 24;
 
@@ -105,7 +105,7 @@ impl<'a> Matcher<'a> {
 
     /// Pairs routines that have one shape, until no more can be.
     pub fn pair_unchanged(&mut self) {
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MAX_ROUNDS {
             if !(self.try_with(Self::by_shape)
                 || self.try_with(Self::unchanged_by_use)
                 || self.try_with(Self::unchanged_by_order))
@@ -119,7 +119,7 @@ impl<'a> Matcher<'a> {
     pub fn pair_changed(&mut self) -> bool {
         let count = |matcher: &Self| matcher.pairs.iter().flatten().count();
         let before = count(self);
-        for _ in 0..MOST_LIKENESS_ROUNDS {
+        for _ in 0..MAX_LIKENESS_ROUNDS {
             self.pair_unchanged();
             let likeness = self.likeness();
             let at_start = count(self);

@@ -77,12 +77,12 @@ impl Carry {
 
     /// A MIPS `lui` can be too far from the rest of its address for the two to be seen as one.
     fn differ_in_a_low_half(&self, a: &Line, b: &Line) -> bool {
-        const LARGEST_FIELD_OFFSET: u16 = 0x100;
+        const MAX_FIELD_OFFSET: u16 = 0x100;
         let words = self.old.program.read(a.address, 4).zip(self.new.program.read(b.address, 4));
         words.filter(|_| self.old.program.cpu().splits_addresses).is_some_and(|(a, b)| {
             let takes_an_address = matches!(a >> 26, 0x09 | 0x20..);
             let is_large =
-                [a, b].iter().any(|&word| (word as i16).unsigned_abs() > LARGEST_FIELD_OFFSET);
+                [a, b].iter().any(|&word| (word as i16).unsigned_abs() > MAX_FIELD_OFFSET);
             takes_an_address
                 && is_large
                 && a >> 16 == b >> 16

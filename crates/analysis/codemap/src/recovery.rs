@@ -194,8 +194,8 @@ impl Recovery<'_> {
         let first = self.graph.steps.len();
         let is_guess = !matches!(lead, Lead::Transfer(_));
         let mut pending = vec![start];
-        let mut is_sound = true;
-        while let Some(at) = pending.pop().filter(|_| is_sound) {
+        let mut is_valid = true;
+        while let Some(at) = pending.pop().filter(|_| is_valid) {
             if self.graph.is_code(at) {
                 continue;
             }
@@ -207,10 +207,10 @@ impl Recovery<'_> {
                     pending.extend(in_program.collect::<SmallVec<[_; 2]>>().into_iter().rev());
                     self.graph.push(step);
                 }
-                _ => is_sound = !is_guess,
+                _ => is_valid = !is_guess,
             }
         }
-        if !is_sound || is_guess && !self.has_evidence(first, lead) {
+        if !is_valid || is_guess && !self.has_evidence(first, lead) {
             self.steps_to_waste =
                 self.steps_to_waste.saturating_sub(self.graph.steps.len() - first);
             self.graph.truncate(first);

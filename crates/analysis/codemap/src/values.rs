@@ -13,7 +13,7 @@ const MAX_STEPS: usize = 400;
 const MAX_DEPTH: u32 = 6;
 const MAX_VALUES: usize = 8;
 /// A smaller constant added to an unknown is arithmetic, not the start of an array.
-const LOWEST_ARRAY: u32 = 0x100;
+const MIN_ARRAY_ADDRESS: u32 = 0x100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Value {
@@ -40,7 +40,9 @@ fn add(a: Value, b: Value) -> Value {
         (Entry { table, width, origin }, Constant(more)) => {
             Entry { table, width, origin: origin.wrapping_add(more) }
         }
-        (Unknown, Constant(base)) if (base as i32).unsigned_abs() >= LOWEST_ARRAY => Indexed(base),
+        (Unknown, Constant(base)) if (base as i32).unsigned_abs() >= MIN_ARRAY_ADDRESS => {
+            Indexed(base)
+        }
         (Indexed(base), Unknown) | (Unknown, Indexed(base)) => Indexed(base),
         _ => Unknown,
     }

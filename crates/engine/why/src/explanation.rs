@@ -80,7 +80,7 @@ pub enum Origin {
 
 /// A value that went into another.
 #[derive(Clone, Debug, Serialize)]
-pub struct Input {
+pub struct TracedValue {
     /// The register or memory, as the terminal shows it: `d6.b`, `[0xffb010 Player_1+0x10]`.
     pub name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -94,7 +94,7 @@ pub struct Input {
     pub is_pointer: bool,
     pub origin: Origin,
     pub writer: Option<Site>,
-    pub inputs: Vec<Input>,
+    pub inputs: Vec<TracedValue>,
     /// Its place in the order of importance; a shortened trace keeps the lowest.
     #[serde(skip)]
     pub rank: usize,
@@ -111,9 +111,9 @@ pub struct WhyNot {
     pub went_now: Hex,
     pub stack: Vec<Caller>,
     /// What it tested this time.
-    pub inputs: Vec<Input>,
+    pub inputs: Vec<TracedValue>,
     /// What it tested then; these are not traced.
-    pub inputs_then: Vec<Input>,
+    pub inputs_then: Vec<TracedValue>,
 }
 
 /// Where a value in memory came from.
@@ -123,6 +123,6 @@ pub struct Explanation {
     pub writer: Option<Site>,
     /// Innermost first.
     pub stack: Vec<Caller>,
-    pub inputs: Vec<Input>,
+    pub inputs: Vec<TracedValue>,
     pub why_not: Option<WhyNot>,
 }

@@ -8,7 +8,7 @@ use sameframe_oracle::{Oracle, Past, StackFrame, Tooling, Write, Writer};
 
 use crate::tape::Tape;
 use crate::trace::{Place, Question, Tracer};
-use crate::{Caller, Explanation, Hex, Input, Site};
+use crate::{Caller, Explanation, Hex, Site, TracedValue};
 
 /// What only the caller knows: the game's symbols, and its ticks.
 pub trait Names {
@@ -61,7 +61,7 @@ impl<'a> Inquiry<'a> {
     pub fn register(&mut self, part: RegisterPart, moment: Moment) -> Explanation {
         self.past.seek(moment);
         let question = Question::about(self.past.machine(), Place::Register(part), false);
-        let Some(Input { writer: Some(writer), inputs, .. }) =
+        let Some(TracedValue { writer: Some(writer), inputs, .. }) =
             Tracer::new(self).follow(vec![question]).pop()
         else {
             return Explanation::default();

@@ -11,7 +11,7 @@ mod text;
 mod trace;
 mod why_not;
 
-pub use explanation::{Caller, Explanation, Hex, Input, Origin, Site, WhyNot};
+pub use explanation::{Caller, Explanation, Hex, Origin, Site, TracedValue, WhyNot};
 pub use inquiry::{Inquiry, Names};
 pub use tape::interrupts_in_progress;
 pub use text::{stack_line, trace_lines};

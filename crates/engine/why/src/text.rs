@@ -1,8 +1,8 @@
 //! Explanations as lines of text.
 
-use crate::{Caller, Explanation, Input, Origin, WhyNot};
+use crate::{Caller, Explanation, Origin, TracedValue, WhyNot};
 
-const MOST_CALLERS: usize = 5;
+const MAX_CALLERS: usize = 5;
 
 /// A call stack on one line, innermost first.
 pub fn stack_line(stack: &[Caller]) -> String {
@@ -10,17 +10,17 @@ pub fn stack_line(stack: &[Caller]) -> String {
         let place = caller.symbol.clone().unwrap_or_else(|| caller.pc.to_string());
         if caller.interrupt { format!("interrupt at {place}") } else { place }
     };
-    let mut callers: Vec<_> = stack.iter().take(MOST_CALLERS).map(caller).collect();
-    if stack.len() > MOST_CALLERS {
-        callers.push(format!("{} more", stack.len() - MOST_CALLERS));
+    let mut callers: Vec<_> = stack.iter().take(MAX_CALLERS).map(caller).collect();
+    if stack.len() > MAX_CALLERS {
+        callers.push(format!("{} more", stack.len() - MAX_CALLERS));
     }
     callers.join(" < ")
 }
 
-/// The `most` weightiest values of a trace as a tree, one a line. Steps in `tick` do not repeat it.
-pub fn trace_lines(inputs: &[Input], tick: u64, most: usize) -> Vec<String> {
+/// The `max_lines` most important values of a trace as a tree, one a line. Steps in `tick` do not repeat it.
+pub fn trace_lines(inputs: &[TracedValue], tick: u64, max_lines: usize) -> Vec<String> {
     let mut rows = Vec::new();
-    collect_rows(inputs, "", tick, most, &mut rows);
+    collect_rows(inputs, "", tick, max_lines, &mut rows);
     let width = |text: &String| text.chars().count();
     let values = rows.iter().map(|row| width(&row[0])).max().unwrap_or(0).min(48);
     let steps = rows.iter().map(|row| width(&row[1])).max().unwrap_or(0).min(36);
@@ -30,13 +30,13 @@ pub fn trace_lines(inputs: &[Input], tick: u64, most: usize) -> Vec<String> {
 }
 
 fn collect_rows(
-    inputs: &[Input],
+    inputs: &[TracedValue],
     indent: &str,
     tick: u64,
-    most: usize,
+    max_lines: usize,
     rows: &mut Vec<[String; 3]>,
 ) {
-    let shown: Vec<_> = inputs.iter().filter(|input| input.rank < most).collect();
+    let shown: Vec<_> = inputs.iter().filter(|input| input.rank < max_lines).collect();
     for (index, input) in shown.iter().enumerate() {
         let is_last = index + 1 == shown.len();
         let value = format!("{indent}{}{}", if is_last { "└ " } else { "├ " }, input.assignment());
@@ -56,7 +56,7 @@ fn collect_rows(
             &input.inputs,
             &format!("{indent}{}", if is_last { "  " } else { "│ " }),
             tick,
-            most,
+            max_lines,
             rows,
         );
     }
@@ -74,7 +74,7 @@ impl Origin {
     }
 }
 
-impl Input {
+impl TracedValue {
     /// `d0.w = 0xfff0 (-16)`.
     pub fn assignment(&self) -> String {
         let via = if self.is_pointer { "via " } else { "" };
@@ -92,10 +92,10 @@ impl Input {
 }
 
 impl WhyNot {
-    /// The branch and, in at most `most` more lines, what it tested.
-    pub fn lines(&self, most: usize) -> Vec<String> {
+    /// The branch and, in at most `max_lines` more lines, what it tested.
+    pub fn lines(&self, max_lines: usize) -> Vec<String> {
         let (write, branch) = (&self.last_write, &self.branch);
-        let then: Vec<_> = self.inputs_then.iter().map(Input::assignment).collect();
+        let then: Vec<_> = self.inputs_then.iter().map(TracedValue::assignment).collect();
         let mut lines = vec![
             format!(
                 "Why not: on tick {} it was written by {}: {}",
@@ -113,15 +113,17 @@ impl WhyNot {
         ];
         lines.extend(called_from(&self.stack));
         lines.extend(
-            trace_lines(&self.inputs, branch.tick, most).iter().map(|line| format!("  {line}")),
+            trace_lines(&self.inputs, branch.tick, max_lines)
+                .iter()
+                .map(|line| format!("  {line}")),
         );
         lines
     }
 }
 
 impl Explanation {
-    /// The whole explanation, with at most `most` lines for its traces.
-    pub fn lines(&self, most: usize) -> Vec<String> {
+    /// The whole explanation, with at most `max_lines` lines for its traces.
+    pub fn lines(&self, max_lines: usize) -> Vec<String> {
         let Some(writer) = &self.writer else {
             return vec![
                 "Nothing in the original has written it since the game was loaded.".into(),
@@ -134,19 +136,19 @@ impl Explanation {
         };
         let mut lines =
             vec![format!("Written {when} by {}: {}", writer.place(), writer.instruction)];
-        let share = if self.why_not.is_some() { most / 3 } else { most };
+        let share = if self.why_not.is_some() { max_lines / 3 } else { max_lines };
         lines.extend(self.detail_lines(share));
         if let Some(why_not) = &self.why_not {
             lines.push(String::new());
-            lines.extend(why_not.lines(most - share));
+            lines.extend(why_not.lines(max_lines - share));
         }
         lines
     }
 
     /// The call stack and the trace, without the writer.
-    pub fn detail_lines(&self, most: usize) -> Vec<String> {
+    pub fn detail_lines(&self, max_lines: usize) -> Vec<String> {
         let trace =
-            trace_lines(&self.inputs, self.writer.as_ref().map_or(0, |site| site.tick), most);
+            trace_lines(&self.inputs, self.writer.as_ref().map_or(0, |site| site.tick), max_lines);
         called_from(&self.stack)
             .into_iter()
             .chain(trace.iter().map(|line| format!("  {line}")))

@@ -9,10 +9,10 @@ use sameframe_machine::{Address, Machine, Moment, RegionKind, Step};
 use sameframe_oracle::{Change, Write};
 
 use crate::tape::{Action, Recorded, Tape, interrupts_in_progress};
-use crate::{Hex, Input, Inquiry, Origin, Site};
+use crate::{Hex, Inquiry, Origin, Site, TracedValue};
 
 /// The values that one trace follows.
-const MOST_FOLLOWED: usize = 80;
+const MAX_FOLLOWED: usize = 80;
 
 /// The emulated seconds that one trace may search back through memory, in all. The limits are in
 /// emulated time so that a trace is the same on every host.
@@ -22,10 +22,10 @@ const SEARCH_SECONDS: u64 = 30;
 const REGISTER_LOOKBACK_FRAMES: u64 = 3;
 
 /// The stretches of tape that one trace may look through for registers, in all.
-const MOST_STRETCHES: u32 = 500;
+const MAX_STRETCHES: u32 = 500;
 
 /// How often a register is followed through being saved and restored.
-const MOST_RESTORES: u32 = 12;
+const MAX_RESTORES: u32 = 12;
 
 /// How much further off a pointer counts than data, in the order of importance.
 const POINTER_DISTANCE: usize = 4;
@@ -133,7 +133,7 @@ impl<'i, 'a> Tracer<'i, 'a> {
         Self {
             inquiry,
             search_cycles_left: SEARCH_SECONDS * second,
-            stretches_left: MOST_STRETCHES,
+            stretches_left: MAX_STRETCHES,
             followed: HashSet::new(),
             ticks: HashMap::new(),
         }
@@ -154,8 +154,8 @@ impl<'i, 'a> Tracer<'i, 'a> {
     }
 
     /// Answers the questions, and those that they raise, nearest first.
-    pub fn follow(&mut self, roots: Vec<Question>) -> Vec<Input> {
-        let mut nodes: Vec<(Option<usize>, Question, Input)> = Vec::new();
+    pub fn follow(&mut self, roots: Vec<Question>) -> Vec<TracedValue> {
+        let mut nodes: Vec<(Option<usize>, Question, TracedValue)> = Vec::new();
         let mut waiting = BinaryHeap::new();
         for question in roots {
             waiting.push(Reverse((0, nodes.len())));
@@ -165,7 +165,7 @@ impl<'i, 'a> Tracer<'i, 'a> {
         for rank in 0.. {
             let Some(Reverse((distance, index))) = waiting.pop() else { break };
             nodes[index].2.rank = rank;
-            if rank >= MOST_FOLLOWED {
+            if rank >= MAX_FOLLOWED {
                 continue;
             }
             let question = nodes[index].1.clone();
@@ -217,7 +217,7 @@ impl<'i, 'a> Tracer<'i, 'a> {
         (site, questions)
     }
 
-    pub fn unanswered(&self, question: &Question) -> Input {
+    pub fn unanswered(&self, question: &Question) -> TracedValue {
         let machine = self.inquiry.past.machine();
         let (name, register, address, bits) = match question.place {
             Place::Register(part) => {
@@ -230,7 +230,7 @@ impl<'i, 'a> Tracer<'i, 'a> {
                 (format!("[{name}]"), None, Some(Hex(at)), width * 8)
             }
         };
-        Input {
+        TracedValue {
             name,
             register,
             address,
@@ -273,7 +273,7 @@ impl<'i, 'a> Tracer<'i, 'a> {
     fn answer_register(&mut self, part: RegisterPart, question: &Question) -> Answer {
         let mut question = question.clone();
         // A register that a main loop holds is saved and restored for ever.
-        for _ in 0..MOST_RESTORES {
+        for _ in 0..MAX_RESTORES {
             let step = match self.setter(part, &question) {
                 Setter::None(origin) => return origin.into(),
                 Setter::Outside(moment) => {

@@ -14,8 +14,8 @@ use sameframe_oracle::{Write, Writer};
 use crate::trace::{Question, Tracer};
 use crate::{Hex, Inquiry, WhyNot};
 
-const LONGEST_PATH: usize = 2000;
-const MOST_VISITS_PER_BRANCH: usize = 1000;
+const MAX_PATH_LENGTH: usize = 2000;
+const MAX_VISITS_PER_BRANCH: usize = 1000;
 
 /// A register this near below the field is taken to point at its object.
 const OBJECT_REACH: u32 = 0x800;
@@ -155,7 +155,7 @@ fn path_to(inquiry: &mut Inquiry, within: Range<Moment>) -> VecDeque<Visit> {
                 .is_some_and(|last| last.pc == visit.pc && last.went_to == visit.went_to);
             if is_spinning {
                 path.pop_back();
-            } else if path.len() == 50 * LONGEST_PATH {
+            } else if path.len() == 50 * MAX_PATH_LENGTH {
                 path.pop_front();
             }
             path.push_back(visit);
@@ -163,7 +163,7 @@ fn path_to(inquiry: &mut Inquiry, within: Range<Moment>) -> VecDeque<Visit> {
             break;
         }
     }
-    path.split_off(path.len().saturating_sub(LONGEST_PATH))
+    path.split_off(path.len().saturating_sub(MAX_PATH_LENGTH))
 }
 
 fn visits(
@@ -183,7 +183,7 @@ fn visits(
                 let pc = visit.pc;
                 let known = found.entry(pc).or_default();
                 known.push(visit);
-                if known.len() == MOST_VISITS_PER_BRANCH {
+                if known.len() == MAX_VISITS_PER_BRANCH {
                     inquiry.past.machine_mut().remove_trap(pc);
                 }
             }

@@ -19,9 +19,9 @@ use crate::window::{Event, SIZE, Window};
 /// The longest that the window goes unanswered while the stage catches up.
 const SLICE: Duration = Duration::from_millis(100);
 /// The most ticks that are played between two pictures, to keep the game's pace.
-const MOST_SKIPPED: u32 = 4;
+const MAX_SKIPPED: u32 = 4;
 /// On closing, a cue with more ticks than this still to play is cut short.
-const MOST_AWAITED: u64 = 256;
+const MAX_AWAITED: u64 = 256;
 /// How many times faster than play a held rewind goes.
 const REWIND_RATE: u64 = 2;
 
@@ -98,24 +98,24 @@ impl Deck {
         let mut due = Instant::now();
         loop {
             let is_behind = self.is_behind();
-            let patience = match (is_behind, self.paused) {
+            let timeout = match (is_behind, self.paused) {
                 (true, _) => Duration::ZERO,
                 (false, true) => SLICE,
                 (false, false) => due.saturating_duration_since(Instant::now()),
             };
-            let events = window.poll(patience)?;
+            let events = window.poll(timeout)?;
             self.gamepads = window.gamepads(stage.layout());
             let mut has_changed = is_behind || (self.paused && !events.is_empty());
             for event in events {
                 self.handle(event, stage.layout());
             }
-            if self.is_closing && self.recording.ticks() > self.seen + MOST_AWAITED {
+            if self.is_closing && self.recording.ticks() > self.seen + MAX_AWAITED {
                 self.cut(self.seen);
             }
             if self.paused || is_behind {
                 due = Instant::now();
             }
-            for _ in 0..=MOST_SKIPPED {
+            for _ in 0..=MAX_SKIPPED {
                 let is_due =
                     !self.paused && !self.is_closing && !is_behind && due <= Instant::now();
                 if is_due {

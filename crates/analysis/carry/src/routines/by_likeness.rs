@@ -7,7 +7,7 @@ use super::{Matcher, Reason};
 use crate::likeness::{Likeness, NEW, OLD};
 
 /// Shorter routines share too little for their likeness to mean much.
-const FEWEST_LINES: usize = 8;
+const MIN_LINES: usize = 8;
 
 #[derive(Clone, Copy)]
 pub(super) struct Bar {
@@ -36,7 +36,7 @@ impl Matcher<'_> {
             (score >= bar.least.max(top) && score >= rival + bar.margin)
                 .then_some((other, score, rival))
         };
-        let candidates = self.unpaired_old().filter(|(_, body)| body.lines.len() >= FEWEST_LINES);
+        let candidates = self.unpaired_old().filter(|(_, body)| body.lines.len() >= MIN_LINES);
         let propose = |(old, _)| {
             let (new, score, rival) = best(OLD, old)?;
             let (back, _, other_rival) = best(NEW, new)?;

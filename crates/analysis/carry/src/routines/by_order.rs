@@ -7,8 +7,8 @@ use crate::body::Body;
 use crate::likeness::Likeness;
 
 /// A longer gap between paired routines says little about those in it.
-const LONGEST_GAP: usize = 48;
-const LEAST_LIKENESS: f32 = 0.3;
+const MAX_GAP: usize = 48;
+const MIN_LIKENESS: f32 = 0.3;
 const MARGIN: f32 = 0.1;
 
 impl Matcher<'_> {
@@ -23,7 +23,7 @@ impl Matcher<'_> {
         let gaps =
             paired.windows(2).map(|ends| (ends[0].0 + 1..ends[1].0, ends[0].1 + 1..ends[1].1));
         let is_gap = |(olds, news): &(Range<usize>, Range<usize>)| {
-            [olds, news].iter().all(|side| (1..=LONGEST_GAP).contains(&side.len()))
+            [olds, news].iter().all(|side| (1..=MAX_GAP).contains(&side.len()))
                 && news.clone().all(|new| !self.is_taken[new])
         };
         gaps.filter(is_gap).collect()
@@ -71,8 +71,8 @@ impl Matcher<'_> {
         let (old, new) = (old.checked_add_signed(step)?, new.checked_add_signed(step)?);
         let body = self.old.bodies.get(old)?;
         let twins = |bodies: &[Body], from: usize| {
-            let onwards = (0..LONGEST_GAP as isize)
-                .map_while(|n| bodies.get(from.checked_add_signed(n * step)?));
+            let onwards =
+                (0..MAX_GAP as isize).map_while(|n| bodies.get(from.checked_add_signed(n * step)?));
             onwards.take_while(|other| other.shape == body.shape).count()
         };
         let is_match = new < self.new.bodies.len()
@@ -95,8 +95,7 @@ impl Matcher<'_> {
                     .clone()
                     .filter(|&other| other != new)
                     .map(|other| likeness.between(old, other));
-                if score >= LEAST_LIKENESS
-                    && rows.chain(columns).all(|other| other + MARGIN <= score)
+                if score >= MIN_LIKENESS && rows.chain(columns).all(|other| other + MARGIN <= score)
                 {
                     proposals.push((old, new, Reason::Order));
                 }

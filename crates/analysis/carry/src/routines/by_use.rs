@@ -16,16 +16,16 @@ impl Matcher<'_> {
     }
 
     pub(super) fn unchanged_by_use(&self) -> Vec<(usize, usize, Reason)> {
-        let is_sound = |&(old, new, votes): &(usize, usize, Votes)| {
+        let is_valid = |&(old, new, votes): &(usize, usize, Votes)| {
             self.have_one_shape(old, new)
                 && votes.weight >= Trust::Firm as u32
                 && self.weigh_uses(old, new).conflict == 0
         };
-        self.elected().filter(is_sound).map(proposal).collect()
+        self.elected().filter(is_valid).map(proposal).collect()
     }
 
     pub(super) fn changed_by_use(&self, likeness: &Likeness) -> Vec<(usize, usize, Reason)> {
-        let is_sound = |&(old, new, votes): &(usize, usize, Votes)| {
+        let is_valid = |&(old, new, votes): &(usize, usize, Votes)| {
             let least = match (votes.weight, votes.sources) {
                 (1, _) => 0.4,
                 _ if self.neighbours_kept(old, new) == 2 => 0.0,
@@ -47,7 +47,7 @@ impl Matcher<'_> {
                     .filter(|it| self.pairs[it.0].is_none())
                     .any(beats_it)
         };
-        self.elected().filter(is_sound).map(proposal).collect()
+        self.elected().filter(is_valid).map(proposal).collect()
     }
 }
 

@@ -14,7 +14,7 @@ use serde::Serialize;
 use crate::output::{Exit, Output};
 use crate::target::Overrides;
 
-const LONGEST_RANGE: u32 = 16 << 20;
+const MAX_RANGE_BYTES: u32 = 16 << 20;
 
 /// What is shown where no function can be made out.
 const FALLBACK_BYTES: u32 = 64;
@@ -95,7 +95,7 @@ fn check_start(machine: &dyn Machine, start: Address) -> Result<()> {
 
 fn range(machine: &dyn Machine, start: Address, end: Address) -> Result<Vec<Address>> {
     check_start(machine, start)?;
-    if end <= start || end - start > LONGEST_RANGE {
+    if end <= start || end - start > MAX_RANGE_BYTES {
         return Err(Error::bad_input(format!(
             "{start:#x}..{end:#x} must end after it starts, and within 16 MiB"
         )));

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::output::{Exit, Output};
 
-const MOST_SHOWN: usize = 10;
+const MAX_SHOWN: usize = 10;
 
 /// Run CPU conformance cases, gzip'd or plain
 #[derive(clap::Args)]
@@ -55,7 +55,7 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
         outcome
             .failed
             .iter()
-            .take(MOST_SHOWN)
+            .take(MAX_SHOWN)
             .for_each(|(name, wrong)| output.text(format_args!("  {name}: {wrong}")));
         failed.extend(outcome.failed.into_iter().map(|(name, _)| name));
     }
