@@ -6,6 +6,7 @@
 
 mod call;
 mod error;
+mod history;
 mod hooks;
 mod memory;
 mod observer;
@@ -18,6 +19,7 @@ mod tooling;
 
 pub use call::Call;
 pub use error::{Error, ErrorKind, Result};
+pub use history::History;
 pub use hooks::{HookId, Hooks};
 pub use memory::Scalar;
 pub use observer::{Breakpoints, Observer};

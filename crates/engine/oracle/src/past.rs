@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use sameframe_machine::{
-    Access, AccessKind, Address, Machine, Moment, Picture, Snapshot, Stop, Watch,
+    Access, AccessKind, Address, Machine, Moment, Picture, Snapshot, Step, Stop, Watch,
 };
 
+use crate::History;
 use crate::timeline::{Change, Entry, Timeline};
 
 /// A replay leaves this many keyframes of its own on its way, so that a second look there is quick.
@@ -13,10 +14,8 @@ const SUBDIVISIONS: u64 = 4;
 const MAX_KEYFRAMES: usize = 192;
 
 struct Keyframe {
-    moment: Moment,
     state: Snapshot,
     next_entry: usize,
-    is_from_replay: bool,
 }
 
 /// The last write to some bytes.
@@ -37,7 +36,7 @@ pub enum Writer {
 /// A finished stretch of a run. The machine at a moment has had that moment's changes applied.
 pub struct Past {
     machine: Box<dyn Machine>,
-    keyframes: Vec<Keyframe>,
+    keyframes: History<Keyframe>,
     entries: Vec<Entry>,
     next_entry: usize,
     end: Moment,
@@ -47,24 +46,16 @@ pub struct Past {
 
 impl Past {
     pub(crate) fn new(mut machine: Box<dyn Machine>, timeline: &Timeline) -> Self {
-        let (mut keyframes, mut entries) = (Vec::new(), Vec::new());
+        let mut keyframes = History::new(MAX_KEYFRAMES);
+        let mut entries = Vec::new();
         for span in timeline.spans() {
-            let state = span.start.clone();
-            keyframes.push(Keyframe {
-                moment: span.moment,
-                state,
-                next_entry: entries.len(),
-                is_from_replay: false,
-            });
+            let keyframe = Keyframe { state: span.start.clone(), next_entry: entries.len() };
+            keyframes.insert(span.moment, keyframe);
             entries.extend_from_slice(&span.entries);
         }
-        let (end, next_entry) = (machine.now(), entries.len());
-        keyframes.push(Keyframe {
-            moment: end,
-            state: machine.snapshot(),
-            next_entry,
-            is_from_replay: false,
-        });
+        let end = machine.now();
+        let next_entry = entries.len();
+        keyframes.insert(end, Keyframe { state: machine.snapshot(), next_entry });
         Self {
             machine,
             keyframes,
@@ -78,7 +69,7 @@ impl Past {
 
     /// From the history's beginning to the moment at which it was taken.
     pub fn span(&self) -> Range<Moment> {
-        self.keyframes[0].moment..self.end
+        self.keyframes.states()[0].0..self.end
     }
 
     pub fn machine(&self) -> &dyn Machine {
@@ -98,11 +89,57 @@ impl Past {
 
     /// Goes to the first step boundary at or after `moment`.
     pub fn seek(&mut self, moment: Moment) {
-        let index = self.keyframes.partition_point(|key| key.moment <= moment).saturating_sub(1);
-        if !(self.keyframes[index].moment..=moment).contains(&self.machine.now()) {
+        let index = self.keyframes.count_until(moment).saturating_sub(1);
+        if !(self.keyframes.states()[index].0..=moment).contains(&self.machine.now()) {
             self.restart_at(index, moment);
         }
         self.run_through(moment, |_, _| {});
+    }
+
+    /// Goes to the start of the last instruction that began before `moment`. If there is none, it
+    /// goes to the start of the history and returns false.
+    pub fn seek_instruction_before(&mut self, moment: Moment) -> bool {
+        let start = self.span().start;
+        let mut reach = 256;
+        loop {
+            let from = moment.saturating_sub(reach).max(start);
+            let latest = self.last_instruction_in(from..moment);
+            if latest.is_some() || from == start {
+                self.seek(latest.unwrap_or(start));
+                return latest.is_some();
+            }
+            reach *= 16;
+        }
+    }
+
+    fn last_instruction_in(&mut self, within: Range<Moment>) -> Option<Moment> {
+        self.seek(within.start);
+        let mut latest = None;
+        while self.machine.now() < within.end.min(self.end) {
+            let now = self.machine.now();
+            if self.machine.next_step() == Step::Instruction {
+                latest = Some(now);
+            }
+            if self.run(now + 1, true) != Stop::Paused {
+                break;
+            }
+        }
+        latest
+    }
+
+    /// Does `work` with these traps and watches set.
+    pub fn with_breakpoints<'a, T>(
+        &mut self,
+        traps: impl IntoIterator<Item = &'a Address> + Copy,
+        watches: &[Watch],
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        traps.into_iter().for_each(|&at| self.machine.add_trap(at));
+        self.machine.set_watches(watches);
+        let result = work(self);
+        traps.into_iter().for_each(|&at| self.machine.remove_trap(at));
+        self.machine.set_watches(&[]);
+        result
     }
 
     /// Runs as [`Machine::run`] does, applying the journal, and never past the end.
@@ -144,9 +181,9 @@ impl Past {
     ) -> Option<T> {
         let mut until = within.end.min(self.end);
         while until > within.start {
-            let index = self.keyframes.partition_point(|key| key.moment < until).checked_sub(1)?;
-            let (from, next) = (&self.keyframes[index], &self.keyframes[index + 1]);
-            let start = from.moment;
+            let index = self.keyframes.count_until(until - 1).checked_sub(1)?;
+            let (start, ref from) = self.keyframes.states()[index];
+            let (_, next) = &self.keyframes.states()[index + 1];
             if may_hold(self.machine.as_ref(), &from.state, &next.state) {
                 let mut found = None;
                 self.restart_at(index, until);
@@ -210,33 +247,25 @@ impl Past {
     }
 
     fn restart_at(&mut self, index: usize, bound_for: Moment) {
-        let key = &self.keyframes[index];
+        let (moment, ref key) = self.keyframes.states()[index];
         self.machine.restore(&key.state).expect("a fork accepts its parent's snapshots");
         self.next_entry = key.next_entry;
-        let gap = bound_for.min(self.end).saturating_sub(key.moment);
+        let gap = bound_for.min(self.end).saturating_sub(moment);
         let shortest = self.machine.info().cycles_per_second / 240;
         self.keyframe_stride = (gap / SUBDIVISIONS).max(shortest);
-        self.next_keyframe = key.moment + self.keyframe_stride;
+        self.next_keyframe = moment + self.keyframe_stride;
         self.apply_changes();
     }
 
     fn leave_keyframe(&mut self) {
         let now = self.machine.now();
         self.next_keyframe = now + self.keyframe_stride;
-        let index = self.keyframes.partition_point(|key| key.moment <= now);
-        let far_enough = |key: &Keyframe| key.moment.abs_diff(now) >= self.keyframe_stride / 2;
-        let neighbours = self.keyframes.get(index - 1..=index);
-        if !neighbours.is_some_and(|pair| pair.iter().all(far_enough)) {
-            return;
-        }
-        let (state, next_entry) = (self.machine.snapshot(), self.next_entry);
-        self.keyframes
-            .insert(index, Keyframe { moment: now, state, next_entry, is_from_replay: true });
-        if self.keyframes.len() > MAX_KEYFRAMES {
-            let own = self.keyframes.iter().enumerate().filter(|(_, key)| key.is_from_replay);
-            if let Some((furthest, _)) = own.max_by_key(|(_, key)| key.moment.abs_diff(now)) {
-                self.keyframes.remove(furthest);
-            }
+        let index = self.keyframes.count_until(now);
+        let is_far = |(moment, _): &(Moment, _)| moment.abs_diff(now) >= self.keyframe_stride / 2;
+        let neighbours = self.keyframes.states().get(index - 1..=index);
+        if neighbours.is_some_and(|pair| pair.iter().all(is_far)) {
+            let keyframe = Keyframe { state: self.machine.snapshot(), next_entry: self.next_entry };
+            self.keyframes.insert(now, keyframe);
         }
     }
 

@@ -9,6 +9,8 @@ use sameframe_machine::{Address, Machine, Moment, Pads, Snapshot, Unmapped};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use crate::History;
+
 /// Bounds the memory of a run of any length.
 const MAX_KEYFRAMES: usize = 64;
 
@@ -63,17 +65,17 @@ impl Span {
 
 #[derive(Clone)]
 pub(crate) struct Timeline {
-    closed: Arc<Vec<Span>>,
+    closed: Arc<History<Span>>,
     open: Span,
 }
 
 impl Timeline {
     pub fn starting_now(machine: &mut dyn Machine) -> Self {
-        Self { closed: Arc::default(), open: Span::starting_now(machine) }
+        Self { closed: Arc::new(History::new(MAX_KEYFRAMES)), open: Span::starting_now(machine) }
     }
 
     pub fn spans(&self) -> impl Iterator<Item = &Span> {
-        self.closed.iter().chain([&self.open])
+        self.closed.states().iter().map(|(_, span)| span).chain([&self.open])
     }
 
     pub fn last_keyframe(&self) -> Moment {
@@ -86,33 +88,19 @@ impl Timeline {
 
     pub fn add_keyframe(&mut self, machine: &mut dyn Machine) {
         let finished = std::mem::replace(&mut self.open, Span::starting_now(machine));
-        let spans = Arc::make_mut(&mut self.closed);
-        spans.push(finished);
-        if spans.len() > MAX_KEYFRAMES {
-            thin(spans, self.open.moment);
+        let closed = Arc::make_mut(&mut self.closed);
+        if let Some((dropped, before)) = closed.insert(finished.moment, finished) {
+            Arc::make_mut(&mut before.entries).extend_from_slice(&dropped.entries);
         }
     }
 
     /// Forgets all that came after `moment`.
     pub fn cut_at(&mut self, moment: Moment) {
         while self.open.moment > moment
-            && let Some(span) = Arc::make_mut(&mut self.closed).pop()
+            && let Some((_, span)) = Arc::make_mut(&mut self.closed).pop()
         {
             self.open = span;
         }
         Arc::make_mut(&mut self.open.entries).retain(|entry| entry.moment <= moment);
-    }
-}
-
-/// Drops the keyframe whose loss leaves the smallest gap for its age, so that going back by any
-/// distance costs in proportion to that distance.
-fn thin(spans: &mut Vec<Span>, now: Moment) {
-    let gap_for_age = |&index: &usize| {
-        let (before, after) = (spans[index - 1].moment, spans[index + 1].moment);
-        (u128::from(after - before) << 32) / u128::from(now - after + 1)
-    };
-    if let Some(index) = (1..spans.len() - 1).min_by_key(gap_for_age) {
-        let dropped = spans.remove(index);
-        Arc::make_mut(&mut spans[index - 1].entries).extend_from_slice(&dropped.entries);
     }
 }

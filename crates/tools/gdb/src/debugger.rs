@@ -70,7 +70,7 @@ impl Debugger {
     fn forward(&mut self, cycles: u64, breakpoints: &BTreeSet<Address>) -> Result<Option<Halt>> {
         let Some(past) = &mut self.past else { return self.play(cycles, breakpoints) };
         let until = past.machine().now() + cycles;
-        let halt = with_traps(past, breakpoints, &self.watches, |past| {
+        let halt = past.with_breakpoints(breakpoints, &self.watches, |past| {
             let stop = past.run(until, false);
             halt_of(past.machine(), &stop, &self.watches)
         });
@@ -109,7 +109,7 @@ impl Debugger {
         let now = self.machine().now();
         let past = self.past.get_or_insert_with(|| self.session.oracle_mut().past());
         let start = past.span().start;
-        let found = with_traps(past, &self.breakpoints, &self.watches, |past| {
+        let found = past.with_breakpoints(&self.breakpoints, &self.watches, |past| {
             past.search_back(
                 start..now,
                 |_, _, _| true,
@@ -129,41 +129,11 @@ impl Debugger {
     /// Goes to the start of the last instruction that began before `moment`.
     pub fn go_before(&mut self, moment: Moment) -> Halt {
         let past = self.past.get_or_insert_with(|| self.session.oracle_mut().past());
-        let (start, mut reach) = (past.span().start, 256);
-        let halt = loop {
-            let (from, mut latest) = (moment.saturating_sub(reach).max(start), None);
-            past.seek(from);
-            while past.machine().now() < moment.min(past.span().end) {
-                let now = past.machine().now();
-                latest =
-                    (past.machine().next_step() == Step::Instruction).then_some(now).or(latest);
-                if past.run(now + 1, true) != Stop::Paused {
-                    break;
-                }
-            }
-            if latest.is_some() || from == start {
-                past.seek(latest.unwrap_or(start));
-                break latest.map_or(Halt::StartOfHistory, |_| Halt::Stepped);
-            }
-            reach *= 16;
-        };
+        let halt =
+            if past.seek_instruction_before(moment) { Halt::Stepped } else { Halt::StartOfHistory };
         self.past.take_if(|past| past.span().is_empty());
         halt
     }
-}
-
-fn with_traps<T>(
-    past: &mut Past,
-    breakpoints: &BTreeSet<Address>,
-    watches: &[Watch],
-    work: impl FnOnce(&mut Past) -> T,
-) -> T {
-    breakpoints.iter().for_each(|&at| past.machine_mut().add_trap(at));
-    past.machine_mut().set_watches(watches);
-    let result = work(past);
-    breakpoints.iter().for_each(|&at| past.machine_mut().remove_trap(at));
-    past.machine_mut().set_watches(&[]);
-    result
 }
 
 fn halt_of(machine: &dyn Machine, stop: &Stop, watches: &[Watch]) -> Option<Halt> {

@@ -7,12 +7,11 @@ use std::time::{Duration, Instant};
 
 use sameframe_formats::PadScript;
 use sameframe_machine::{Pads, Picture};
-use sameframe_oracle::Result;
+use sameframe_oracle::{History, Result};
 use winit::keyboard::KeyCode;
 
 use crate::canvas::{Canvas, GOLD, GREY, LETTER, LINE, WHITE, text_width};
 use crate::controls::{Command, Keyboard, Layout};
-use crate::history::History;
 use crate::stage::{Outcome, Stage};
 use crate::window::{Event, SIZE, Window};
 
@@ -22,6 +21,9 @@ const SLICE: Duration = Duration::from_millis(100);
 const MAX_SKIPPED: u32 = 4;
 /// On closing, a cue with more ticks than this still to play is cut short.
 const MAX_AWAITED: u64 = 256;
+/// The ticks between recent states to rewind to.
+const SAVE_SPACING: u64 = 8;
+const MAX_SAVED_STATES: usize = 128;
 /// How many times faster than play a held rewind goes.
 const REWIND_RATE: u64 = 2;
 
@@ -93,8 +95,8 @@ impl Deck {
     /// Plays a stage that is at its start.
     pub fn play<S: Stage>(&mut self, stage: &mut S, window: &mut Window) -> Result<Ending> {
         (self.position, self.is_stale) = (0, false);
-        let mut history = History::new();
-        history.offer(0, || stage.save());
+        let mut history = History::new(MAX_SAVED_STATES);
+        save_if_due(stage, 0, &mut history);
         let mut due = Instant::now();
         loop {
             let is_behind = self.is_behind();
@@ -237,7 +239,7 @@ impl Deck {
         while self.is_behind() && started.elapsed() < SLICE {
             self.advance(stage)?;
             if self.ended.is_none() {
-                history.offer(self.position, || stage.save());
+                save_if_due(stage, self.position, history);
             }
         }
         Ok(())
@@ -300,4 +302,12 @@ fn first(script: &PadScript, ticks: u64) -> PadScript {
         part.push(length.min(ticks - part.ticks()), pads);
     }
     part
+}
+
+fn save_if_due<S: Stage>(stage: &mut S, tick: u64, history: &mut History<S::Saved>) {
+    if history.states().last().is_none_or(|&(last, _)| tick >= last + SAVE_SPACING)
+        && let Some(saved) = stage.save()
+    {
+        history.insert(tick, saved);
+    }
 }

@@ -8,7 +8,6 @@ mod controls;
 mod deck;
 #[cfg(feature = "gamepad")]
 mod gamepad;
-mod history;
 #[cfg(all(unix, not(target_os = "macos")))]
 mod libraries;
 mod original;
