@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use sameframe_formats::{Console, Content, Elf, Error, Game, Overlay, PsExe};
+use sameframe_formats::{Content, Elf, Error, Game, Overlay, PsExe};
 use sameframe_m68000::M68000;
 use sameframe_machine::isa::{Architecture, Instruction, Isa, IsaKind};
-use sameframe_machine::{Address, Machine, RegionKind};
+use sameframe_machine::{Address, Machine, Model, RegionKind};
 use sameframe_mips::describe::{R3000, R5900};
 
 use crate::idioms::{self, Idioms};
@@ -85,7 +85,7 @@ impl Program {
         Ok(match &game.content {
             Content::MegaDrive(rom) => Self::from_cartridge(&rom.bytes),
             Content::PsExe(exe) => Self::from_ps_exe(exe),
-            Content::Elf(elf) => Self::from_elf(elf),
+            Content::Elf(elf) => Self::from_elf(elf, game)?,
             Content::Overlay(overlay) => {
                 let mut program = Self::new(&R5900);
                 let span = program.add_data(overlay.load_address, overlay.bytes.clone());
@@ -98,9 +98,7 @@ impl Program {
                 program.add_code(0, memory.clone());
                 program
             }
-            Content::Other => {
-                return Err(Error::new("this game is for another console").in_file(game.path()));
-            }
+            Content::Other => return Err(for_another_console(game)),
             Content::Disc(disc) => {
                 let path = disc.boot()?.path;
                 let missing = || {
@@ -110,7 +108,7 @@ impl Program {
                 let bytes = disc.read_file(&disc.find(&path)?.ok_or_else(missing)?)?;
                 match Game::from_bytes(&path, bytes)?.content {
                     Content::PsExe(exe) => Self::from_ps_exe(&exe),
-                    Content::Elf(elf) => Self::from_elf(&elf),
+                    Content::Elf(elf) => Self::from_elf(&elf, game)?,
                     _ => {
                         return Err(
                             Error::new(format!("{path} is not an executable")).in_file(game.path())
@@ -129,11 +127,12 @@ impl Program {
         program
     }
 
-    fn from_elf(elf: &Elf) -> Self {
-        let mut program = Self::new(match elf.console {
-            Console::MegaDrive => &M68000,
-            Console::PlayStation => &R3000,
-            _ => &R5900,
+    fn from_elf(elf: &Elf, game: &Game) -> Result<Self, Error> {
+        let mut program = Self::new(match elf.console.description().model {
+            Some(Model::MegaDrive) => &M68000,
+            Some(Model::PlayStation) => &R3000,
+            Some(Model::PlayStation2) => &R5900,
+            None => return Err(for_another_console(game)),
         });
         for segment in &elf.segments {
             let span = program.add_data(segment.address, segment.data.clone());
@@ -144,7 +143,7 @@ impl Program {
         program.code.extend(elf.code.iter().cloned());
         program.entries.push(elf.entry);
         program.global_pointer = elf.gp;
-        program
+        Ok(program)
     }
 
     /// All that a machine's memory holds now, unpacked and loaded code included.
@@ -261,4 +260,8 @@ impl Program {
     pub fn text(&self, at: Address, name: &dyn Fn(Address) -> Option<String>) -> String {
         self.isa.text(at, self.bytes(at), name)
     }
+}
+
+fn for_another_console(game: &Game) -> Error {
+    Error::new("this game is for another console").in_file(game.path())
 }

@@ -1,5 +1,7 @@
 //! The consoles, and one description of each. Tools ask the description, and never which console it is.
 
+use std::ops::Range;
+
 use crate::{Address, Convention, FloatRegisters};
 
 /// The consoles that sameframe models.
@@ -48,6 +50,8 @@ pub struct Description {
     pub is_big_endian: bool,
     /// The bits of an address that are the same in all of its mirrors' symbols.
     pub address_mask: Address,
+    /// The RAM that its BIOS or kernel fills, where a game may look.
+    pub kernel_ram: Range<Address>,
     /// Whether our machine for it has pictures and VSyncs.
     pub has_video: bool,
     pub pad: PadFamily,
@@ -61,6 +65,7 @@ const MEGA_DRIVE: Description = Description {
     name: "Mega Drive",
     is_big_endian: true,
     address_mask: 0xFF_FFFF,
+    kernel_ram: 0..0,
     has_video: true,
     pad: PadFamily::ThreeOrSixButtons,
     max_alignment: 2,
@@ -94,6 +99,7 @@ const PLAYSTATION: Description = Description {
     name: "PlayStation",
     is_big_endian: false,
     address_mask: 0x1FFF_FFFF,
+    kernel_ram: 0x8000_0000..0x8001_0000,
     has_video: true,
     pad: PadFamily::ShapesAndSticks,
     max_alignment: 8,
@@ -103,6 +109,7 @@ const PLAYSTATION: Description = Description {
 const PLAYSTATION_2: Description = Description {
     model: Some(Model::PlayStation2),
     name: "PlayStation 2",
+    kernel_ram: 0..0x10_0000,
     has_video: false,
     // The EABI that both GCC and Metrowerks use.
     convention: Convention {
@@ -120,7 +127,7 @@ const PLAYSTATION_2: Description = Description {
 
 /// A core shows no CPU, so nothing is ever called by this convention.
 const LITTLE_ENDIAN_CORE: Description =
-    Description { model: None, name: "core's console", ..PLAYSTATION };
+    Description { model: None, name: "core's console", kernel_ram: 0..0, ..PLAYSTATION };
 const BIG_ENDIAN_CORE: Description = Description { is_big_endian: true, ..LITTLE_ENDIAN_CORE };
 
 impl Console {

@@ -87,7 +87,7 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     let ram =
         ram.ok_or_else(|| Error::bad_input("this machine has no RAM to take a field from"))?;
     // A machine with no video has no frames to count, and a game that crashes still deserves its scenario.
-    let has_frames = oracle.machine().info().vsyncs_per_second != 0;
+    let has_frames = game.console().description().has_video;
     let counter = has_frames.then(|| find_counter(&mut oracle, ram).ok().flatten()).flatten();
 
     for folder in paths.iter().filter_map(|path| path.parent()) {

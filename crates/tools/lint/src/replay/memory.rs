@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use sameframe_formats::{Content, Game};
-use sameframe_machine::{AccessKind, Address, Console, Machine, Region, RegionKind, Watch};
+use sameframe_machine::{AccessKind, Address, Machine, Region, RegionKind, Watch};
 
 /// A byte's state. Any higher number is the origin of a stray value that was stored there.
 pub(super) type Mark = u32;
@@ -15,10 +15,6 @@ pub(super) const WRITTEN: Mark = 2;
 /// Written, and decoded as an instruction.
 pub(super) const CODE: Mark = 3;
 pub(super) const FIRST_ORIGIN: Mark = 4;
-
-/// What the BIOS or kernel keeps at the bottom of RAM, where the game may look.
-const PS1_KERNEL: Range<Address> = 0x8000_0000..0x8001_0000;
-const PS2_KERNEL: Range<Address> = 0..0x10_0000;
 
 pub(super) struct Memory {
     regions: Vec<(Region, Vec<Mark>)>,
@@ -41,11 +37,7 @@ impl Memory {
             .filter(is_followed)
             .map(|region| (region, vec![start; region.length as usize]));
         let mut memory = Self { regions: regions.collect() };
-        let kernel = match machine.info().console {
-            Console::PlayStation => PS1_KERNEL,
-            Console::PlayStation2 => PS2_KERNEL,
-            _ => 0..0,
-        };
+        let kernel = machine.info().console.description().kernel_ram.clone();
         for span in loaded.into_iter().flatten().chain([kernel]) {
             memory
                 .marks(machine.canonical(span.start), span.end.wrapping_sub(span.start))
