@@ -2,16 +2,18 @@
 
 use std::path::PathBuf;
 
+use sameframe_coverage::{Coverage, Scope};
 use sameframe_oracle::{Error, ErrorKind, Result};
 use sameframe_port::{Port, PortCall};
 use sameframe_scenario::Session;
+use sameframe_why::{Hex, Names};
 
 use crate::case_file::read_cases;
-use crate::coverage::Coverage;
 use crate::examiner::{Events, Examiner};
 use crate::generate::Generator;
 use crate::invoke::Invoker;
 use crate::replay::{Tally, replay_into};
+use crate::report::Unreached;
 use crate::shrink::shrink;
 use crate::signature::Case;
 use crate::{Failure, FunctionReport, Report, Signature};
@@ -105,7 +107,7 @@ impl Checker<'_> {
             .first
             .as_ref()
             .and_then(|first| signature.case(&PortCall::from_json(&first.case).ok()?).ok());
-        let (invoker, coverage) = (Invoker::new(signature), Coverage::new(self.session, signature));
+        let (invoker, coverage) = (Invoker::new(signature), coverage_of(self.session, signature));
         let mut trial = Trial {
             signature,
             invoker,
@@ -130,7 +132,7 @@ impl Checker<'_> {
         trial.report.accepted = trial.examiner.accepted();
         self.explain_first_failure(&mut trial)?;
         let (branches, unreached) =
-            (Some(trial.coverage.branches()), trial.coverage.unreached(self.session));
+            (Some(trial.coverage.branches()), unreached(self.session, &trial.coverage));
         Ok(FunctionReport { branches, unreached, ..trial.report })
     }
 
@@ -147,7 +149,7 @@ impl Checker<'_> {
                         .invoker
                         .isolated(self.session.oracle_mut(), &case, &mut trial.coverage)
                         .is_ok();
-                    let is_new = trial.coverage.end_case();
+                    let is_new = trial.coverage.end_run();
                     if ran && (is_new || trial.known.len() < MAX_KNOWN_CASES) {
                         trial.known.push(case);
                     }
@@ -166,7 +168,7 @@ impl Checker<'_> {
             let case = generator.case(&trial.known);
             let fault = self
                 .try_case(trial, &case, || format!("generated case {} of seed {seed}", made + 1))?;
-            let is_new = trial.coverage.end_case();
+            let is_new = trial.coverage.end_run();
             let Some(fault) = fault else {
                 made += 1;
                 trial.known.extend(is_new.then_some(case));
@@ -258,4 +260,24 @@ impl Checker<'_> {
             Some(Failure { source: first.source, shrunk: smallest != case, ..failure });
         Ok(())
     }
+}
+
+/// The branches of a function and of all that it calls, stubs aside.
+fn coverage_of(session: &Session, signature: &Signature) -> Coverage {
+    const MAX_ROUTINES: usize = 200;
+    let stubs: Vec<_> = signature.stubs.iter().map(|stub| stub.call.address()).collect();
+    let scope =
+        Scope { entries: &[signature.address], excluded: &stubs, max_routines: MAX_ROUTINES };
+    Coverage::new(session.oracle().machine(), &scope)
+}
+
+fn unreached(session: &Session, coverage: &Coverage) -> Vec<Unreached> {
+    let machine = session.oracle().machine();
+    let described = coverage.unreached().map(|(at, never)| Unreached {
+        pc: Hex(at),
+        symbol: session.name_of(at),
+        instruction: session.disassemble(machine, at),
+        never: never.words(),
+    });
+    described.collect()
 }

@@ -6,7 +6,6 @@
 mod capture;
 mod case_file;
 mod check;
-mod coverage;
 mod examiner;
 mod generate;
 mod invoke;
