@@ -159,3 +159,44 @@ impl Explanation {
 fn called_from(stack: &[Caller]) -> Option<String> {
     (!stack.is_empty()).then(|| format!("  called from {}", stack_line(stack)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Hex;
+
+    fn word(value: u64, is_pointer: bool) -> TracedValue {
+        TracedValue {
+            name: "d0.w".into(),
+            register: Some("d0"),
+            address: None,
+            bits: 16,
+            value: Some(value),
+            is_pointer,
+            origin: Origin::NotFollowed,
+            writer: None,
+            inputs: Vec::new(),
+            rank: 0,
+        }
+    }
+
+    #[test]
+    fn data_is_also_shown_signed_but_digits_and_pointers_are_not() {
+        assert_eq!(word(0xFFF0, false).assignment(), "d0.w = 0xfff0 (-16)");
+        assert_eq!(word(9, false).assignment(), "d0.w = 9");
+        assert_eq!(word(0xFFF0, true).assignment(), "via d0.w = 0xfff0");
+    }
+
+    #[test]
+    fn a_deep_stack_is_cut_short_and_interrupts_are_marked() {
+        let caller = |pc| Caller {
+            pc: Hex(pc),
+            symbol: (pc == 1).then(|| "Main".into()),
+            function: Hex(0),
+            function_symbol: None,
+            interrupt: pc == 2,
+        };
+        let stack: Vec<_> = (1..=7).map(caller).collect();
+        assert_eq!(stack_line(&stack), "Main < interrupt at 0x2 < 0x3 < 0x4 < 0x5 < 2 more");
+    }
+}
