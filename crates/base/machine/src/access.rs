@@ -12,6 +12,8 @@ pub struct Watch {
 }
 
 /// Which way the data went.
+///
+/// Public, through `sameframe`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AccessKind {
     /// From memory.
@@ -21,6 +23,8 @@ pub enum AccessKind {
 }
 
 /// Who made an access.
+///
+/// Public, through `sameframe`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Source {
@@ -40,6 +44,8 @@ pub enum Source {
 ///
 /// An operand is one access even where the bus splits it, as it does a 68000 long. Anything
 /// wider than 8 bytes comes as several.
+///
+/// Public, through `sameframe`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Access {
     /// Read or write.

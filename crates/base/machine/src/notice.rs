@@ -6,6 +6,8 @@ use crate::{Address, Moment};
 const MAX_NOTICES: usize = 256;
 
 /// The sort of thing that a [`Notice`] tells of.
+///
+/// Public, through `sameframe`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum NoticeKind {
@@ -22,6 +24,8 @@ pub enum NoticeKind {
 }
 
 /// An oddity, counted once per kind and instruction.
+///
+/// Public, through `sameframe`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Notice {
     /// What sort it is.

@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 macro_rules! buttons {
     ($($variant:ident $name:literal)*) => {
         /// A button of any console's pad. A console ignores those that it lacks.
+        ///
+        /// Public, through `sameframe`.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Button {
@@ -40,6 +42,8 @@ impl Button {
 }
 
 /// A set of buttons.
+///
+/// Public, through `sameframe`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Buttons(u32);
 
@@ -74,6 +78,8 @@ impl FromIterator<Button> for Buttons {
 }
 
 /// One pad.
+///
+/// Public, through `sameframe`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Pad {
     /// The buttons held.
@@ -103,4 +109,6 @@ impl Default for Pad {
 }
 
 /// The pads in the first and second port.
+///
+/// Public, through `sameframe`.
 pub type Pads = [Pad; 2];

@@ -1,6 +1,8 @@
 //! A frame of video.
 
 /// A frame at the console's own resolution.
+///
+/// Public, through `sameframe`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Picture {
     /// In pixels.

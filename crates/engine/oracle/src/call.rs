@@ -7,6 +7,8 @@ use crate::timeline::Change;
 use crate::{Error, ErrorKind, Hooks, Limit, Observer, Oracle, Outcome, Result, Tooling};
 
 /// A call for [`Oracle::call_with`].
+///
+/// Public, through `sameframe`.
 #[derive(Clone, Debug)]
 pub struct Call {
     function: Address,

@@ -5,9 +5,13 @@ use std::fmt;
 use sameframe_machine::{Fault, StateError, Unmapped};
 
 /// The result of anything in sameframe that can fail.
+///
+/// Public, through `sameframe`.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The sorts of [`Error`].
+///
+/// Public, through `sameframe`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -26,6 +30,8 @@ pub enum ErrorKind {
 }
 
 /// What went wrong, where, and what to try.
+///
+/// Public, through `sameframe`.
 pub struct Error(Box<Detail>);
 
 struct Detail {

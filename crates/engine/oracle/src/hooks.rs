@@ -13,6 +13,8 @@ type CodeCallback<'a> = Box<dyn FnMut(&mut Oracle) -> Result<()> + 'a>;
 type AccessCallback<'a> = Box<dyn FnMut(&mut Oracle, &Access) -> Result<()> + 'a>;
 
 /// Names one hook or watch.
+///
+/// Public, through `sameframe`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct HookId(u64);
 
@@ -52,6 +54,8 @@ impl Hook<'_> {
 
 /// Callbacks for [`Oracle::run_with`]. They can borrow the caller's own variables, and get the
 /// whole oracle to read, write, call or snapshot. Addresses match through every mirror.
+///
+/// Public, through `sameframe`.
 #[derive(Default)]
 pub struct Hooks<'a> {
     hooks: Vec<Hook<'a>>,

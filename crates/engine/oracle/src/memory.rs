@@ -12,6 +12,8 @@ mod sealed {
 }
 
 /// The integers up to 64 bits, and `f32`.
+///
+/// Public, through `sameframe`.
 pub trait Scalar: sealed::Bits {}
 
 macro_rules! integers {

@@ -16,6 +16,8 @@ use sameframe_types::suggestion;
 /// An original game, running under observation.
 ///
 /// Everything done to it from outside is journalled, so its past can be replayed and questioned.
+///
+/// Public, through `sameframe`.
 pub struct Oracle {
     pub(crate) machine: Box<dyn Machine>,
     pub(crate) game: Arc<Game>,
@@ -40,6 +42,8 @@ pub(crate) struct Progress {
 }
 
 /// An [`Oracle`]'s state and history, in memory. Clones share their pages.
+///
+/// Public, through `sameframe`.
 #[derive(Clone)]
 pub struct Snapshot {
     machine: sameframe_machine::Snapshot,
@@ -48,6 +52,8 @@ pub struct Snapshot {
 }
 
 /// A call or interrupt that has not returned.
+///
+/// Public, through `sameframe`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct StackFrame {

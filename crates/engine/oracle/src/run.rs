@@ -8,6 +8,8 @@ use crate::{Error, ErrorKind, Hooks, Observer, Oracle, Result, Tooling};
 const MAX_TRAPS_AT_ONE_MOMENT: u32 = 10_000;
 
 /// How far a run may go. Every run has a bound.
+///
+/// Public, through `sameframe`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Limit {
@@ -18,6 +20,8 @@ pub enum Limit {
 }
 
 /// Why a run ended.
+///
+/// Public, through `sameframe`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Outcome {

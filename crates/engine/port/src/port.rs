@@ -6,6 +6,8 @@ use sameframe_types::{Event, Value};
 use serde_json::Value as Json;
 
 /// A rewrite of a game, or of some of its functions. Each method is one part of the pipe protocol.
+///
+/// Public, through `sameframe`.
 pub trait Port {
     /// Called once, before anything else.
     fn start(&mut self, _hello: &Hello) -> Result<()> {
@@ -46,6 +48,8 @@ pub trait Port {
 }
 
 /// What a port is told as it starts.
+///
+/// Public, through `sameframe`.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Hello {
@@ -69,6 +73,8 @@ impl Hello {
 }
 
 /// What a port is given for one tick.
+///
+/// Public, through `sameframe`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Input {
@@ -86,6 +92,8 @@ impl Input {
 }
 
 /// A call of one of the port's functions.
+///
+/// Public, through `sameframe`.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct PortCall {
@@ -105,6 +113,8 @@ impl PortCall {
 }
 
 /// What came of a [`PortCall`].
+///
+/// Public, through `sameframe`.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct PortReply {

@@ -11,6 +11,8 @@ use crate::{Port, PortCall, protocol};
 
 /// Answers the pipe protocol on standard input and output until the input ends. Call it from
 /// `main`, and the program can be given to `--port`.
+///
+/// Public, through `sameframe`.
 pub fn serve(port: &mut dyn Port) -> Result<()> {
     let (mut input, mut output) = (std::io::stdin().lock(), std::io::stdout().lock());
     let (mut fields, mut line) = (Vec::new(), Vec::new());

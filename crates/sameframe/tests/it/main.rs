@@ -16,4 +16,5 @@ mod pipe;
 mod play;
 mod playroom;
 mod program;
+mod public_api;
 mod tube;
