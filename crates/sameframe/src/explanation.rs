@@ -24,7 +24,8 @@ pub struct Writer {
 }
 
 impl Explanation {
-    /// `None` if nothing has written the field since the game was loaded.
+    /// `None` if nothing has written the field since the game was loaded, or if the write is
+    /// older than the history that is kept. The text says which.
     pub fn writer(&self) -> Option<Writer> {
         let site = self.0.writer.clone()?;
         Some(Writer {

@@ -51,6 +51,11 @@ impl<S> History<S> {
         self.states.last()
     }
 
+    /// Takes out the oldest state.
+    pub fn pop_oldest(&mut self) -> Option<(u64, S)> {
+        (!self.states.is_empty()).then(|| self.states.remove(0))
+    }
+
     /// Takes out the latest state.
     pub fn pop(&mut self) -> Option<(u64, S)> {
         self.states.pop()

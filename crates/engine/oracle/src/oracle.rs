@@ -194,6 +194,9 @@ impl Oracle {
         change.apply(self.machine.as_mut())?;
         if let Some(timeline) = &mut self.timeline {
             timeline.record(Entry { moment: self.machine.now(), change });
+            if timeline.is_span_full() {
+                timeline.add_keyframe(self.machine.as_mut());
+            }
         }
         Ok(())
     }

@@ -40,6 +40,7 @@ pub struct Past {
     entries: Vec<Entry>,
     next_entry: usize,
     end: Moment,
+    is_whole: bool,
     next_keyframe: Moment,
     keyframe_stride: u64,
 }
@@ -62,6 +63,7 @@ impl Past {
             entries,
             next_entry,
             end,
+            is_whole: timeline.is_whole(),
             next_keyframe: Moment::MAX,
             keyframe_stride: 0,
         }
@@ -70,6 +72,16 @@ impl Past {
     /// From the history's beginning to the moment at which it was taken.
     pub fn span(&self) -> Range<Moment> {
         self.keyframes.states()[0].0..self.end
+    }
+
+    /// False if the run began before [`Past::span`] does, and that part has been forgotten.
+    pub fn is_whole(&self) -> bool {
+        self.is_whole
+    }
+
+    /// Whether what led up to `moment` has been forgotten.
+    pub fn has_forgotten(&self, moment: Moment) -> bool {
+        !self.is_whole && moment <= self.span().start
     }
 
     pub fn machine(&self) -> &dyn Machine {

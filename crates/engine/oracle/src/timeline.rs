@@ -1,6 +1,7 @@
 //! A run's history: keyframes, thinned with age, and a journal of all that came from outside.
 //!
-//! Clones share their parts, so each snapshot carries its own history at little cost.
+//! Clones share their parts, so each snapshot carries its own history at little cost. When the
+//! journal outgrows its limit, the history begins at a later keyframe.
 
 use std::sync::Arc;
 
@@ -11,8 +12,12 @@ use smallvec::SmallVec;
 
 use crate::History;
 
-/// Bounds the memory of a run of any length.
+/// These bound the memory of a run of any length.
 const MAX_KEYFRAMES: usize = 64;
+const MAX_JOURNAL_BYTES: usize = 64 << 20;
+
+/// The journal is forgotten a span at a time, so a span ends early once it holds this much.
+const FULL_SPAN_BYTES: usize = MAX_JOURNAL_BYTES / 16;
 
 /// Something done to the machine from outside.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,17 +54,36 @@ pub struct Entry {
     pub change: Change,
 }
 
+impl Entry {
+    /// What it counts for against the journal's limit, the same on every host.
+    fn bytes(&self) -> usize {
+        const FIXED: usize = 48;
+        match &self.change {
+            Change::Poke(_, bytes) | Change::BeginCall(_, bytes) if bytes.spilled() => {
+                FIXED + bytes.len()
+            }
+            _ => FIXED,
+        }
+    }
+}
+
 /// A keyframe, and the changes from it to the next.
 #[derive(Clone)]
 pub(crate) struct Span {
     pub moment: Moment,
     pub start: Snapshot,
     pub entries: Arc<Vec<Entry>>,
+    entry_bytes: usize,
 }
 
 impl Span {
     fn starting_now(machine: &mut dyn Machine) -> Self {
-        Self { moment: machine.now(), start: machine.snapshot(), entries: Arc::default() }
+        Self {
+            moment: machine.now(),
+            start: machine.snapshot(),
+            entries: Arc::default(),
+            entry_bytes: 0,
+        }
     }
 }
 
@@ -67,11 +91,17 @@ impl Span {
 pub(crate) struct Timeline {
     closed: Arc<History<Span>>,
     open: Span,
+    /// Nothing has been forgotten.
+    is_whole: bool,
 }
 
 impl Timeline {
     pub fn starting_now(machine: &mut dyn Machine) -> Self {
-        Self { closed: Arc::new(History::new(MAX_KEYFRAMES)), open: Span::starting_now(machine) }
+        Self {
+            closed: Arc::new(History::new(MAX_KEYFRAMES)),
+            open: Span::starting_now(machine),
+            is_whole: true,
+        }
     }
 
     pub fn spans(&self) -> impl Iterator<Item = &Span> {
@@ -82,7 +112,17 @@ impl Timeline {
         self.open.moment
     }
 
+    pub fn is_whole(&self) -> bool {
+        self.is_whole
+    }
+
+    /// Whether so much has been recorded that a keyframe is due, however recent the last.
+    pub fn is_span_full(&self) -> bool {
+        self.open.entry_bytes >= FULL_SPAN_BYTES
+    }
+
     pub fn record(&mut self, entry: Entry) {
+        self.open.entry_bytes += entry.bytes();
         Arc::make_mut(&mut self.open.entries).push(entry);
     }
 
@@ -91,6 +131,18 @@ impl Timeline {
         let closed = Arc::make_mut(&mut self.closed);
         if let Some((dropped, before)) = closed.insert(finished.moment, finished) {
             Arc::make_mut(&mut before.entries).extend_from_slice(&dropped.entries);
+            before.entry_bytes += dropped.entry_bytes;
+        }
+        self.forget_oldest();
+    }
+
+    fn forget_oldest(&mut self) {
+        let mut bytes: usize = self.spans().map(|span| span.entry_bytes).sum();
+        while bytes > MAX_JOURNAL_BYTES
+            && let Some((_, oldest)) = Arc::make_mut(&mut self.closed).pop_oldest()
+        {
+            bytes -= oldest.entry_bytes;
+            self.is_whole = false;
         }
     }
 
@@ -102,5 +154,6 @@ impl Timeline {
             self.open = span;
         }
         Arc::make_mut(&mut self.open.entries).retain(|entry| entry.moment <= moment);
+        self.open.entry_bytes = self.open.entries.iter().map(Entry::bytes).sum();
     }
 }

@@ -84,6 +84,9 @@ pub trait Tooling: Sized {
     /// Goes back to the first step boundary at or after `moment`, forgetting what followed.
     fn rewind(&mut self, moment: Moment) -> Result<()>;
 
+    /// False once the oldest history has been forgotten, to keep the journal within its limit.
+    fn is_history_whole(&self) -> bool;
+
     /// Every change made from outside since the history began.
     fn journal(&self) -> Vec<Entry>;
 
@@ -223,6 +226,10 @@ impl Tooling for Oracle {
             timeline.cut_at(self.machine.now());
         }
         Ok(())
+    }
+
+    fn is_history_whole(&self) -> bool {
+        self.timeline.as_ref().is_none_or(Timeline::is_whole)
     }
 
     fn journal(&self) -> Vec<Entry> {

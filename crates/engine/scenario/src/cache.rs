@@ -55,6 +55,10 @@ impl StartCache {
 
     /// A cache that cannot be written costs only time, so failures pass in silence.
     pub fn store(&self, oracle: &mut Oracle, script: &Script) {
+        // Part of a journal, replayed from power-on, would give a false past.
+        if !oracle.is_history_whole() {
+            return;
+        }
         let (Ok(mut body), Ok(state), Some(folder)) =
             (postcard::to_stdvec(&script.hits), oracle.state_with_history(), self.path.parent())
         else {

@@ -51,7 +51,7 @@ impl Session {
                 .last_poke(at, length, &(quiet..end))
                 .or_else(|| past.last_write(at, length, 0..quiet)),
         };
-        let Some(write) = write else { return Explanation::default() };
+        let Some(write) = write else { return inquiry.no_writer() };
         let mut explanation = inquiry.write(&write, at, length);
         if let Some(missing) = self.missing_write(inquiry.past(), write, at, length)
             && let (Some(then), Some(now)) =

@@ -72,6 +72,8 @@ pub enum Origin {
     Device,
     /// Nothing has written it since the game was loaded.
     Initial,
+    /// Not written in the history that is kept, whose oldest part has been forgotten.
+    Forgotten,
     /// Written longer ago than the trace looks.
     Old,
     /// The trace had grown long enough.
@@ -119,10 +121,13 @@ pub struct WhyNot {
 /// Where a value in memory came from.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Explanation {
-    /// `None` if nothing has written it since the game was loaded.
+    /// `None` if nothing has written it since the game was loaded, or since `history_from_tick`.
     pub writer: Option<Site>,
     /// Innermost first.
     pub stack: Vec<Caller>,
     pub inputs: Vec<TracedValue>,
     pub why_not: Option<WhyNot>,
+    /// With no writer: the tick in which the history begins, if what came before is forgotten.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub history_from_tick: Option<u64>,
 }

@@ -45,16 +45,29 @@ impl<'a> Inquiry<'a> {
     /// Who last wrote `length` bytes at `at`, and from what.
     pub fn memory(&mut self, at: Address, length: u32) -> Explanation {
         let write = self.past.last_write(at, length, self.past.span());
-        write.map_or_else(Explanation::default, |write| self.write(&write, at, length))
+        match write {
+            Some(write) => self.write(&write, at, length),
+            None => self.no_writer(),
+        }
+    }
+
+    /// The explanation of a value that nothing in the history wrote.
+    pub fn no_writer(&self) -> Explanation {
+        let first_tick = || self.names.tick_at(self.past.span().start + 1);
+        let history_from_tick = (!self.past.is_whole()).then(first_tick);
+        Explanation { history_from_tick, ..Explanation::default() }
     }
 
     /// What went into the `length` bytes at `at` in a write that is already known.
     pub fn write(&mut self, write: &Write, at: Address, length: u32) -> Explanation {
+        if self.past.has_forgotten(write.moment) {
+            return self.no_writer();
+        }
         let at = self.past.machine().canonical(at);
         let (writer, questions) = Tracer::new(self).writer_of(write, at, length);
         let stack = self.stack_at(writer.moment);
         let inputs = Tracer::new(self).behind(&writer).follow(questions);
-        Explanation { writer: Some(writer), stack, inputs, why_not: None }
+        Explanation { writer: Some(writer), stack, inputs, ..Explanation::default() }
     }
 
     /// Where a register's value at `moment` came from.
@@ -64,18 +77,21 @@ impl<'a> Inquiry<'a> {
         let Some(TracedValue { writer: Some(writer), inputs, .. }) =
             Tracer::new(self).follow(vec![question]).pop()
         else {
-            return Explanation::default();
+            return self.no_writer();
         };
         Explanation {
             stack: self.stack_at(writer.moment),
             writer: Some(writer),
             inputs,
-            why_not: None,
+            ..Explanation::default()
         }
     }
 
     /// The call that had just entered a function at `moment`, and where its `arguments` came from.
     pub fn call(&mut self, moment: Moment, arguments: &[Operand]) -> Explanation {
+        if self.past.has_forgotten(moment) {
+            return self.no_writer();
+        }
         self.past.seek(moment);
         let machine = self.past.machine();
         let questions = arguments
@@ -132,6 +148,9 @@ impl<'a> Inquiry<'a> {
         then: Range<Moment>,
         now: Range<Moment>,
     ) -> Option<crate::WhyNot> {
+        if self.past.has_forgotten(then.start) {
+            return None;
+        }
         crate::why_not::find(self, write, then, now)
     }
 
@@ -142,7 +161,7 @@ impl<'a> Inquiry<'a> {
             writer: Some(writer),
             stack,
             inputs: Tracer::new(self).follow(questions),
-            why_not: None,
+            ..Explanation::default()
         }
     }
 

@@ -68,6 +68,7 @@ impl Origin {
             Self::Rom => "in ROM",
             Self::Device => "from a device",
             Self::Initial => "as the game was loaded",
+            Self::Forgotten => "older than the history",
             Self::Old => "unchanged for a long while",
             Self::Written | Self::Repeated | Self::NotFollowed => "…",
         }
@@ -124,11 +125,7 @@ impl WhyNot {
 impl Explanation {
     /// The whole explanation, with at most `max_lines` lines for its traces.
     pub fn lines(&self, max_lines: usize) -> Vec<String> {
-        let Some(writer) = &self.writer else {
-            return vec![
-                "Nothing in the original has written it since the game was loaded.".into(),
-            ];
-        };
+        let Some(writer) = &self.writer else { return vec![self.no_writer_line()] };
         let when = if writer.tick == 0 {
             "before tick 1".into()
         } else {
@@ -143,6 +140,16 @@ impl Explanation {
             lines.extend(why_not.lines(max_lines - share));
         }
         lines
+    }
+
+    fn no_writer_line(&self) -> String {
+        match self.history_from_tick {
+            None => "Nothing in the original has written it since the game was loaded.".into(),
+            Some(tick) => format!(
+                "The history does not reach far enough back to say what wrote it. Pokes and hooks \
+                 changed so much that it begins only on tick {tick}; ask about an earlier tick."
+            ),
+        }
     }
 
     /// The call stack and the trace, without the writer.

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use sameframe_machine::isa::{Effect, Instruction, Isa, Op, Operand, RegisterPart, Span};
 use sameframe_machine::{Address, Machine, Moment, RegionKind, Step};
-use sameframe_oracle::{Change, Write};
+use sameframe_oracle::{Change, Past, Write};
 
 use crate::tape::{Action, Recorded, Tape, interrupts_in_progress};
 use crate::{Hex, Inquiry, Origin, Site, TracedValue};
@@ -267,7 +267,7 @@ impl<'i, 'a> Tracer<'i, 'a> {
         let write = past.last_write(at, width.into(), from..moment);
         let searched = moment - write.as_ref().map_or(from, |write| write.moment);
         self.search_cycles_left = self.search_cycles_left.saturating_sub(searched);
-        write.ok_or(if from == past.span().start { Origin::Initial } else { Origin::Old })
+        write.ok_or(unchanged_since(past, from))
     }
 
     fn answer_register(&mut self, part: RegisterPart, question: &Question) -> Answer {
@@ -412,12 +412,23 @@ impl<'i, 'a> Tracer<'i, 'a> {
         if set_outside {
             return Setter::Outside(later);
         }
-        Setter::None(if oldest == past.span().start { Origin::Initial } else { Origin::Old })
+        Setter::None(unchanged_since(past, oldest))
+    }
+}
+
+/// The origin of a value that nothing has changed since `moment`.
+fn unchanged_since(past: &Past, moment: Moment) -> Origin {
+    if moment > past.span().start {
+        Origin::Old
+    } else if past.is_whole() {
+        Origin::Initial
+    } else {
+        Origin::Forgotten
     }
 }
 
 /// Only a load of part of a word (LWL, LWR) sees a load that is still in flight.
-fn merges_with_load(past: &mut sameframe_oracle::Past, tape: &mut Tape, reader: Moment) -> bool {
+fn merges_with_load(past: &mut Past, tape: &mut Tape, reader: Moment) -> bool {
     past.seek(reader);
     let is_partial = |source: &Operand| matches!(source, Operand::Memory(memory) if matches!(memory.span, Span::UpToAddress | Span::FromAddress));
     let instruction = tape.next_instruction(past.machine());

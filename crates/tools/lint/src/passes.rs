@@ -6,7 +6,7 @@ use sameframe_codemap::{CodeMap, Hints, Program};
 use sameframe_formats::{Content, Game, Symbols};
 use sameframe_machine::isa::Operand;
 use sameframe_machine::{Address, Moment, Notice, NoticeKind};
-use sameframe_oracle::{Error, ErrorKind, Result, Tooling};
+use sameframe_oracle::{Error, ErrorKind, Past, Result, Tooling};
 use sameframe_scenario::{Advance, Scenario, Session};
 
 use crate::finding::{
@@ -49,14 +49,11 @@ pub fn lint_scenario(scenario: &Scenario, progress: &mut dyn FnMut(u64, u64)) ->
     let game = session.original().game.clone();
     let is_from_state = scenario.state_path().is_some();
     let journal = session.oracle().journal();
-    let mut seen = replay(
-        session.oracle_mut().past(),
-        &journal,
-        (!is_from_state).then_some(&game),
-        failure.is_some(),
-    );
+    let past = session.oracle_mut().past();
+    let mut warnings = Vec::from_iter(short_history_warning(&session, &past));
+    let is_from_power_on = past.is_whole() && !is_from_state;
+    let mut seen = replay(past, &journal, is_from_power_on.then_some(&game), failure.is_some());
     let mut findings = stray_reads(&session, &mut seen);
-    let mut warnings = Vec::new();
     let notices = session.oracle_mut().take_notices();
     findings.extend(notices.iter().filter_map(|notice| bad_access(&session, notice)));
     warnings.extend(
@@ -99,6 +96,16 @@ pub fn lint_scenario(scenario: &Scenario, progress: &mut dyn FnMut(u64, u64)) ->
     });
     report.warnings = warnings;
     Ok(report)
+}
+
+fn short_history_warning(session: &Session, past: &Past) -> Option<String> {
+    (!past.is_whole()).then(|| {
+        format!(
+            "pokes and stubs changed so much that the history begins only on tick {}: earlier ticks \
+             were not checked, nor were reads of unwritten memory; lint fewer ticks",
+            tick_at(session, past.span().start)
+        )
+    })
 }
 
 /// Runs the scenario to its end. Gives the guest's fault, if that is what ended it.

@@ -114,3 +114,28 @@ fn rewinding_forgets_later_pokes() {
     assert_eq!(oracle.state_hash(), hash);
     assert_eq!(oracle.journal(), []);
 }
+
+#[test]
+fn endless_changes_forget_the_oldest_history_and_the_rest_still_replays() {
+    let mut oracle = counter();
+    let mut states = Vec::new();
+    // Three million changes, in less than the second between two ordinary keyframes.
+    for round in 0..3000 {
+        oracle.run(Limit::Cycles(1000)).unwrap();
+        (0..1000).for_each(|_| oracle.set_register_by_id(0, round).unwrap());
+        if round % 100 == 99 {
+            states.push((oracle.cycles(), oracle.state_hash()));
+        }
+        assert!(round > 1300 || oracle.is_history_whole());
+    }
+    assert!(!oracle.is_history_whole());
+    let kept = oracle.journal().len();
+    assert!((1_200_000..1_500_000).contains(&kept), "{kept}");
+    let mut past = oracle.past();
+    states.retain(|&(moment, _)| !past.has_forgotten(moment));
+    assert!(states.len() > 10);
+    for (moment, hash) in states {
+        past.seek(moment);
+        assert_eq!(past.machine_mut().state_hash(), hash, "at {moment}");
+    }
+}

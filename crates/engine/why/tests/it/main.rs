@@ -123,3 +123,26 @@ This time the path turned off at 0x20a: bne.s $21C
     └ [Paused] = 1  a poke from outside the game  0x200 Loop",
     );
 }
+
+#[test]
+fn a_write_that_was_forgotten_is_not_said_never_to_have_happened() {
+    let mut oracle = program();
+    let mut ticks = Ticks::default();
+    oracle.write(SPEED, 3_u16).unwrap();
+    ticks.play(&mut oracle);
+    let mut past = oracle.past();
+    let first_write = past.last_write(TOTAL, 2, past.span()).unwrap();
+    for _ in 0..1_600_000 {
+        oracle.set_register_by_id(7, 0).unwrap();
+    }
+    ticks.play(&mut oracle);
+
+    let mut inquiry = Inquiry::new(oracle.past(), &ticks);
+    let expected = "The history does not reach far enough back to say what wrote it. Pokes and hooks \
+                    changed so much that it begins only on tick 2; ask about an earlier tick.";
+    assert_text(&inquiry.memory(SPEED, 2).lines(30), expected);
+    assert_text(&inquiry.write(&first_write, TOTAL, 2).lines(30), expected);
+    let trace = inquiry.memory(TOTAL, 2).lines(30);
+    let speed = trace.iter().find(|line| line.contains("[Speed] = 3")).unwrap();
+    assert!(speed.ends_with("older than the history"), "{speed}");
+}
