@@ -64,6 +64,15 @@ struct Image {
     format: &'static str,
     layout: Layout,
     bad_subchannel: Vec<u32>,
+    /// Every file that it was opened from; none if it is in memory.
+    source_files: Vec<PathBuf>,
+}
+
+impl Image {
+    fn new(path: &Path, format: &'static str, layout: Layout) -> Self {
+        let path = path.to_owned();
+        Self { path, format, layout, bad_subchannel: Vec::new(), source_files: Vec::new() }
+    }
 }
 
 /// Tracks, and where their sectors are kept. A sector in no extent is a gap that the image leaves out.
@@ -98,7 +107,13 @@ impl Disc {
             } else {
                 single_file(store)?
             };
-            Self::new(path, format, layout, sbi::beside(path)?)
+            let sbi = sbi::beside(path);
+            let bad_subchannel = sbi.as_deref().map_or(Ok(Vec::new()), sbi::open)?;
+            let tracks = layout.extents.iter().filter_map(|extent| extent.store.path());
+            let mut source_files: Vec<PathBuf> =
+                [path].into_iter().chain(tracks).chain(sbi.as_deref()).map(PathBuf::from).collect();
+            source_files.dedup();
+            Self::new(Image { source_files, bad_subchannel, ..Image::new(path, format, layout) })
         };
         open().map_err(|e| e.in_file(path))
     }
@@ -107,7 +122,7 @@ impl Disc {
     pub fn from_bytes(name: impl AsRef<Path>, bytes: impl Into<Vec<u8>>) -> Result<Self> {
         let name = name.as_ref();
         single_file(Store::Memory(bytes.into()))
-            .and_then(|(format, layout)| Self::new(name, format, layout, Vec::new()))
+            .and_then(|(format, layout)| Self::new(Image::new(name, format, layout)))
             .map_err(|e| e.in_file(name))
     }
 
@@ -121,21 +136,21 @@ impl Disc {
         let read = || {
             let sbi = files.iter().find(|(_, bytes)| bytes.starts_with(sbi::MAGIC));
             let bad_subchannel = sbi.map_or(Ok(Vec::new()), |(_, bytes)| sbi::parse(bytes))?;
-            Self::new(name, "cue", cue::in_memory(sheet.into(), files)?, bad_subchannel)
+            let layout = cue::in_memory(sheet.into(), files)?;
+            Self::new(Image { bad_subchannel, ..Image::new(name, "cue", layout) })
         };
         read().map_err(|e| e.in_file(name))
     }
 
-    fn new(
-        path: &Path,
-        format: &'static str,
-        layout: Layout,
-        bad_subchannel: Vec<u32>,
-    ) -> Result<Self> {
-        if layout.end() == 0 {
+    fn new(image: Image) -> Result<Self> {
+        if image.layout.end() == 0 {
             return Err(Error::new("the disc has no sectors"));
         }
-        Ok(Self(Arc::new(Image { path: path.to_owned(), format, layout, bad_subchannel })))
+        Ok(Self(Arc::new(image)))
+    }
+
+    pub(crate) fn source_files(&self) -> &[PathBuf] {
+        &self.0.source_files
     }
 
     /// How it is stored: `cue`, `chd`, `raw` or `cooked`.
@@ -270,7 +285,8 @@ impl Layout {
             // The first pregap lies before LBA 0.
             track.offset += track.stored_pregap * track.stride;
             track.sectors -= track.stored_pregap;
-            (track.stored_pregap, track.absent_pregap) = (0, 0);
+            track.stored_pregap = 0;
+            track.absent_pregap = 0;
         }
         let lba = u64::from(self.end()) + track.absent_pregap;
         let end = lba + track.sectors + track.absent_postgap;

@@ -6,20 +6,19 @@ mod mega_drive;
 mod metrowerks;
 mod ps_exe;
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use sameframe_machine::Console;
 use sha1::{Digest, Sha1};
+use xxhash_rust::xxh3::xxh3_128;
 
 pub use elf::{Elf, Segment};
 pub use mega_drive::{MegaDriveHeader, MegaDriveRom, RomLayout, SaveRam};
 pub use metrowerks::Overlay;
 pub use ps_exe::PsExe;
 
-use crate::{Disc, Error, Result, disc, limits, packed, read_bytes};
+use crate::{Disc, Error, Result, disc, file, limits, packed, read_bytes};
 
 /// What a game file holds. Cloning is cheap.
 #[derive(Debug, Clone)]
@@ -47,16 +46,18 @@ pub struct Game {
     pub content: Content,
     path: PathBuf,
     sha1: Arc<OnceLock<Result<String>>>,
+    /// The digest of the bytes that it was made from, if they were all read at once.
+    digest: Option<u128>,
 }
 
 impl Game {
     /// Opens a game. A disc is read on demand; anything else is read now.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let mut head = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(disc::HEAD_BYTES as u64).read_to_end(&mut head))
-            .map_err(|e| Error::io(path, &e))?;
+        if file::is_pipe(path) {
+            return Self::from_bytes(path, read_bytes(path, limits::UNPACKED_GAME_BYTES)?);
+        }
+        let head = file::read_head(path, disc::HEAD_BYTES as u64)?;
         if disc::is_disc(&head) {
             return Ok(Self::new(path, Content::Disc(Disc::open(path)?), None));
         }
@@ -76,6 +77,11 @@ impl Game {
             |game: &Self| !matches!(&game.content, Content::Disc(disc) if disc.boot().is_err());
         match Self::open(path) {
             Ok(game) if is_ours(&game) => Ok(game),
+            _ if file::is_pipe(path) => {
+                let bytes = read_bytes(path, limits::UNPACKED_GAME_BYTES)?;
+                let game = Self::new(path, Content::Other, Some(&bytes));
+                Ok(Self { digest: Some(xxh3_128(&bytes)), ..game })
+            }
             Err(error) if !path.is_file() => Err(error),
             _ => Ok(Self::new(path, Content::Other, None)),
         }
@@ -84,7 +90,9 @@ impl Game {
     /// Reads a game that is already in memory. `name` is for messages.
     pub fn from_bytes(name: impl AsRef<Path>, bytes: impl Into<Vec<u8>>) -> Result<Self> {
         let name = name.as_ref();
-        packed::gunzip(bytes.into(), limits::UNPACKED_GAME_BYTES)
+        let bytes = bytes.into();
+        let digest = Some(xxh3_128(&bytes));
+        packed::gunzip(bytes, limits::UNPACKED_GAME_BYTES)
             .and_then(|bytes| {
                 if packed::is_zip(&bytes) {
                     archive::read(name, &bytes)
@@ -92,6 +100,7 @@ impl Game {
                     Self::plain(name, bytes)
                 }
             })
+            .map(|game| Self { digest, ..game })
             .map_err(|e| e.in_file(name))
     }
 
@@ -118,7 +127,7 @@ impl Game {
     fn new(path: &Path, content: Content, hashed: Option<&[u8]>) -> Self {
         let sha1 = hashed
             .map_or_else(OnceLock::new, |bytes| OnceLock::from(Ok(hex(&Sha1::digest(bytes)))));
-        Self { content, path: path.to_owned(), sha1: Arc::new(sha1) }
+        Self { content, path: path.to_owned(), sha1: Arc::new(sha1), digest: None }
     }
 
     /// The path or name that it was opened by.
@@ -160,12 +169,22 @@ impl Game {
             Content::Disc(disc) => disc.sha1_of_tracks(disc.tracks()),
             _ => {
                 let mut hasher = Sha1::new();
-                let read = File::open(&self.path)
-                    .and_then(|mut file| std::io::copy(&mut file, &mut hasher));
+                let read = std::io::copy(&mut file::open_input(&self.path)?, &mut hasher);
                 read.map(|_| hex(&hasher.finalize())).map_err(|e| Error::io(&self.path, &e))
             }
         };
         self.sha1.get_or_init(compute).clone()
+    }
+
+    /// A key for caches, which changes with any file that the game was made from: cue sheet, tracks and `.sbi`.
+    ///
+    /// It is quick, since a disc's large files count by their identity, size and times.
+    pub fn digest(&self) -> Result<u128> {
+        match (self.digest, &self.content) {
+            (Some(digest), _) => Ok(digest),
+            (None, Content::Disc(disc)) => file::digest_of_files(disc.source_files()),
+            (None, _) => file::digest_of_files(std::slice::from_ref(&self.path)),
+        }
     }
 
     /// Whether `expected` is this game's SHA-1, or that of a disc's first track, which is what Redump lists.

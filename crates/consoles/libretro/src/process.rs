@@ -2,10 +2,12 @@
 
 use std::collections::HashMap;
 use std::io::{self, BufReader, Read};
+use std::path::Path;
 use std::process::{ChildStdin, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
+use sameframe_formats::{declare_input, limits, read_bytes, write_atomically};
 use sameframe_machine::{Pads, Picture};
 use sameframe_process::ProcessTree;
 use tempfile::TempDir;
@@ -38,6 +40,7 @@ impl CoreProcess {
         let cannot_start =
             |e: io::Error| Error(format!("cannot start a process for the core: {e}"));
         let scratch = TempDir::with_prefix("sameframe-core-").map_err(cannot_start)?;
+        let settings = with_files_for_child(settings, scratch.path())?;
         let load = Request::Load { settings: settings.clone(), scratch: scratch.path().to_owned() };
         server.stderr(Stdio::piped());
         let (tree, pipes) =
@@ -173,6 +176,19 @@ impl CoreProcess {
             log => Error(format!("{message}\nthe core last printed:\n{log}")),
         }
     }
+}
+
+/// The child opens its files by name. They are still this run's inputs, and a pipe can be read only by us.
+fn with_files_for_child(settings: &Settings, scratch: &Path) -> Result<Settings> {
+    declare_input(&settings.core)?;
+    declare_input(&settings.game)?;
+    let mut settings = settings.clone();
+    if settings.game.metadata().is_ok_and(|game| !game.is_file() && !game.is_dir()) {
+        let bytes = read_bytes(&settings.game, limits::UNPACKED_GAME_BYTES)?;
+        settings.game = scratch.join("piped");
+        write_atomically(&settings.game, bytes)?;
+    }
+    Ok(settings)
 }
 
 fn stderr_tail(mut printed: impl Read) -> String {

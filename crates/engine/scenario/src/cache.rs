@@ -42,7 +42,7 @@ impl StartCache {
     /// Returns whether the state was there.
     pub fn load(&self, oracle: &mut Oracle, script: &mut Script) -> bool {
         let mut load = || {
-            let bytes = sameframe_formats::read_bytes(&self.path, MAX_ENTRY_BYTES).ok()?;
+            let bytes = sameframe_formats::read_disposable(&self.path, MAX_ENTRY_BYTES).ok()?;
             let (checksum, body) = bytes.split_first_chunk()?;
             (u64::from_le_bytes(*checksum) == xxh3_64(body)).then_some(())?;
             let (hits, state) = postcard::take_from_bytes::<Hits>(body).ok()?;

@@ -36,9 +36,14 @@ pub struct Stage<'a> {
 impl Stage<'_> {
     /// Writes a sample's files into the folder, so that users can run them again themselves.
     pub fn unpack(&self, files: &[(&str, &[u8])]) -> Result<()> {
-        files
-            .iter()
-            .try_for_each(|(name, bytes)| Ok(write_atomically(&self.folder.join(name), bytes)?))
+        for (name, bytes) in files {
+            let path = self.folder.join(name);
+            // An earlier demo may have read it, and an input cannot be replaced.
+            if !std::fs::read(&path).is_ok_and(|there| there == *bytes) {
+                write_atomically(&path, bytes)?;
+            }
+        }
+        Ok(())
     }
 
     /// Says what the next act shows.

@@ -31,6 +31,7 @@ const AFTER_HELP: &str = "Example:\n  sameframe demo\n\n\
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
+    sameframe_formats::protect_inputs();
     let output = Output::new(cli.json);
     let exit = cli.command.run(&output).unwrap_or_else(|error| output.error(None, &error));
     ExitCode::from(exit as u8)

@@ -1,6 +1,6 @@
 //! `.sbi` files, which list the sectors whose subchannel Q LibCrypt damaged. Source: psx-spx.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::sector::{FIRST_PREGAP, SECTORS_PER_SECOND};
 use crate::cursor::Cursor;
@@ -8,18 +8,17 @@ use crate::{Error, Result, limits, read_bytes};
 
 pub(super) const MAGIC: &[u8] = b"SBI\0";
 
-/// The sorted LBAs in the file named after `image`, or none if there is no such file.
-pub(super) fn beside(image: &Path) -> Result<Vec<u32>> {
-    match ["sbi", "SBI"]
-        .map(|extension| image.with_extension(extension))
-        .into_iter()
-        .find(|path| path.is_file())
-    {
-        Some(path) => parse(&read_bytes(&path, limits::CUE_BYTES)?).map_err(|e| e.in_file(&path)),
-        None => Ok(Vec::new()),
-    }
+/// The file named after `image`, if there is one.
+pub(super) fn beside(image: &Path) -> Option<PathBuf> {
+    let names = ["sbi", "SBI"].map(|extension| image.with_extension(extension));
+    names.into_iter().find(|path| path.is_file())
 }
 
+pub(super) fn open(path: &Path) -> Result<Vec<u32>> {
+    parse(&read_bytes(path, limits::CUE_BYTES)?).map_err(|e| e.in_file(path))
+}
+
+/// The sorted LBAs.
 pub(super) fn parse(bytes: &[u8]) -> Result<Vec<u32>> {
     sectors(bytes).ok_or_else(|| {
         Error::new("this .sbi file is damaged").with_hint("get a fresh copy, or remove it")

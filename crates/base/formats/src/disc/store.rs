@@ -2,15 +2,16 @@
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::HEAD_BYTES;
 use super::chd::Hunks;
+use crate::file::open_input;
 use crate::{Error, Result};
 
 pub(super) enum Store {
-    File { file: Mutex<File>, len: u64 },
+    File { file: Mutex<File>, len: u64, path: PathBuf },
     Memory(Vec<u8>),
     Chd { hunks: Box<Mutex<Hunks>>, len: u64 },
 }
@@ -22,8 +23,15 @@ impl Store {
         if !metadata.is_file() {
             return Err(Error::new("a disc image must be an ordinary file").in_file(path));
         }
-        let file = File::open(path).map_err(|e| Error::io(path, &e))?;
-        Ok(Self::File { file: Mutex::new(file), len: metadata.len() })
+        let file = Mutex::new(open_input(path)?);
+        Ok(Self::File { file, len: metadata.len(), path: path.to_owned() })
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File { path, .. } => Some(path),
+            Self::Memory(_) | Self::Chd { .. } => None,
+        }
     }
 
     pub fn len(&self) -> u64 {

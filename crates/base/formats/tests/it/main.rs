@@ -1,6 +1,7 @@
 //! Files are built here byte by byte from the formats' descriptions; `tests/outside` tries other people's.
 
 mod discs;
+mod files;
 mod fixtures;
 mod games;
 mod input;

@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 
 use sameframe::{Error, Result};
 use sameframe_carry::{Answer, CarriedSymbol, Carry, Change, Kind, Row, Status};
-use sameframe_formats::{Content, Game, SymbolKind, Symbols, write_atomically};
+use sameframe_formats::{Content, Game, SymbolKind, Symbols, declare_outputs, write_atomically};
 
 use self::json::{AnswerJson, CarryJson, FunctionJson, hex};
 use crate::output::{Exit, Output};
-use crate::target::{check_output, number};
+use crate::target::number;
 
 /// How many symbols of each status are listed without `--all`.
 const MAX_LISTED: usize = 12;
@@ -46,11 +46,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
-    if let Some(out) = &args.out {
-        let inputs: Vec<_> =
-            [&args.old, &args.new].into_iter().chain(&args.symbols).map(PathBuf::as_path).collect();
-        check_output(out, &inputs)?;
-    }
+    declare_outputs(&args.out)?;
     let (old, new) = (Game::open(&args.old)?, Game::open(&args.new)?);
     let symbols = old_symbols(&old, &args.symbols, output)?;
     let has_symbols = symbols.iter().any(|symbol| symbol.kind != SymbolKind::Constant);

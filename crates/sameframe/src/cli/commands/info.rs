@@ -15,7 +15,6 @@ use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 
 use crate::output::{Exit, Output};
-use crate::target::check_output;
 
 /// Say what a file is: a game, disc, scenario, symbol file, pad script, movie or trace
 #[derive(clap::Args)]
@@ -88,7 +87,6 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
             )
         };
         let plain = facts.plain.take().ok_or_else(no_form)?;
-        check_output(out, &[&args.file])?;
         if args.out.is_none() && out.exists() {
             return Err(Error::bad_input(format!(
                 "{} is here already; name the output with --out",
@@ -139,9 +137,7 @@ fn describe(path: &Path) -> Result<Facts> {
     ];
     let mut complaint = match Game::open(path) {
         Ok(game) => return games::describe(&game),
-        Err(error) if !path.is_file() || path.metadata().is_ok_and(|file| file.len() == 0) => {
-            return Err(error.into());
-        }
+        Err(error) if !has_content(path) => return Err(error.into()),
         Err(error) => Error::from(error),
     };
     let name = path.to_string_lossy().to_lowercase();
@@ -154,6 +150,10 @@ fn describe(path: &Path) -> Result<Facts> {
         }
     }
     Err(complaint)
+}
+
+fn has_content(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| if file.is_file() { file.len() > 0 } else { !file.is_dir() })
 }
 
 fn scenario(path: &Path) -> Result<Facts> {
