@@ -115,7 +115,7 @@ impl Carry {
             } else {
                 symbol.size.and(answer.size)
             };
-            Some(Symbol { address: answer.new?, size, ..symbol.clone() })
+            Some(Symbol { address: answer.new?, size, rom_offset: None, ..symbol.clone() })
         };
         let mut symbols: Symbols = self.symbols.iter().filter_map(carry).collect();
         symbols.set_address_mask(self.new.program.cpu().physical_mask);

@@ -18,6 +18,7 @@ struct Details {
     cause: String,
     hint: Option<String>,
     not_found: bool,
+    unknown_format: bool,
 }
 
 impl Error {
@@ -36,6 +37,16 @@ impl Error {
         };
         result.0.not_found = not_found;
         result.in_file(path)
+    }
+
+    /// A file that no reader claims, as opposed to one of a known format that is damaged.
+    pub(crate) fn unknown_format(cause: &str) -> Self {
+        Self(Box::new(Details { cause: cause.into(), unknown_format: true, ..Details::default() }))
+    }
+
+    /// Whether the file is of none of the formats that were tried.
+    pub fn is_unknown_format(&self) -> bool {
+        self.0.unknown_format
     }
 
     /// Names the file, unless one is named already: the innermost is the most exact.

@@ -13,6 +13,7 @@ use sameframe_machine::Console;
 use sha1::{Digest, Sha1};
 use xxhash_rust::xxh3::xxh3_128;
 
+pub use archive::unpack_game;
 pub use elf::{Elf, Segment};
 pub use mega_drive::{MegaDriveHeader, MegaDriveRom, RomLayout, SaveRam};
 pub use metrowerks::Overlay;
@@ -116,10 +117,13 @@ impl Game {
             Content::Overlay(Overlay::parse(&bytes)?)
         } else if let Some(refusal) = known_but_unreadable(&bytes) {
             return Err(refusal);
-        } else {
-            let rom = MegaDriveRom::recognise(&bytes).ok_or_else(unknown)??;
+        } else if let Some(rom) = MegaDriveRom::recognise(&bytes).transpose()? {
             let image = rom.bytes.clone();
             return Ok(Self::new(name, Content::MegaDrive(rom), Some(&image)));
+        } else if ps_exe::has_plausible_header(&bytes) {
+            Content::PsExe(PsExe::parse(&bytes)?)
+        } else {
+            return Err(unknown());
         };
         Ok(Self::new(name, content, Some(&bytes)))
     }
@@ -133,6 +137,12 @@ impl Game {
     /// The path or name that it was opened by.
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// What was odd about the file, for the user to see.
+    pub fn warnings(&self) -> Vec<String> {
+        let Content::PsExe(exe) = &self.content else { return Vec::new() };
+        exe.warnings.iter().map(|warning| format!("{}: {warning}", self.path.display())).collect()
     }
 
     /// The kind of file, as `info --json` names it.
@@ -205,7 +215,7 @@ pub(crate) fn hex(bytes: &[u8]) -> String {
 }
 
 fn unknown() -> Error {
-    Error::new("this is not a game that sameframe can read")
+    Error::unknown_format("this is not a game that sameframe can read")
         .with_hint("it reads Mega Drive ROMs, PS-X EXE, ELF, cue/bin, ISO, CHD, Metrowerks overlays and .p2s states")
 }
 

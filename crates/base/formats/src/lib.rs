@@ -23,6 +23,7 @@ pub use error::{Error, Result};
 pub use file::{AtomicFile, declare_input, declare_outputs, protect_inputs, read_bytes, read_disposable, remove_stale_report, write_atomically};
 pub use game::{
     Content, Elf, Game, MegaDriveHeader, MegaDriveRom, Overlay, PsExe, RomLayout, SaveRam, Segment,
+    unpack_game,
 };
 pub use input::{Movie, PadScript};
 pub use sameframe_machine::Console;

@@ -79,6 +79,19 @@ impl<'a> Zip<'a> {
     }
 
     pub fn read(&mut self, entry: &ZipEntry, limit: u64) -> Result<Vec<u8>> {
+        let raw = self.0.by_index_raw(entry.index).map_err(damaged)?;
+        if raw.compression() == zip::CompressionMethod::ZSTD {
+            // The `zip` crate's own support for this needs a C compiler.
+            let expected = raw.crc32();
+            let decoder = zrip::FrameDecoder::with_limit(raw, entry.size.min(limit) as usize);
+            let mut checked = flate2::CrcReader::new(decoder);
+            let bytes = read_sized(&mut checked, entry.size, limit)?;
+            let is_intact = checked.crc().sum() == expected;
+            return is_intact
+                .then_some(bytes)
+                .ok_or_else(|| damaged("an entry's checksum is wrong"));
+        }
+        drop(raw);
         read_sized(self.0.by_index(entry.index).map_err(damaged)?, entry.size, limit)
     }
 }

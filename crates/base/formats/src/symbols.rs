@@ -1,9 +1,11 @@
 //! Names for addresses, from whichever tool the user has, looked up in both directions.
 
 mod as_listing;
+mod asm68k_listing;
 mod elf;
 mod ghidra;
 mod gnu_map;
+mod mdebug;
 mod plain;
 mod psyq_map;
 mod psyq_sym;
@@ -48,12 +50,24 @@ pub struct Symbol {
     pub kind: SymbolKind,
     /// The overlay, segment or address space that it is in, if the file names one.
     pub overlay: Option<String>,
+    /// Its offset in the game's file, if splat's `rom:` gives one.
+    pub rom_offset: Option<u32>,
+    /// Its other splat attributes, such as `type:s32`, which are kept for writing.
+    pub attributes: Vec<String>,
 }
 
 impl Symbol {
     /// A symbol of unknown size, in no overlay.
     pub fn new(name: impl Into<String>, address: u32, kind: SymbolKind) -> Self {
-        Self { name: name.into(), address, size: None, kind, overlay: None }
+        Self {
+            name: name.into(),
+            address,
+            size: None,
+            kind,
+            overlay: None,
+            rom_offset: None,
+            attributes: Vec::new(),
+        }
     }
 
     /// Which of several names for one address reads best; less is better.
@@ -302,19 +316,23 @@ impl Found {
 
     /// Notes a line that is not a symbol. Lines above the first symbol are a title, and get no warning.
     fn skip(&mut self, line: usize, content: &str) {
-        if !self.symbols.is_empty() && self.warnings.len() < Self::MAX_WARNINGS {
-            self.warnings.push(
-                Error::new(format!("skipped {}, which is not a symbol", quoted(content)))
-                    .at_line(line),
-            );
+        if !self.symbols.is_empty() {
+            self.warn(line, format!("skipped {}, which is not a symbol", quoted(content)));
+        }
+    }
+
+    fn warn(&mut self, line: usize, cause: String) {
+        if self.warnings.len() < Self::MAX_WARNINGS {
+            self.warnings.push(Error::new(cause).at_line(line));
         }
     }
 }
 
 fn parse(bytes: Vec<u8>) -> Result<(&'static str, Found)> {
     type Format = (&'static str, fn(&str) -> bool, fn(&str, &mut Found) -> Result<()>);
-    const TEXT_FORMATS: [Format; 7] = [
+    const TEXT_FORMATS: [Format; 8] = [
         ("as-listing", as_listing::detect, as_listing::read),
+        ("asm68k-listing", asm68k_listing::detect, asm68k_listing::read),
         ("gnu-ld-map", gnu_map::detect, gnu_map::read),
         ("psyq-map", psyq_map::detect, psyq_map::read),
         ("ghidra-csv", ghidra::detect, ghidra::read),
@@ -332,13 +350,17 @@ fn parse(bytes: Vec<u8>) -> Result<(&'static str, Found)> {
     }
     let unknown = || {
         Error::new("no symbols were found in this file").with_hint(
-            "sameframe reads ELF, splat, GNU ld maps, nm output, PsyQ .SYM and .MAP, no$psx .sym, AS listings and Ghidra CSV",
+            "sameframe reads ELF, splat, GNU ld maps, nm output, PsyQ .SYM and .MAP, no$psx .sym, AS and asm68k listings, and Ghidra CSV",
         )
     };
     let text = text::decode(bytes, limits::SYMBOL_BYTES).map_err(|_| unknown())?;
     if text.lines().all(|line| splat::is_blank_or_comment(line.trim())) {
         found.warnings.push(Error::new("the file has no symbols in it"));
         return Ok(("splat", found));
+    }
+    if as_listing::lacks_table(&text) {
+        return Err(Error::new("this AS listing has no symbol table at its end")
+            .with_hint("assemble it again, without errors and with the table switched on"));
     }
     let &(format, _, read) =
         TEXT_FORMATS.iter().find(|(_, detect, _)| detect(&text)).ok_or_else(unknown)?;
@@ -352,6 +374,10 @@ fn hex_address(text: &str) -> Option<u32> {
         text::strip_prefix_any_case(text, "0x").or_else(|| text.strip_prefix('$')).unwrap_or(text);
     let value = u64::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))?;
     matches!(value >> 32, 0 | 0xFFFF_FFFF).then_some(value as u32)
+}
+
+fn is_68000_ram(address: u32) -> bool {
+    matches!(address, 0xFF_0000..=0xFF_FFFF | 0xFFFF_0000..)
 }
 
 /// Whether most of the first lines that say anything pass `test`.

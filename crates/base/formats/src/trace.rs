@@ -3,6 +3,7 @@
 //! A trace is opened first and read second, so that only the columns that are compared have to be numbers.
 
 mod cell;
+mod columns;
 mod header;
 mod json_lines;
 mod table;
@@ -11,7 +12,8 @@ mod writer;
 use std::path::{Path, PathBuf};
 
 pub use cell::{Cell, Radix};
-use header::Header;
+use columns::ColumnIndex;
+use header::{Delimiter, Header, Rows};
 pub use table::Table;
 pub use writer::TraceWriter;
 
@@ -25,6 +27,7 @@ pub struct Trace {
     path: PathBuf,
     text: String,
     columns: Vec<String>,
+    index: ColumnIndex,
     /// `None` for JSON lines.
     header: Option<Header>,
 }
@@ -59,7 +62,8 @@ impl Trace {
                     limits::TRACE_COLUMNS
                 )));
             }
-            Ok(Self { path: name.as_ref().to_owned(), text, columns, header })
+            let index = ColumnIndex::new(&columns);
+            Ok(Self { path: name.as_ref().to_owned(), text, columns, index, header })
         };
         open().map_err(|e| e.in_file(&name))
     }
@@ -76,21 +80,11 @@ impl Trace {
 
     /// Whether it has a column of this name, in whatever letter case.
     pub fn has_column(&self, name: &str) -> bool {
-        !self.matching(name).is_empty()
-    }
-
-    fn matching(&self, name: &str) -> Vec<usize> {
-        let those = |same: &dyn Fn(&str) -> bool| {
-            (0..self.columns.len()).filter(|&i| same(&self.columns[i])).collect()
-        };
-        let exact: Vec<usize> = those(&|column| column == name);
-        let folded = |name: &str| name.to_lowercase().replace(' ', "_");
-        let name = folded(name);
-        if exact.is_empty() { those(&|column| folded(column) == name) } else { exact }
+        !self.index.matching(name).is_empty()
     }
 
     fn position(&self, name: &str) -> Result<usize> {
-        match self.matching(name)[..] {
+        match *self.index.matching(name) {
             [index] => Ok(index),
             [] => {
                 let hint = match nearest_name(name, self.columns()) {
@@ -118,7 +112,7 @@ impl Trace {
             let Some(header) = &self.header else {
                 return json_lines::read(&self.text, radix, &mut table).map(|()| table);
             };
-            let decimal_comma = header.delimiter == b';';
+            let decimal_comma = header.delimiter == Delimiter::Byte(b';');
             self.for_each_row(header, &wanted, |line, row| {
                 table.push_row(
                     line,
@@ -156,10 +150,11 @@ impl Trace {
         mut visit: impl FnMut(usize, &csv::StringRecord) -> Result<()>,
     ) -> Result<()> {
         let body = &self.text[header.end..];
-        let mut reader = header::reader(body, header.delimiter);
+        let mut rows = Rows::new(body, header.delimiter);
         let mut record = csv::StringRecord::new();
+        let needed = wanted.iter().max().map_or(0, |last| last + 1);
         let (mut line, mut counted) = (header.line + 1, 0);
-        while reader.read_record(&mut record).map_err(|e| Error::new(e.to_string()))? {
+        while rows.read(&mut record)? {
             // The reader's own count of lines stops short of the blank ones before a record.
             let start = record.position().map_or(counted, |position| position.byte() as usize);
             let start =
@@ -169,32 +164,40 @@ impl Trace {
 
             let cells = || record.iter().map(str::trim);
             // A spreadsheet's `#N/A` starts a row of data, which must be refused and not passed over.
-            let is_data = record.len() == self.columns.len()
-                && cells().skip(1).any(|cell| cell.parse::<f64>().is_ok());
-            let is_comment = record[0].starts_with('#') && !is_data;
+            let is_data = || {
+                record.len() == self.columns.len()
+                    && cells().skip(1).any(|cell| cell.parse::<f64>().is_ok())
+            };
+            let is_comment = record.get(0).is_some_and(|cell| cell.starts_with('#')) && !is_data();
             // Joined files repeat the header.
             if cells().all(str::is_empty) || is_comment || cells().eq(&self.columns) {
                 continue;
             }
-            let is_short = wanted.iter().any(|&index| index >= record.len());
-            if is_short
-                || record.len() > self.columns.len()
-                    && !cells().skip(self.columns.len()).all(str::is_empty)
-            {
-                let cause = format!(
-                    "the row has {} cells, but the header has {}",
-                    record.len(),
-                    self.columns.len()
-                );
-                let hint = if is_short {
-                    "the file may be cut short"
-                } else {
-                    "a number may have a comma in it"
-                };
-                return Err(Error::new(cause).at_line(line).with_hint(hint));
-            }
+            self.check_width(&record, header.delimiter, needed).map_err(|e| e.at_line(line))?;
             visit(line, &record)?;
         }
         Ok(())
+    }
+
+    fn check_width(
+        &self,
+        row: &csv::StringRecord,
+        delimiter: Delimiter,
+        needed: usize,
+    ) -> Result<()> {
+        let width = self.columns.len();
+        let hint = if delimiter == Delimiter::Padding
+            && !delimiter.allows_width(row.len(), &self.columns)
+        {
+            "with spaces between columns, no cell can be empty or hold a space; use commas"
+        } else if row.len() < needed {
+            "the file may be cut short"
+        } else if row.iter().skip(width).any(|cell| !cell.trim().is_empty()) {
+            "a number may have a comma in it"
+        } else {
+            return Ok(());
+        };
+        let cause = format!("the row has {} cells, but the header has {width}", row.len());
+        Err(Error::new(cause).with_hint(hint))
     }
 }

@@ -5,11 +5,12 @@ use std::ffi::{CString, c_uint, c_void};
 use std::path::{Path, PathBuf};
 
 use libloading::Library;
-use sameframe_formats::{Content, Game, limits, read_bytes, write_atomically};
+use sameframe_formats::{Game, limits, read_bytes};
 use sameframe_machine::{Console, Pads, Picture, RegionKind};
 use sameframe_types::nearest_name;
 use serde::{Deserialize, Serialize};
 
+use crate::content::Accepted;
 use crate::frontend::{self, Frontend, frontend};
 use crate::memory::{AddressMap, Span};
 use crate::retropad::RetroPad;
@@ -115,7 +116,7 @@ impl Core {
             _library: library,
         };
         let system = core.initialise();
-        core.load_game(settings, scratch, system.need_fullpath)?;
+        core.load_game(settings, scratch, &system)?;
         check_options(settings, &core.info.name)?;
         core.map_memory(settings);
         Ok(core)
@@ -145,12 +146,16 @@ impl Core {
         &mut self,
         settings: &Settings,
         scratch: &Path,
-        reads_the_file_itself: bool,
+        system: &abi::SystemInfo,
     ) -> Result<()> {
         let game = Game::open_any(existing(&settings.game)?)?;
         self.console =
             Some(game.console()).filter(|console| !matches!(console, Console::Other { .. }));
-        let path = as_cores_expect(&game, scratch)?;
+        // SAFETY: the core's strings are null or end in zero, and last while it is loaded.
+        let extensions = unsafe { frontend::string(system.valid_extensions) };
+        let accepted = Accepted { extensions: &extensions, wants_archives: system.block_extract };
+        let path = accepted.file_for(&game, scratch)?;
+        let reads_the_file_itself = system.need_fullpath;
         let bytes = if reads_the_file_itself {
             Vec::new()
         } else {
@@ -343,17 +348,6 @@ fn check_options(settings: &Settings, core: &str) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Cores go by a file's extension and unpack little, so they get a plain copy under the usual one.
-fn as_cores_expect(game: &Game, scratch: &Path) -> Result<PathBuf> {
-    let (name, bytes) = match &game.content {
-        Content::MegaDrive(rom) => ("game.md", rom.bytes.to_vec()),
-        Content::PsExe(exe) => ("game.exe", exe.to_bytes()),
-        _ => return Ok(game.path().to_owned()),
-    };
-    write_atomically(&scratch.join(name), bytes)?;
-    Ok(scratch.join(name))
 }
 
 fn existing(path: &Path) -> Result<PathBuf> {

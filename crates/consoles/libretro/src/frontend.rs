@@ -149,17 +149,19 @@ impl Frontend {
 unsafe fn spans(map: &abi::MemoryMap) -> Vec<Span> {
     // SAFETY: the caller's promise.
     let descriptors = (0..map.count as usize).map(|index| unsafe { &*map.descriptors.add(index) });
-    let spans =
-        descriptors.filter(|descriptor| !descriptor.pointer.is_null()).map(|descriptor| Span {
-            host: descriptor.pointer.expose_provenance().wrapping_add(descriptor.offset),
-            start: descriptor.start,
-            select: descriptor.select,
-            disconnect: descriptor.disconnect,
-            length: descriptor.length,
-            swizzle: 0,
-            constant: descriptor.flags & abi::MEMORY_IS_CONSTANT != 0,
-            big_endian: descriptor.flags & abi::MEMORY_IS_BIG_ENDIAN != 0,
-        });
+    let spans = descriptors.map(|descriptor| Span {
+        host: match descriptor.pointer.expose_provenance() {
+            0 => 0,
+            pointer => pointer.wrapping_add(descriptor.offset),
+        },
+        start: descriptor.start,
+        select: descriptor.select,
+        disconnect: descriptor.disconnect,
+        length: descriptor.length,
+        swizzle: 0,
+        constant: descriptor.flags & abi::MEMORY_IS_CONSTANT != 0,
+        big_endian: descriptor.flags & abi::MEMORY_IS_BIG_ENDIAN != 0,
+    });
     spans.collect()
 }
 

@@ -7,6 +7,7 @@
 #![warn(missing_docs)]
 
 mod abi;
+mod content;
 mod core;
 mod emulator;
 mod frontend;

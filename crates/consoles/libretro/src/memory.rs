@@ -8,13 +8,14 @@ use crate::Settings;
 /// A span of the core's memory and the addresses that reach it, as in libretro's memory descriptors.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Span {
-    /// The host address of its first byte.
+    /// The host address of its first byte, or 0 for addresses that reach no memory.
     pub host: usize,
     pub start: usize,
     /// The address bits that must equal those of `start`; if 0, the span is simply `length` bytes from there.
     pub select: usize,
     /// Address bits that are not wired to the memory.
     pub disconnect: usize,
+    /// A core may give 0 for as much as `select` and `disconnect` let through.
     pub length: usize,
     /// Flipped in an offset, where big-endian memory is kept as little-endian words.
     pub swizzle: usize,
@@ -32,16 +33,35 @@ impl Span {
         if !selected || self.length == 0 {
             return None;
         }
-        let mut offset = address.wrapping_sub(self.start) & !self.select;
-        for bit in (0..usize::BITS).rev().filter(|bit| self.disconnect >> bit & 1 != 0) {
-            let below = (1 << bit) - 1;
-            offset = offset & below | offset >> 1 & !below;
-        }
+        let mut offset = self.connected(address.wrapping_sub(self.start));
         // What is too large for the memory mirrors it.
         while offset >= self.length {
             offset &= !(1 << offset.ilog2());
         }
         Some(offset ^ self.swizzle).filter(|&offset| offset < self.length)
+    }
+
+    /// The bits of an address that are wired to the memory, moved together.
+    fn connected(&self, address: usize) -> usize {
+        let mut offset = address & !self.select;
+        for bit in (0..usize::BITS).rev().filter(|bit| self.disconnect >> bit & 1 != 0) {
+            let below = (1 << bit) - 1;
+            offset = offset & below | offset >> 1 & !below;
+        }
+        offset
+    }
+}
+
+/// Gives a length to the spans that have none. The address space is as wide as all the spans together show.
+fn close_open_ends(spans: &mut [Span]) {
+    let highest = |span: &Span| match span.select {
+        0 => span.start.wrapping_add(span.length.saturating_sub(1)),
+        select => select,
+    };
+    let used_bits = spans.iter().fold(1, |bits, span| bits | highest(span) as u32);
+    let last_address = (u32::MAX >> used_bits.leading_zeros()) as usize;
+    for span in spans.iter_mut().filter(|span| span.length == 0 && span.select != 0) {
+        span.length = span.connected(last_address).saturating_add(1);
     }
 }
 
@@ -55,9 +75,11 @@ impl AddressMap {
     pub fn new(
         console: Option<Console>,
         ram: Span,
-        described: Vec<Span>,
+        mut described: Vec<Span>,
         settings: &Settings,
     ) -> Self {
+        close_open_ends(&mut described);
+        described.retain(|span| span.host != 0);
         let word =
             settings.ram_word.unwrap_or(if console == Some(Console::MegaDrive) { 2 } else { 1 });
         let ram = Span {
@@ -136,5 +158,22 @@ mod tests {
         assert_eq!(rom.offset(0x01_8001), Some(0x8001));
         assert_eq!(rom.offset(0x90_8002), Some(2));
         assert_eq!(rom.offset(0x01_7FFF), None);
+    }
+
+    /// libretro.h: a length of 0 is infinite, as limited by `select` and `disconnect`.
+    #[test]
+    fn a_span_with_no_length_reaches_as_far_as_its_wiring() {
+        let lengths = |mut spans: Vec<Span>| {
+            close_open_ends(&mut spans);
+            spans.iter().map(|span| span.length).collect::<Vec<_>>()
+        };
+        let span =
+            |start, select, disconnect| Span { start, select, disconnect, ..Span::default() };
+        assert_eq!(lengths(vec![span(0xC000, 0xE000, 0)]), [0x2000]);
+        // The second is how a core says that addresses have 24 bits.
+        assert_eq!(
+            lengths(vec![span(0x8000, 0x8000, 0x8000), span(0, 0xFF_FFFF, 0)])[0],
+            0x80_0000
+        );
     }
 }

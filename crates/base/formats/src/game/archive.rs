@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::{Content, Game};
 use crate::error::quoted;
-use crate::packed::Zip;
-use crate::{Disc, Error, Result, limits};
+use crate::packed::{self, Zip};
+use crate::{Disc, Error, Result, file, limits, read_bytes};
 
 const MAX_ENTRIES: usize = 1000;
 
@@ -15,6 +15,36 @@ pub(super) fn read(name: &Path, bytes: &[u8]) -> Result<Game> {
         let memory = zip.read(&entry, limits::PROGRAM_BYTES)?;
         return Ok(Game::new(name, Content::Ps2Memory(memory.as_slice().into()), Some(&memory)));
     }
+    let mut files = all_files(&mut zip)?;
+    let sheets: Vec<usize> =
+        (0..files.len()).filter(|&i| crate::disc::is_cue(&files[i].1)).collect();
+    match sheets[..] {
+        [] => only_game(name, files),
+        [index] => {
+            let (_, sheet) = files.remove(index);
+            Ok(Game::new(name, Content::Disc(Disc::from_cue_and_files(name, sheet, files)?), None))
+        }
+        _ => Err(several(&files[sheets[0]].0, &files[sheets[1]].0)),
+    }
+}
+
+/// The files in a zipped or gzipped game, by their names without folders. `None` if it is not packed.
+pub fn unpack_game(path: &Path) -> Result<Option<Vec<(String, Vec<u8>)>>> {
+    let head = file::read_head(path, 4)?;
+    if !packed::is_zip(&head) && !packed::is_gzip(&head) {
+        return Ok(None);
+    }
+    let unpack = |bytes| {
+        let bytes = packed::gunzip(bytes, limits::UNPACKED_GAME_BYTES)?;
+        if packed::is_zip(&bytes) {
+            return all_files(&mut Zip::new(&bytes)?);
+        }
+        Ok(vec![(path.file_stem().unwrap_or_default().to_string_lossy().into(), bytes)])
+    };
+    unpack(read_bytes(path, limits::UNPACKED_GAME_BYTES)?).map(Some).map_err(|e| e.in_file(path))
+}
+
+fn all_files(zip: &mut Zip<'_>) -> Result<Vec<(String, Vec<u8>)>> {
     let entries = zip.entries();
     if entries.len() > MAX_ENTRIES {
         return Err(Error::new(format!("the archive holds more than {MAX_ENTRIES} files"))
@@ -29,16 +59,7 @@ pub(super) fn read(name: &Path, bytes: &[u8]) -> Result<Game> {
     for entry in &entries {
         files.push((entry.name.clone(), zip.read(entry, limits::UNPACKED_GAME_BYTES)?));
     }
-    let sheets: Vec<usize> =
-        (0..files.len()).filter(|&i| crate::disc::is_cue(&files[i].1)).collect();
-    match sheets[..] {
-        [] => only_game(name, files),
-        [index] => {
-            let (_, sheet) = files.remove(index);
-            Ok(Game::new(name, Content::Disc(Disc::from_cue_and_files(name, sheet, files)?), None))
-        }
-        _ => Err(several(&files[sheets[0]].0, &files[sheets[1]].0)),
-    }
+    Ok(files)
 }
 
 fn only_game(name: &Path, mut files: Vec<(String, Vec<u8>)>) -> Result<Game> {

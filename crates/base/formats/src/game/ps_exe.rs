@@ -33,6 +33,8 @@ pub struct PsExe {
     pub stack_offset: u32,
     /// The line that names a region, if there is one.
     pub marker: String,
+    /// Faults of the header that a console would not mind.
+    pub warnings: Vec<String>,
 }
 
 impl PsExe {
@@ -42,20 +44,31 @@ impl PsExe {
             return from_cpe(file)
                 .ok_or_else(|| Error::new("this CPE executable is damaged or cut short"));
         }
+        let mut warnings = Vec::new();
         if !file.starts_with(MAGIC) {
-            return Err(Error::new("this is not a PS-X EXE"));
+            if !has_plausible_header(file) {
+                return Err(Error::new("this is not a PS-X EXE"));
+            }
+            warnings.push("it does not start with `PS-X EXE`, but has such a header".into());
         }
         let (header, body) = file
             .split_at_checked(HEADER)
             .ok_or_else(|| Error::new("this PS-X EXE is cut short inside its header"))?;
         let (load_address, size) = (word_at(header, 0x18), word_at(header, 0x1C) as usize);
         // Tools round the size up to a sector without padding the file, or count the header in it.
-        if body.is_empty() || size >= body.len() + 2 * HEADER {
+        let is_overstated = size >= body.len() + 2 * HEADER;
+        if body.is_empty() || is_overstated && !looks_whole(file) {
             let cause =
                 format!("this PS-X EXE is cut short: it has {} of its {size} bytes", body.len());
             return Err(Error::new(cause).with_hint("get a fresh copy"));
         }
-        let text = &body[..size.min(body.len())];
+        if is_overstated || size == 0 {
+            warnings.push(format!(
+                "the header gives a size of {size} bytes, but {} follow it, and those are loaded",
+                body.len()
+            ));
+        }
+        let text = body.get(..size).filter(|_| size > 0).unwrap_or(body);
         if (load_address & 0x1FFF_FFFF) as usize + text.len() > RAM_WINDOW {
             return Err(Error::new(format!(
                 "this PS-X EXE loads {size} bytes at {load_address:#010x}, outside RAM"
@@ -71,6 +84,7 @@ impl PsExe {
             stack_base: word_at(header, 0x30),
             stack_offset: word_at(header, 0x34),
             marker: from_padded(&header[0x4C..0x100]),
+            warnings,
         })
     }
 
@@ -91,6 +105,25 @@ impl PsExe {
     }
 }
 
+/// The console never reads the magic, so some discs' programs have none. Their addresses give them away.
+pub(super) fn has_plausible_header(file: &[u8]) -> bool {
+    /// KSEG0, above the kernel's memory.
+    const USUAL: std::ops::Range<u32> = 0x8001_0000..0x8000_0000 + RAM_WINDOW as u32;
+    let is_address =
+        |offset| USUAL.contains(&word_at(file, offset)) && word_at(file, offset) & 3 == 0;
+    looks_whole(file)
+        && is_address(0x10)
+        && is_address(0x18)
+        && (1..RAM_WINDOW).contains(&(word_at(file, 0x1C) as usize))
+}
+
+/// A file out of a disc is whole sectors, and holds its entry point. A broken download seldom is.
+fn looks_whole(file: &[u8]) -> bool {
+    let entry_offset =
+        || (word_at(file, 0x10).wrapping_sub(word_at(file, 0x18)) & 0x1FFF_FFFF) as usize;
+    file.len() > HEADER && file.len().is_multiple_of(HEADER) && entry_offset() < file.len() - HEADER
+}
+
 fn from_cpe(file: &[u8]) -> Option<PsExe> {
     const PC_REGISTER: u16 = 0x90;
     let mut chunks = Cursor::new(file, CPE_MAGIC.len());
@@ -103,7 +136,8 @@ fn from_cpe(file: &[u8]) -> Option<PsExe> {
                 let (start, size) =
                     ((chunks.u32()? & 0x1FFF_FFFF) as usize, chunks.u32()? as usize);
                 ram.get_mut(start..)?.get_mut(..size)?.copy_from_slice(chunks.take(size)?);
-                (low, high) = (low.min(start), high.max(start + size));
+                low = low.min(start);
+                high = high.max(start + size);
             }
             2 => entry = Some(chunks.u32()?),
             3 => {

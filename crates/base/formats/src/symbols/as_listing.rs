@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use super::{Found, Symbol, SymbolKind, hex_address};
+use super::{Found, Symbol, SymbolKind, hex_address, is_68000_ram};
 use crate::Result;
 
 const TABLE: &str = "Symbol Table (* = unused)";
@@ -14,6 +14,10 @@ const SOURCE_COLUMN: usize = 21;
 
 pub(super) fn detect(text: &str) -> bool {
     text.contains(TABLE)
+}
+
+pub(super) fn lacks_table(text: &str) -> bool {
+    text.trim_start().starts_with("AS V") && !detect(text)
 }
 
 pub(super) fn read(text: &str, found: &mut Found) -> Result<()> {
@@ -33,7 +37,7 @@ pub(super) fn read(text: &str, found: &mut Found) -> Result<()> {
         if ["__forw", "__back"].iter().any(|prefix| name.starts_with(prefix)) {
             continue;
         }
-        let in_ram = matches!(value, 0xFF_0000..=0xFF_FFFF | 0xFFFF_0000..);
+        let in_ram = is_68000_ram(value);
         // A local label is `parent.name`, and belongs to its parent's processor.
         let of_z80 =
             || labels.get(name.split('.').next()?).filter(|&&kind| kind == SymbolKind::Constant);

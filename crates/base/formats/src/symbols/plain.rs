@@ -1,7 +1,8 @@
 //! One symbol a line: the output of `nm`, and the `.sym` files of no$psx and armips.
 
-use super::splat::is_blank_or_comment;
+use super::splat::{is_blank_or_comment, number};
 use super::{Found, Symbol, SymbolKind, hex_address, mostly};
+use crate::error::quoted;
 use crate::{Result, text};
 
 pub(super) fn detect_nm(text: &str) -> bool {
@@ -11,7 +12,7 @@ pub(super) fn detect_nm(text: &str) -> bool {
 pub(super) fn read_nm(text: &str, found: &mut Found) -> Result<()> {
     let is_undefined =
         |line: &str| line.split_whitespace().take(2).any(|word| matches!(word, "U" | "w" | "v"));
-    read_lines(text, found, nm, is_undefined)
+    read_lines(text, found, |line| Some((nm(line)?, Vec::new())), is_undefined)
 }
 
 pub(super) fn detect_nocash(text: &str) -> bool {
@@ -26,16 +27,23 @@ pub(super) fn read_nocash(text: &str, found: &mut Found) -> Result<()> {
     read_lines(text, found, |line| nocash(line).filter(|_| !is_marker(line)), is_marker)
 }
 
+/// `parse` gives a symbol, and the words of its line that it did not understand.
 fn read_lines(
     text: &str,
     found: &mut Found,
-    parse: impl Fn(&str) -> Option<Symbol>,
+    parse: impl Fn(&str) -> Option<(Symbol, Vec<&str>)>,
     is_expected: impl Fn(&str) -> bool,
 ) -> Result<()> {
     for (number, line) in text::numbered_lines(text) {
         let line = line.trim();
         match parse(line) {
-            Some(symbol) => found.push(symbol)?,
+            Some((symbol, unread)) => {
+                if !unread.is_empty() {
+                    let (unread, name) = (quoted(&unread.join(" ")), quoted(&symbol.name));
+                    found.warn(number, format!("ignored {unread} after the name {name}"));
+                }
+                found.push(symbol)?;
+            }
             None if is_blank_or_comment(line) || is_expected(line) => {}
             None => found.skip(number, line),
         }
@@ -86,14 +94,38 @@ fn nm(line: &str) -> Option<Symbol> {
     Some(Symbol { size, ..Symbol::new(name, address, kind) })
 }
 
-/// `80010000 main`, or `80010000 main,000003B0`.
-fn nocash(line: &str) -> Option<Symbol> {
-    let mut words = line.split([' ', '\t', ',', ';']).filter(|word| !word.is_empty());
-    let address = words.next().filter(|word| word.len() >= 6).and_then(hex_address)?;
-    let name = words
-        .next()
-        .filter(|&name| name == "0" || !name.starts_with(|c: char| c.is_ascii_digit()))?;
-    let size = line.split_once(&format!("{name},")).and_then(|_| hex_address(words.next()?));
-    let kind = if size.is_some() { SymbolKind::Function } else { SymbolKind::Label };
-    Some(Symbol { size, ..Symbol::new(name, address, kind) })
+/// `80010000 main` or `80010000 main,000003B0`; in people's own lists, `80010000 main func size=944 # a note`.
+fn nocash(line: &str) -> Option<(Symbol, Vec<&str>)> {
+    let is_separator = |c: char| matches!(c, ' ' | '\t' | ',' | ';');
+    let (address, rest) = line.split_once(is_separator)?;
+    let address = hex_address(address).filter(|_| address.len() >= 6)?;
+    let rest = rest.trim_start_matches(is_separator);
+    let (name, rest) = rest.split_at(rest.find(is_separator).unwrap_or(rest.len()));
+    if name != "0" && !name.starts_with(|c: char| c.is_alphabetic() || "_.@$?~".contains(c)) {
+        return None;
+    }
+    let before_comment = rest.split(['#', ';']).next()?.split("//").next()?;
+    let mut words = before_comment.split(is_separator).filter(|word| !word.is_empty()).peekable();
+    let mut symbol = Symbol::new(name.trim_end_matches(':'), address, SymbolKind::Label);
+    if let Some(size) = words.next_if(|word| rest.starts_with(',') && hex_address(word).is_some()) {
+        symbol.size = hex_address(size);
+        symbol.kind = SymbolKind::Function;
+    }
+    let unread: Vec<&str> = words.take(64).filter(|word| !describe(&mut symbol, word)).collect();
+    // A hex dump or a listing has bytes where the name would be.
+    let is_bytes = !unread.is_empty() && name.len() % 2 == 0 && hex_address(name).is_some();
+    (!is_bytes).then_some((symbol, unread))
+}
+
+/// Applies a word that gives a kind or a size. False if it gives neither.
+fn describe(symbol: &mut Symbol, word: &str) -> bool {
+    let word = word.to_ascii_lowercase();
+    match word.split_once(['=', ':']).unwrap_or(("type", &word)) {
+        ("type", "func" | "function" | "code") => symbol.kind = SymbolKind::Function,
+        ("type", "data" | "object") => symbol.kind = SymbolKind::Data,
+        ("type", "label") => symbol.kind = SymbolKind::Label,
+        ("size", size) if number(size).is_some() => symbol.size = number(size),
+        _ => return false,
+    }
+    true
 }

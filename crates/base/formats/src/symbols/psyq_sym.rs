@@ -3,7 +3,8 @@
 //! Records have no length, so an unknown tag ends the file. Line numbers and local variables are left out.
 //! A structure's members become constants, such as `SVECTOR.vy`.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use super::psyq_map::linker_made;
 use super::{Found, Symbol, SymbolKind};
@@ -28,7 +29,9 @@ struct Reader {
     /// From the linker, which knows only names.
     linked: Vec<Symbol>,
     function: Option<Symbol>,
-    overlay: Option<String>,
+    /// The number of the overlay that the records are in, or 0.
+    overlay: u32,
+    overlay_ranges: HashMap<u32, Range<u32>>,
     /// The latest structure's tag and members.
     structure: (String, Vec<Symbol>),
 }
@@ -47,9 +50,11 @@ pub(super) fn read(file: &[u8], found: &mut Found) -> Result<()> {
             break;
         }
     }
-    let known: HashSet<(String, u32)> =
-        reader.described.iter().map(|s| (s.name.clone(), s.address)).collect();
-    reader.linked.retain(|symbol| !known.contains(&(symbol.name.clone(), symbol.address)));
+    // A linker's name with no overlay repeats a described one in any overlay.
+    let keys =
+        |s: &Symbol| [None, s.overlay.clone()].map(|overlay| (s.name.clone(), s.address, overlay));
+    let known: HashSet<_> = reader.described.iter().flat_map(keys).collect();
+    reader.linked.retain(|s| !known.contains(&(s.name.clone(), s.address, s.overlay.clone())));
     reader.described.into_iter().chain(reader.linked).try_for_each(|symbol| found.push(symbol))
 }
 
@@ -59,8 +64,11 @@ impl Reader {
         match records.u8()? {
             1 | 2 | 5 | 6 => {
                 let name = string(records)?;
-                let kind = linker_made(&name).unwrap_or(SymbolKind::Label);
-                self.linked.push(Symbol::new(name, value, kind));
+                let symbol = match linker_made(&name) {
+                    Some(kind) => Symbol::new(name, value, kind),
+                    None => self.placed(name, value, SymbolKind::Label),
+                };
+                self.linked.push(symbol);
             }
             0x80 | 0x8A => {}
             0x82 => records.skip(1)?,
@@ -82,9 +90,11 @@ impl Reader {
                 self.described.extend(ended);
             }
             tag @ (0x94 | 0x96) => self.definition(records, value, tag == 0x96)?,
-            // An overlay's length and number.
-            0x98 => records.skip(8)?,
-            0x9A => self.overlay = (value != 0).then(|| format!("overlay_{value:x}")),
+            0x98 => {
+                let (length, number) = (records.u32()?, records.u32()?);
+                self.overlay_ranges.insert(number, value..value.saturating_add(length));
+            }
+            0x9A => self.overlay = value,
             _ => return None,
         }
         Some(())
@@ -128,8 +138,12 @@ impl Reader {
         self.described.extend(members);
     }
 
+    /// No record ends an overlay, so what lies outside its range is not in it.
     fn placed(&self, name: String, address: u32, kind: SymbolKind) -> Symbol {
-        Symbol { overlay: self.overlay.clone(), ..Symbol::new(name, address, kind) }
+        let range = self.overlay_ranges.get(&self.overlay);
+        let is_inside = self.overlay != 0 && range.is_none_or(|range| range.contains(&address));
+        let overlay = is_inside.then(|| format!("overlay_{:x}", self.overlay));
+        Symbol { overlay, ..Symbol::new(name, address, kind) }
     }
 }
 

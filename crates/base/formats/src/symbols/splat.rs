@@ -6,6 +6,10 @@ use std::fmt::Write;
 use super::{Found, Symbol, SymbolKind, hex_address, mostly};
 use crate::{Result, text};
 
+/// A row with `rom:` and no `segment:` is in an overlay that is named after the offset.
+const BY_ROM: &str = "rom_";
+const MAX_FILENAME_BYTES: usize = 253;
+
 pub(super) fn is_blank_or_comment(line: &str) -> bool {
     line.is_empty() || ["//", "/*", "#", ";"].iter().any(|start| line.starts_with(start))
 }
@@ -40,7 +44,7 @@ fn assignment(line: &str) -> Option<(&str, u32, &str)> {
     Some((name.trim(), number(value.trim())?, rest))
 }
 
-fn number(text: &str) -> Option<u32> {
+pub(super) fn number(text: &str) -> Option<u32> {
     if text.starts_with('$') || text::strip_prefix_any_case(text, "0x").is_some() {
         hex_address(text)
     } else {
@@ -50,51 +54,93 @@ fn number(text: &str) -> Option<u32> {
 
 /// `None` for a row marked `ignore:true`.
 fn symbol(name: &str, address: u32, comment: &str) -> Option<Symbol> {
-    let attribute = |key: &str| {
-        let mut words = comment.split([' ', '\t', '/']);
-        words.find_map(|word| text::strip_prefix_any_case(word, key)?.strip_prefix(':'))
-    };
-    if attribute("ignore").is_some_and(|value| value.eq_ignore_ascii_case("true")) {
-        return None;
+    let mut symbol = Symbol::new(name, address, SymbolKind::Label);
+    let words = comment.split([' ', '\t', '/', ';']).map(|word| word.trim_end_matches(','));
+    for (key, value) in words.filter_map(|word| word.split_once(':')) {
+        let key = key.to_ascii_lowercase();
+        match key.as_str() {
+            "ignore" if truth(value) == Some(true) => return None,
+            "size" => symbol.size = number(value),
+            "rom" => symbol.rom_offset = number(value),
+            "segment" if !value.is_empty() => symbol.overlay = Some(value.into()),
+            "type" if !value.is_empty() => symbol.kind = kind_of(value),
+            _ => {}
+        }
+        if is_kept(&key, value) {
+            symbol.attributes.push(format!("{key}:{value}"));
+        }
     }
-    let size = attribute("size").and_then(number);
-    let kind = match attribute("type").map(str::to_ascii_lowercase).as_deref() {
-        Some("func") => SymbolKind::Function,
-        Some("label" | "jtbl_label") | None => SymbolKind::Label,
-        Some(_) => SymbolKind::Data,
-    };
-    let by_rom = || Some(format!("rom_{:x}", number(attribute("rom")?)?));
-    let overlay = attribute("segment").map(str::to_owned).or_else(by_rom);
-    Some(Symbol { size, overlay, ..Symbol::new(name, address, kind) })
+    symbol.overlay = symbol.overlay.or(symbol.rom_offset.map(|rom| format!("{BY_ROM}{rom:x}")));
+    Some(symbol)
+}
+
+fn kind_of(type_name: &str) -> SymbolKind {
+    match type_name.to_ascii_lowercase().as_str() {
+        "func" => SymbolKind::Function,
+        "label" | "jtbl_label" | "alabel" => SymbolKind::Label,
+        _ => SymbolKind::Data,
+    }
+}
+
+fn truth(value: &str) -> Option<bool> {
+    match value.to_ascii_lowercase().as_str() {
+        "true" | "on" | "yes" | "y" => Some(true),
+        "false" | "off" | "no" | "n" => Some(false),
+        _ => None,
+    }
+}
+
+/// Whether splat takes this attribute and [`Symbol`] has no field for it. splat refuses other words with a colon.
+fn is_kept(key: &str, value: &str) -> bool {
+    match key {
+        _ if value.is_empty() || value.contains(':') => false,
+        "type" => kind_of(value) != SymbolKind::Function,
+        "name_end" | "filename" | "visibility" | "function_owner" | "align" => true,
+        "" | "ignore" | "allow_duplicated" => false,
+        _ => truth(value).is_some(),
+    }
 }
 
 pub(super) fn write(symbols: &[Symbol]) -> String {
     let placed = || symbols.iter().filter(|symbol| symbol.kind != SymbolKind::Constant);
-    let (mut names, mut addresses) = (HashMap::<_, usize>::new(), HashMap::<_, usize>::new());
+    let mut names = HashMap::<_, usize>::new();
+    let mut addresses = HashMap::<_, usize>::new();
     for symbol in placed() {
-        *names.entry(&symbol.name).or_default() += 1;
+        *names.entry(as_name(&symbol.name)).or_default() += 1;
         *addresses.entry(symbol.address).or_default() += 1;
     }
     let mut text = String::new();
     for symbol in placed() {
-        let attributes = [
-            (symbol.kind == SymbolKind::Function).then(|| "type:func".to_owned()),
-            symbol.size.map(|size| format!("size:{size:#X}")),
-            symbol
-                .overlay
-                .as_ref()
-                .map(|overlay| format!("segment:{}", overlay.replace(char::is_whitespace, "_"))),
-            (names[&symbol.name] > 1 || addresses[&symbol.address] > 1)
-                .then(|| "allow_duplicated:True".to_owned()),
-        ];
-        let attributes = attributes.into_iter().flatten().collect::<Vec<_>>().join(" ");
+        let name = as_name(&symbol.name);
+        let mut attributes = attributes(symbol);
+        if names[&name] > 1 || addresses[&symbol.address] > 1 {
+            attributes.push("allow_duplicated:True".into());
+        }
         let marker = if attributes.is_empty() { "" } else { " // " };
-        let _ = writeln!(
-            text,
-            "{} = {:#010X};{marker}{attributes}",
-            symbol.name.replace(';', "_"),
-            symbol.address
-        );
+        _ = writeln!(text, "{name} = {:#010X};{marker}{}", symbol.address, attributes.join(" "));
     }
     text
+}
+
+fn attributes(symbol: &Symbol) -> Vec<String> {
+    let is_made_up = |overlay: &str| overlay.strip_prefix(BY_ROM).and_then(hex_address).is_some();
+    let segment = symbol.overlay.as_deref().filter(|overlay| !is_made_up(overlay));
+    // splat names a file after each symbol, unless it is told another name.
+    let needs_filename = (symbol.name.len() > MAX_FILENAME_BYTES
+        || symbol.name.contains(['<', '>', ':', '"', '/', '\\', '|', '?', '*']))
+        && !symbol.attributes.iter().any(|attribute| attribute.starts_with("filename:"));
+    let is_separator = |c: char| c.is_whitespace() || ":;".contains(c);
+    let own = [
+        (symbol.kind == SymbolKind::Function).then(|| "type:func".to_owned()),
+        symbol.size.map(|size| format!("size:{size:#X}")),
+        symbol.rom_offset.map(|rom| format!("rom:{rom:#X}")),
+        segment.map(|segment| format!("segment:{}", segment.replace(is_separator, "_"))),
+        needs_filename.then(|| format!("filename:sym_{:08X}", symbol.address)),
+    ];
+    symbol.attributes.iter().cloned().chain(own.into_iter().flatten()).collect()
+}
+
+/// splat splits a line at these, wherever they are.
+fn as_name(name: &str) -> String {
+    name.replace([';', '='], "_").replace("//", "_")
 }

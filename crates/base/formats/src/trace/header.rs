@@ -4,7 +4,14 @@ use std::cmp::Reverse;
 
 use crate::{Error, Result};
 
-const DELIMITERS: [u8; 5] = [b',', b';', b'\t', b'|', b' '];
+const DELIMITERS: [Delimiter; 6] = [
+    Delimiter::Byte(b','),
+    Delimiter::Byte(b';'),
+    Delimiter::Byte(b'\t'),
+    Delimiter::Byte(b'|'),
+    Delimiter::Byte(b' '),
+    Delimiter::Padding,
+];
 const LINES_SEARCHED: usize = 50;
 
 #[derive(Debug, Clone)]
@@ -12,23 +19,63 @@ pub(super) struct Header {
     pub line: usize,
     /// The offset of the next line.
     pub end: usize,
-    pub delimiter: u8,
+    pub delimiter: Delimiter,
 }
 
-pub(super) fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
-    csv::ReaderBuilder::new()
-        .delimiter(delimiter)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(text.as_bytes())
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Delimiter {
+    Byte(u8),
+    /// Any number of spaces, as `printf("%8d")` leaves. No cell can then be empty.
+    Padding,
 }
 
-fn cells(line: &str, delimiter: u8) -> Vec<String> {
-    let record = reader(line, delimiter)
-        .into_records()
-        .next()
-        .and_then(|record| record.ok())
-        .unwrap_or_default();
+impl Delimiter {
+    fn byte(self) -> u8 {
+        match self {
+            Self::Byte(byte) => byte,
+            Self::Padding => b' ',
+        }
+    }
+
+    /// Whether a row of `width` cells leaves no doubt about which column each is in.
+    pub fn allows_width(self, width: usize, names: &[String]) -> bool {
+        let lacks_events =
+            || width + 1 == names.len() && names[width].eq_ignore_ascii_case("events");
+        width == names.len() || self == Self::Padding && lacks_events()
+    }
+}
+
+/// The rows of a text.
+pub(super) struct Rows<'a> {
+    reader: csv::Reader<&'a [u8]>,
+    delimiter: Delimiter,
+}
+
+impl<'a> Rows<'a> {
+    pub fn new(text: &'a str, delimiter: Delimiter) -> Self {
+        let reader = csv::ReaderBuilder::new()
+            .delimiter(delimiter.byte())
+            .has_headers(false)
+            .flexible(true)
+            .from_reader(text.as_bytes());
+        Self { reader, delimiter }
+    }
+
+    /// False at the end.
+    pub fn read(&mut self, record: &mut csv::StringRecord) -> Result<bool> {
+        let has_more = self.reader.read_record(record).map_err(|e| Error::new(e.to_string()))?;
+        if self.delimiter == Delimiter::Padding {
+            let position = record.position().cloned();
+            *record = record.iter().filter(|cell| !cell.is_empty()).collect();
+            record.set_position(position);
+        }
+        Ok(has_more)
+    }
+}
+
+fn cells(line: &str, delimiter: Delimiter) -> Vec<String> {
+    let mut record = csv::StringRecord::new();
+    _ = Rows::new(line, delimiter).read(&mut record);
     record.iter().map(|cell| cell.trim().trim_matches('"').to_owned()).collect()
 }
 
@@ -60,20 +107,21 @@ pub(super) fn find(text: &str) -> Result<(Vec<String>, Header)> {
         let next = lines.get(index + 1).map_or("", |(_, (_, next))| next);
         DELIMITERS.into_iter().enumerate().filter_map(move |(preference, delimiter)| {
             let (names, values) = (cells(content, delimiter), cells(next, delimiter));
-            let is_whole = |name: &String| !name.contains([',', ';', '\t']);
-            let (width, fits) =
-                (names.iter().filter(|name| !name.is_empty()).count(), values.len() == names.len());
+            let is_whole = |name: &String| !name.contains([',', ';', '\t']) && name != "|";
+            let width = names.iter().filter(|name| !name.is_empty()).count();
+            let fits = delimiter.allows_width(values.len(), &names);
+            let is_spaced = delimiter.byte() == b' ';
+            let has_padding = names.iter().rev().skip(1).any(String::is_empty);
             let starts_with_number = names
                 .first()
                 .is_some_and(|name| name.split([',', ';', '\t', ' ']).any(looks_numeric));
             if names.iter().any(|name| looks_numeric(name))
                 || (names.len() == 1 && starts_with_number)
-                || (delimiter == b' ' && !fits)
+                || (is_spaced && (!fits || has_padding))
             {
                 return None;
             }
-            let has_tick =
-                names.iter().any(|name| name.eq_ignore_ascii_case("tick")) && delimiter != b' ';
+            let has_tick = names.iter().any(|name| name.eq_ignore_ascii_case("tick")) && !is_spaced;
             let above_numbers =
                 values.iter().any(|value| may_be_value(value)) && (fits || width > 1);
             let score = (

@@ -132,3 +132,35 @@ pub fn p2m2(first_port: [u8; 6]) -> Vec<u8> {
     put(&mut file, 570 + 36, first_port);
     file
 }
+
+/// An ELF file of sections (name, address, size) and untyped symbols (name, address, size, section from 1).
+pub fn elf_with_sections(
+    sections: &[(&str, u32, u32)],
+    symbols: &[(&str, u32, u32, u32)],
+) -> Vec<u8> {
+    const HEADER: u32 = 52;
+    let mut strings = vec![0];
+    let mut string = |name: &str| {
+        let offset = strings.len() as u32;
+        strings.extend(name.bytes().chain([0]));
+        offset
+    };
+    let mut table = vec![0; 16];
+    for &(name, address, size, section) in symbols {
+        table.extend(words(&[string(name), address, size, section << 16 | 0x10]));
+    }
+    let mut headers = vec![0; 40];
+    for &(name, address, size) in sections {
+        headers.extend(words(&[string(name), 1, 7, address, 0, size, 0, 0, 4, 0]));
+    }
+    strings.resize(strings.len().next_multiple_of(4), 0);
+    let strings_index = sections.len() as u32 + 2;
+    let [table_size, strings_size] = [table.len() as u32, strings.len() as u32];
+    headers.extend(words(&[0, 2, 0, 0, HEADER, table_size, strings_index, 1, 4, 16]));
+    headers.extend(words(&[0, 3, 0, 0, HEADER + table_size, strings_size, 0, 0, 1, 0]));
+
+    let mut file = b"\x7FELF\x01\x01\x01\0\0\0\0\0\0\0\0\0".to_vec();
+    file.extend(words(&[8 << 16 | 2, 1, 0, 0, HEADER + table_size + strings_size, 0]));
+    file.extend(words(&[HEADER, 40 << 16, strings_index << 16 | (strings_index + 1)]));
+    [file, table, strings, headers].concat()
+}

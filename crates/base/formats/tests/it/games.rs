@@ -122,3 +122,40 @@ fn files_that_are_no_game_are_named_for_what_they_are() {
     assert_refused(Game::open(folder.path()), &["folder"]);
     assert!(Game::open(folder.path().join("absent.bin")).unwrap_err().is_not_found());
 }
+
+#[test]
+fn an_executable_that_a_console_would_start_is_read_with_a_warning() {
+    let changed = |offset, bytes: &[u8]| {
+        let mut file = ps_exe();
+        put(&mut file, offset, bytes);
+        file
+    };
+    let overstated = changed(0x1C, &words(&[0x1_0800]));
+    for file in [overstated.clone(), changed(0x1C, &[0; 4]), changed(0, &[0; 8])] {
+        let game = Game::from_bytes("x", file).unwrap();
+        let Content::PsExe(exe) = &game.content else { panic!("{}", game.kind()) };
+        assert_eq!((exe.to_bytes(), game.warnings().len()), (ps_exe(), 1));
+    }
+    assert_refused(Game::from_bytes("x", &overstated[..0x900]), &["cut short"]);
+    assert_refused(Game::from_bytes("x", vec![0; 0x1000]), &["not a game"]);
+}
+
+/// The frame is RFC 8878's: a header, a run of 1,000 zeros, and a last block of three raw bytes.
+#[test]
+fn a_state_packed_with_zstandard_is_read_and_checked() {
+    let frame = b"\x28\xB5\x2F\xFD\0\x38\x42\x1F\0\0\x19\0\0abc";
+    let memory = [&[0; 1000][..], b"abc"].concat();
+    let state = |crc: u32| {
+        let sizes = words(&[crc, frame.len() as u32, memory.len() as u32, 12]);
+        let head = [&[63, 0, 0, 0, 93, 0, 0, 0, 33, 0][..], &sizes].concat();
+        let entry = [&b"PK\x03\x04"[..], &head, b"eeMemory.bin", frame].concat();
+        let index = [&b"PK\x01\x02\x3F\0"[..], &head, &[0; 14], b"eeMemory.bin"].concat();
+        let end = words(&[0, 0x1_0001, index.len() as u32, entry.len() as u32]);
+        Game::from_bytes("x.p2s", [&entry[..], &index, b"PK\x05\x06", &end, &[0; 2]].concat())
+    };
+    let mut crc = flate2::Crc::new();
+    crc.update(&memory);
+    let Content::Ps2Memory(read) = state(crc.sum()).unwrap().content else { panic!() };
+    assert_eq!(read[..], memory);
+    assert_refused(state(1), &["checksum"]);
+}

@@ -92,9 +92,10 @@ fn damaged_cue_sheets() {
 #[test]
 fn damaged_symbol_files() {
     use symbols::*;
-    let mut files =
-        [SPLAT, GNU_MAP, PSYQ_MAP, AS_LISTING, GHIDRA, NM, NOCASH].map(Vec::from).to_vec();
-    files.extend([psyq_sym(), elf(0, 0)]);
+    let mut files = [SPLAT, GNU_MAP, PSYQ_MAP, AS_LISTING, ASM68K_LISTING, GHIDRA, NM, NOCASH]
+        .map(Vec::from)
+        .to_vec();
+    files.extend([psyq_sym(), elf(0, 0), include_bytes!("../data/mdebug.elf").into()]);
     survives(&files, |file| {
         let symbols = Symbols::from_bytes("x", file)?;
         let _ = (symbols.lookup("main"), symbols.describe(u32::MAX), symbols.to_splat());

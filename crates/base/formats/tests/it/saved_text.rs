@@ -60,7 +60,7 @@ fn a_symbol_file_reads_the_same() {
     use symbols::*;
     let read =
         |file: Vec<u8>| Symbols::from_bytes("x", file).unwrap().iter().cloned().collect::<Vec<_>>();
-    for clean in [SPLAT, GNU_MAP, PSYQ_MAP, AS_LISTING, GHIDRA, NM, NOCASH] {
+    for clean in [SPLAT, GNU_MAP, PSYQ_MAP, AS_LISTING, ASM68K_LISTING, GHIDRA, NM, NOCASH] {
         for file in as_saved(clean) {
             assert_eq!(read(file), read(clean.into()));
         }

@@ -2,7 +2,7 @@ use sameframe_formats::SymbolKind::{Constant, Data, Function, Label};
 use sameframe_formats::{Symbol, SymbolKind, Symbols};
 
 use crate::assert_refused;
-use crate::fixtures::psyq_sym;
+use crate::fixtures::{elf_with_sections, psyq_sym, words};
 
 pub const SPLAT: &str = "// game\nmain = 0x80010000; // type:func size:0x40\nspeed = 2147614720;\n\
     Vec<int,2> = 0x80020010; // type:s32\ngone = 0x80010010; // ignore:true\n\
@@ -53,6 +53,28 @@ pub const NM: &str =
 
 pub const NOCASH: &str =
     "00000000 0\n80010000 main,00000040\n80020000 .dbl:0004\n80020000 speed\n\x1A";
+
+/// The columns are those of real listings.
+pub const ASM68K_LISTING: &str = "\
+00000000                            ; a game
+00000000 =FFFFF600                  lives:\t\tequ $FFFFF600
+00000000 =00000001                  count = 1
+00000000 =00000002                  count = count+1
+00000000                            wait:\tmacro
+00000000                            again:\tbra.s\tagain
+00000000                            \tendm
+00000000 00FF FE00                  Vectors:\tdc.l $FFFE00
+00000200                            Start
+00000200 5278 F600                  \t\taddq.w\t#1,(lives).w
+00000204                            \t@loop:
+00000204 60FE                     M \tbra.s\t@loop
+00000206                            Title:
+00000206 5345 4741 204D 4547 4120+  \t\tdc.b \"SEGA MEGA DRIVE: 1\"
+";
+
+fn overlays(symbols: &Symbols) -> Vec<(&str, Option<&str>)> {
+    symbols.iter().map(|symbol| (symbol.name.as_str(), symbol.overlay.as_deref())).collect()
+}
 
 fn read(file: impl Into<Vec<u8>>) -> Symbols {
     Symbols::from_bytes("symbols", file).unwrap()
@@ -169,7 +191,8 @@ fn an_address_is_described_only_within_its_symbol() {
 fn symbols_are_written_for_splat_and_a_stray_line_is_reported() {
     let text = read(SPLAT).to_splat();
     assert!(text.starts_with(
-        "main = 0x80010000; // type:func size:0x40\nspeed = 0x80020000;\nVec<int,2> = 0x80020010;\n"
+        "main = 0x80010000; // type:func size:0x40\nspeed = 0x80020000;\n\
+         Vec<int,2> = 0x80020010; // type:s32 filename:sym_80020010\n"
     ));
     assert!(text.ends_with("update = 0x80100020; // segment:town allow_duplicated:True\n"));
     assert_eq!(
@@ -177,4 +200,113 @@ fn symbols_are_written_for_splat_and_a_stray_line_is_reported() {
         ["symbols, line 6: skipped `oops = 0xZZ;`, which is not a symbol"]
     );
     assert_refused(Symbols::from_bytes("x.sym", "Dear reader,\nhello."), &["x.sym", "no symbols"]);
+}
+
+/// splat's own parser was given this output, and accepted it.
+#[test]
+fn splat_text_keeps_its_attributes_and_holds_nothing_that_splat_refuses() {
+    let text = "main = 0x80010000; // type:func rom:0x800 note:mine\n\
+        count = 0x80020000; // type:s32 force_migration:True\ngone = 0x80030000; // ignore:yes\n";
+    let mut symbols = read(text);
+    symbols.merge([Symbol::new("A::operator=", 0x8004_0000, Function)].into_iter().collect());
+    assert_eq!(
+        symbols.to_splat(),
+        "main = 0x80010000; // type:func rom:0x800\n\
+         count = 0x80020000; // type:s32 force_migration:True\n\
+         A::operator_ = 0x80040000; // type:func filename:sym_80040000\n"
+    );
+}
+
+#[test]
+fn an_asm68k_listing_gives_its_labels_and_values() {
+    let expected = [
+        ("lives", 0xFFFF_F600, None, Label),
+        ("count", 2, None, Constant),
+        ("Vectors", 0, None, Data),
+        ("Start", 0x200, None, Label),
+        ("Start.loop", 0x204, None, Label),
+        ("Title", 0x206, None, Data),
+    ];
+    assert_reads(ASM68K_LISTING, "asm68k-listing", &expected);
+}
+
+/// GNU binutils made the file from `mdebug.s`. Linked without `-x`, `nm` shows these
+/// addresses for `helper` and `lives`; `speed` is the next word.
+#[test]
+fn statics_come_from_the_mdebug_section() {
+    let symbols = read(include_bytes!("../data/mdebug.elf"));
+    let found = |name| symbols.lookup(name).map(|s| (s.address, s.size, s.kind)).unwrap();
+    assert_eq!(found("helper"), (0x10_0008, Some(8), Function));
+    assert_eq!(found("lives"), (0x10_0010, None, Data));
+    assert_eq!(found("speed"), (0x10_0014, None, Data));
+    assert_eq!(symbols.all_named("_start").len(), 1);
+    assert_refused(symbols.lookup("int"), &["unknown symbol"]);
+}
+
+#[test]
+fn an_empty_section_is_an_overlay_only_if_it_has_contents_elsewhere() {
+    let sections = [
+        (".sdata", 0x10_0000, 0),
+        (".sbss", 0x10_0000, 4),
+        ("field", 0x20_0000, 0),
+        ("town", 0x20_0000, 0),
+    ];
+    let symbols = [
+        ("_fdata", 0x10_0000, 0, 1),
+        ("lives", 0x10_0000, 4, 2),
+        ("update", 0x20_0050, 8, 3),
+        ("update", 0x20_0048, 8, 4),
+    ];
+    assert_eq!(
+        overlays(&read(elf_with_sections(&sections, &symbols))),
+        [("_fdata", None), ("lives", None), ("update", Some("field")), ("update", Some("town"))]
+    );
+}
+
+/// The records are psx-spx's.
+#[test]
+fn a_linker_s_label_is_in_the_overlay_that_was_set_if_it_lies_there() {
+    let record = |value: u32, tag: u8, rest: &[u8]| [&words(&[value])[..], &[tag], rest].concat();
+    let mut file = b"MND\x01\0\0\0\0".to_vec();
+    for number in [4, 5] {
+        file.extend(record(0x8010_0000, 0x98, &words(&[0x100, number])));
+    }
+    for number in [4, 5] {
+        file.extend(record(number, 0x9A, &[]));
+        file.extend(record(0x8010_0000, 2, b"\x04init"));
+    }
+    file.extend(record(0x8001_0000, 2, b"\x04main"));
+    assert_eq!(
+        overlays(&read(file)),
+        [("init", Some("overlay_4")), ("init", Some("overlay_5")), ("main", None)]
+    );
+}
+
+#[test]
+fn a_name_in_overlapping_sections_gets_only_what_they_agree_on() {
+    let symbols = read(
+        " 80020000 800200FF 00000100 80020000 town town.text
+ 80020100 800203FF 00000300 80020100 town town.data
+ 80020000 800202FF 00000300 80020000 cave cave.text
+  Address  Names alphabetically\n 80020000 think\n 80020200 draw\n 80020300 shops\n",
+    );
+    assert_eq!(symbols.iter().map(|s| s.kind).collect::<Vec<_>>(), [Function, Label, Data]);
+    assert_eq!(overlays(&symbols), [("think", None), ("draw", None), ("shops", Some("town"))]);
+}
+
+#[test]
+fn a_list_of_one_s_own_is_read_or_says_what_was_left_out() {
+    let list = "0x80010c2c move func size=448 # steers\n0x80032838 player data size=0x18\n";
+    let expected =
+        [("move", 0x8001_0C2C, Some(448), Function), ("player", 0x8003_2838, Some(24), Data)];
+    assert_reads(list, "nocash-sym", &expected);
+    assert_eq!(
+        read("80010000 main void 3\n").warnings(),
+        ["symbols, line 1: ignored `void 3` after the name `main`"]
+    );
+    for other in ["00000000 ab cd ef 01\n", "80010000 <main>:\n", "main\t00100000\t16\tFUNC\tfoo\n"]
+    {
+        assert_refused(Symbols::from_bytes("x", other), &["no symbols"]);
+    }
+    assert_refused(Symbols::from_bytes("x", " AS V1.42 - Page 1\n"), &["no symbol table"]);
 }

@@ -104,3 +104,11 @@ fn a_column_of_text_has_a_cell_for_each_row() {
     assert_eq!(trace.read_text("events").unwrap(), ["sound(14) hint(29 3)", "", ""]);
     assert_eq!(trace.read(&["x"], Radix::Decimal).unwrap().rows(), 3);
 }
+
+#[test]
+fn columns_may_be_padded_with_spaces_unless_one_is_empty() {
+    let padded = "  tick     x     y  events\n     1    10   -20\n     2   300     4  jump\n";
+    assert_eq!(cells(padded, &["y", "x"], Radix::Decimal).unwrap(), [-20, 10, 4, 300].map(Integer));
+    assert_eq!(xs("tick x\n   1    7\n").unwrap(), [Integer(7)]);
+    assert_refused(xs("tick   x   y\n   1   2   3\n   2       3\n"), &["line 3", "use commas"]);
+}

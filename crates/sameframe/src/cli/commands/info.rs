@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use sameframe::{Error, Result, Settings};
 use sameframe_formats::{
-    Content, Game, PadScript, Radix, SymbolKind, Symbols, Trace, write_atomically,
+    Content, Game, PadScript, Radix, SymbolKind, Symbols, Trace, limits, text, write_atomically,
 };
 use sameframe_scenario::Scenario;
 use sameframe_types::nearest_name;
@@ -131,13 +131,14 @@ fn describe(path: &Path) -> Result<Facts> {
     type Reader = (&'static [&'static str], fn(&Path) -> Result<Facts>);
     const READERS: [Reader; 4] = [
         (&["toml"], scenario),
-        (&["sym", "map", "lst"], symbols),
+        (&["sym", "syms", "map", "lst"], symbols),
         (&["pad", "bk2", "gmv", "p2m2"], input),
         (&["csv", "tsv", "jsonl"], trace),
     ];
     let mut complaint = match Game::open(path) {
         Ok(game) => return games::describe(&game),
         Err(error) if !has_content(path) => return Err(error.into()),
+        Err(error) if error.is_unknown_format() && is_text(path) => unknown_text(path),
         Err(error) => Error::from(error),
     };
     let name = path.to_string_lossy().to_lowercase();
@@ -150,6 +151,18 @@ fn describe(path: &Path) -> Result<Facts> {
         }
     }
     Err(complaint)
+}
+
+fn is_text(path: &Path) -> bool {
+    text::read(path, limits::PROGRAM_BYTES).is_ok()
+}
+
+fn unknown_text(path: &Path) -> Error {
+    Error::bad_input(format!(
+        "{}: this text is not a scenario, symbol file, pad script, trace or cue sheet that sameframe \
+         can read; your own symbols can be written as `name = 0x80010000;`, one a line",
+        path.display()
+    ))
 }
 
 fn has_content(path: &Path) -> bool {

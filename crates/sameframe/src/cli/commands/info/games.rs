@@ -54,6 +54,7 @@ impl fmt::Display for FileFacts {
 
 pub(super) fn describe(game: &Game) -> Result<Facts> {
     let mut facts = Facts::of_kind(game.kind());
+    facts.warnings = game.warnings();
     facts.add("console", game.console().name());
     facts.add("sha1", game.sha1()?);
     match &game.content {
