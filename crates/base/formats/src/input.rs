@@ -1,6 +1,7 @@
 //! What the players hold on each tick, from a pad script or an emulator's movie.
 
 mod bk2;
+mod bk2_settings;
 mod gmv;
 mod p2m2;
 mod script;
@@ -9,7 +10,7 @@ use std::fmt;
 use std::path::Path;
 
 use md5::Md5;
-use sameframe_machine::Pads;
+use sameframe_machine::{Button, Pads};
 use sha1::{Digest, Sha1};
 
 use crate::game::hex;
@@ -39,6 +40,21 @@ pub struct Movie {
     pub pal: bool,
     /// Whether each Mega Drive pad had six buttons.
     pub six_buttons: [bool; 2],
+    /// What was in each of a PlayStation's pad ports, if the movie says.
+    pub pads: [Option<MoviePad>; 2],
+    /// Whether each of a PlayStation's slots held a blank card, if the movie says.
+    pub cards: [Option<bool>; 2],
+}
+
+/// What a PlayStation movie was recorded with.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum MoviePad {
+    /// An empty port.
+    Absent,
+    /// The original pad.
+    Digital,
+    /// A DualShock, whose mode only the game and the `analog` button change.
+    DualShock,
 }
 
 impl Movie {
@@ -50,6 +66,8 @@ impl Movie {
             rom_hash: None,
             pal: false,
             six_buttons: [false; 2],
+            pads: [None; 2],
+            cards: [None; 2],
         }
     }
 
@@ -135,6 +153,11 @@ impl PadScript {
         self.runs
             .iter()
             .scan(0, |before, &(last, pads)| Some((last - std::mem::replace(before, last), pads)))
+    }
+
+    /// Whether `button` is ever held on the pad in `port`.
+    pub fn ever_holds(&self, port: usize, button: Button) -> bool {
+        self.runs.iter().any(|(_, pads)| pads[port].buttons.contains(button))
     }
 
     /// The recording, if this came from a movie.

@@ -25,7 +25,7 @@ pub use game::{
     Content, Elf, Game, MegaDriveHeader, MegaDriveRom, Overlay, PsExe, RomLayout, SaveRam, Segment,
     unpack_game,
 };
-pub use input::{Movie, PadScript};
+pub use input::{Movie, MoviePad, PadScript};
 pub use sameframe_machine::Console;
 pub use symbols::{Symbol, SymbolKind, Symbols};
 pub use trace::{Cell, Radix, Table, Trace, TraceWriter};

@@ -29,14 +29,17 @@ pub enum PadKind {
     Digital,
     Analog,
     DualShock,
+    /// A DualShock that only the input's ANALOG button or the game puts into analog mode.
+    ManualDualShock,
 }
 
 impl PadKind {
     /// As a scenario writes them.
-    pub const NAMES: [(&str, Self); 6] = [
+    pub const NAMES: [(&str, Self); 7] = [
         ("3-button", Self::ThreeButton),
         ("6-button", Self::SixButton),
         ("dualshock", Self::DualShock),
+        ("dualshock-manual", Self::ManualDualShock),
         ("analog", Self::Analog),
         ("digital", Self::Digital),
         ("none", Self::None),

@@ -31,7 +31,7 @@ buttons! {
     Up "up" Down "down" Left "left" Right "right" Start "start"
     A "a" B "b" C "c" X "x" Y "y" Z "z" Mode "mode"
     Cross "cross" Circle "circle" Square "square" Triangle "triangle"
-    L1 "l1" R1 "r1" L2 "l2" R2 "r2" L3 "l3" R3 "r3" Select "select"
+    L1 "l1" R1 "r1" L2 "l2" R2 "r2" L3 "l3" R3 "r3" Select "select" Analog "analog"
 }
 
 impl Button {

@@ -6,8 +6,8 @@
 use sameframe_machine::Ram;
 use serde::{Deserialize, Serialize};
 
-use crate::SetupError;
 use crate::header::{Header, Lanes, SramLayout};
+use crate::{Options, SetupError};
 
 /// The addresses that every cartridge may decode. A larger image without a mapper runs on to the Z80's area.
 const SLOT: u32 = 0x40_0000;
@@ -19,6 +19,10 @@ const SRAM_SIZE: usize = 0x1_0000;
 const UPPER: u32 = 0x20_0000;
 /// A lock-on cartridge's own second ROM, which an image has after a 1 MiB upper cartridge.
 const PATCH_ROM: std::ops::Range<u32> = 0x30_0000..0x34_0000;
+
+/// In a word written to `$A130F0`: the rest is for Krikzz's extended SSF mapper, which can move bank 0.
+const EXTENDED: u16 = 1 << 15;
+const EXTENDED_WRITABLE: u16 = 1 << 13;
 
 /// The registers at `$A130F1` to `$A130FF`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -90,14 +94,18 @@ impl Wiring {
 }
 
 impl Cartridge {
-    pub fn new(image: &[u8], save: Option<&[u8]>) -> Result<Self, SetupError> {
+    pub fn new(image: &[u8], options: &Options) -> Result<Self, SetupError> {
+        let save = options.sram.as_deref();
         match (image.len(), save.map_or(0, <[u8]>::len)) {
             (length @ ..8, _) => return Err(SetupError::RomTooSmall(length)),
             (length, _) if length > MAX_ROM => return Err(SetupError::RomTooLarge(length)),
             (_, length) if length > SRAM_SIZE => return Err(SetupError::SramTooLarge(length)),
             _ => {}
         }
-        let wiring = Wiring::of(image);
+        let mut wiring = Wiring::of(image);
+        if options.no_sram {
+            wiring = Wiring { sram: None, sram_is_guessed: false, ..wiring };
+        }
         let size = wiring.rom_mask as usize + 1;
         let mut rom = Ram::new(size);
         rom.unwatched_mut(0..image.len()).copy_from_slice(image);
@@ -141,17 +149,21 @@ impl Cartridge {
         }
     }
 
-    /// A write to the `$A130xx` page, by the address's low byte.
-    pub fn write_register(&mut self, register: u8, value: u8) {
+    /// A write to the `$A130xx` page, by the address's low byte. Returns what it asks for that is not modelled.
+    pub fn write_register(&mut self, register: u8, word: u16) -> Option<&'static str> {
         let mut latches = self.latches;
+        let is_extended = register == 0xF0 && word & EXTENDED != 0 && self.wiring.has_mapper;
         match register | 1 {
-            0xF1 => latches.control = value & 3,
+            0xF1 if is_extended => latches.banks[0] = word as u8 & 31,
+            0xF1 => latches.control = word as u8 & 3,
             0xF3.. if self.wiring.has_mapper => {
-                latches.banks[usize::from(register >> 1 & 7)] = value & 63
+                latches.banks[usize::from(register >> 1 & 7)] = word as u8 & 63
             }
             _ => {}
         }
         self.set_latches(latches);
+        (is_extended && word & EXTENDED_WRITABLE != 0)
+            .then_some("the extended SSF mapper's writable ROM is not modelled")
     }
 
     fn remap(&mut self) {

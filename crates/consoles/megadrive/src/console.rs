@@ -45,7 +45,7 @@ impl MegaDrive {
     pub fn new(rom: &[u8], options: &Options) -> Result<Self, SetupError> {
         let header = Header::at(rom, 0);
         let region = options.region.or(header.map(Header::region)).unwrap_or(Region::Americas);
-        let mut cartridge = Cartridge::new(rom, options.sram.as_deref())?;
+        let mut cartridge = Cartridge::new(rom, options)?;
         let origin = Origin {
             identity: xxh3_64_with_seed(rom, region as u64),
             rom: cartridge.rom.snapshot(),

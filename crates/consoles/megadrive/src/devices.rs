@@ -159,7 +159,9 @@ impl Board {
             0xA130 if drives_low_byte => {
                 // The Z80 may be reading the cartridge.
                 self.run_z80(now);
-                self.cartridge.write_register(address as u8, low);
+                if let Some(what) = self.cartridge.write_register(address as u8, word) {
+                    self.note(NotModelled, address, what);
+                }
             }
             0xA140 => {
                 if let Some(register) = &mut self.state.tmss {

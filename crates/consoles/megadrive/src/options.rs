@@ -34,6 +34,8 @@ pub struct Options {
     pub controllers: [Controller; 2],
     /// Battery RAM at power-on: a byte per address, or only the bytes that the chip holds.
     pub sram: Option<Vec<u8>>,
+    /// The cartridge has no battery RAM, whatever its header and size suggest.
+    pub no_sram: bool,
     /// A later console, whose VDP stays locked until the game writes `SEGA` to `$A14000`.
     pub tmss: bool,
 }

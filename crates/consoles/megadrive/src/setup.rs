@@ -34,6 +34,7 @@ fn power_on(
             Some(SaveMedium::File(path)) => Some(ConsoleOptions::read_file(path)?),
             Some(SaveMedium::None | SaveMedium::Blank) | None => None,
         },
+        no_sram: given.sram == Some(SaveMedium::None),
         tmss: given.tmss,
     };
     let machine = match &game.content {

@@ -18,6 +18,8 @@ pub enum Controller {
     DualShock,
     /// A DualShock that starts in analog mode.
     Analog,
+    /// A DualShock that starts in digital mode, and stays so when a stick moves.
+    ManualDualShock,
 }
 
 pub(crate) const READ: u8 = 0x42;
@@ -39,6 +41,9 @@ pub(crate) struct Pad {
     /// Right X and Y, then left X and Y.
     sticks: [u8; 4],
     analog: bool,
+    /// The ANALOG button acts as it goes down.
+    #[serde(default)]
+    analog_button_held: bool,
     locked: bool,
     configuring: bool,
     motor_map: [u8; 6],
@@ -54,6 +59,7 @@ impl Pad {
             held: 0,
             sticks: CENTRED,
             analog: kind == Controller::Analog,
+            analog_button_held: false,
             locked: false,
             configuring: false,
             motor_map: [0xFF; 6],
@@ -71,7 +77,14 @@ impl Pad {
         self.held = WIRE_ORDER.iter().enumerate().map(bit).sum();
         let [left_x, left_y, right_x, right_y] = input.sticks;
         self.sticks = [right_x, right_y, left_x, left_y];
-        if self.kind == Controller::DualShock && self.sticks != CENTRED && !self.locked {
+        let is_held = input.buttons.contains(Button::Analog);
+        let was_held = std::mem::replace(&mut self.analog_button_held, is_held);
+        if self.locked || self.kind == Controller::Digital {
+            return;
+        }
+        if is_held && !was_held {
+            self.analog = !self.analog;
+        } else if self.kind == Controller::DualShock && self.sticks != CENTRED {
             self.analog = true;
         }
     }
@@ -188,5 +201,21 @@ mod tests {
         locked.set_input(&Input { sticks: [3, 4, 1, 2], ..Input::default() });
         assert_eq!(ask(&mut free, &[0x42]), [0x73, 0x5A, 0xFF, 0xFF, 1, 2, 3, 4]);
         assert_eq!(ask(&mut locked, &[0x42]), [0x41, 0x5A, 0xFF, 0xFF]);
+    }
+
+    /// psx-spx: the ID is 0x41 in digital mode and 0x73 in analog mode, and the button toggles them.
+    #[test]
+    fn each_press_of_the_analog_button_changes_the_mode() {
+        let pressed = Input::holding(&[Button::Analog]);
+        let moved = Input { sticks: [0; 4], ..Input::default() };
+        let ids = |kind| {
+            let mut pad = Pad::new(kind);
+            [moved, pressed, pressed, moved, pressed].map(|input| {
+                pad.set_input(&input);
+                ask(&mut pad, &[0x42])[0]
+            })
+        };
+        assert_eq!(ids(Controller::ManualDualShock), [0x41, 0x73, 0x73, 0x73, 0x41]);
+        assert_eq!(ids(Controller::Digital), [0x41; 5]);
     }
 }

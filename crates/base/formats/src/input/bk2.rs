@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use sameframe_machine::{Button, Pads};
 
-use super::{Movie, PadScript, starts_from};
+use super::{Movie, MoviePad, PadScript, bk2_settings, starts_from};
 use crate::error::quoted;
 use crate::packed::Zip;
 use crate::{Console, Error, Result, limits, text};
 
+const SETTINGS: &str = "SyncSettings.json";
 const MAX_COLUMNS: usize = 1000;
 
 enum Column {
@@ -20,6 +21,7 @@ enum Column {
 
 pub(super) fn read(bytes: &[u8]) -> Result<PadScript> {
     let mut zip = Zip::new(bytes)?;
+    let has_settings = zip.find(SETTINGS).is_some();
     let mut text_of = |name: &str| {
         let entry = zip.find(name).ok_or_else(|| {
             Error::new(format!("this zip file has no `{name}`, so it is not a .bk2 movie"))
@@ -43,7 +45,15 @@ pub(super) fn read(bytes: &[u8]) -> Result<PadScript> {
         }
     }
 
-    let mut script = PadScript::of_movie(movie);
+    let mut warnings = Vec::new();
+    if movie.console == Some(Console::PlayStation) {
+        movie.pads = [0, 1].map(|port| Some(pad_of_columns(&columns, port)));
+        if has_settings {
+            warnings = bk2_settings::apply(&text_of(SETTINGS)?, &mut movie);
+        }
+    }
+
+    let mut script = PadScript { warnings, ..PadScript::of_movie(movie) };
     let mut rows = Rows { columns, wide_sticks: false, ignored: BTreeMap::new() };
     for (number, row) in text::numbered_lines(&log).filter(|(_, line)| line.starts_with('|')) {
         let pads = rows.read(row, script.ticks() + 1).ok_or_else(|| {
@@ -59,6 +69,18 @@ pub(super) fn read(bytes: &[u8]) -> Result<PadScript> {
         ));
     }
     Ok(script)
+}
+
+/// A movie has columns for just what was plugged in.
+fn pad_of_columns(columns: &[Column], port: usize) -> MoviePad {
+    if columns.iter().any(|column| matches!(*column, Column::Stick(own, _) if own == port)) {
+        MoviePad::DualShock
+    } else if columns.iter().any(|column| matches!(*column, Column::Button(own, _) if own == port))
+    {
+        MoviePad::Digital
+    } else {
+        MoviePad::Absent
+    }
 }
 
 fn read_header(header: &str) -> Result<Movie> {
@@ -107,6 +129,7 @@ fn column(name: &str, console: Option<Console>) -> Option<Column> {
         "rstick x" | "right stick left / right" => return Some(Column::Stick(port, 2)),
         "rstick y" | "right stick up / down" => return Some(Column::Stick(port, 3)),
         "x" | "×" | "✕" if console == Some(Console::PlayStation) => Button::Cross,
+        "mode" if console == Some(Console::PlayStation) => Button::Analog,
         "△" => Button::Triangle,
         "□" => Button::Square,
         "○" => Button::Circle,

@@ -1,4 +1,4 @@
-use sameframe_formats::{Game, PadScript, Result};
+use sameframe_formats::{Game, MoviePad, PadScript, Result};
 use sameframe_machine::{Button, Pad, Pads};
 
 use crate::assert_refused;
@@ -90,4 +90,32 @@ fn a_movie_that_starts_from_a_state_is_refused() {
     for file in [gmv(0x40, &[]), bk2("StartsFromSavestate True", ""), from_state] {
         assert_refused(read(file), &["save state", "power-on"]);
     }
+}
+
+/// The keys, numbers and defaults are those of BizHawk's Octoshock and Nymashock.
+#[test]
+fn a_playstation_movie_gives_its_analog_button_pads_and_cards() {
+    use MoviePad::{Absent, Digital, DualShock};
+    let movie = |button: &str, settings: &str| {
+        let log = format!("LogKey:#P1 LStick X|P1 {button}|\n|  128,.|\n|  128,M|");
+        let files = [
+            ("Header.txt", &b"Platform PSX"[..]),
+            ("Input Log.txt", log.as_bytes()),
+            ("SyncSettings.json", settings.as_bytes()),
+        ];
+        let script = read(zip(&files)).unwrap();
+        assert_eq!(script.to_string(), "1 -\n1 analog\n");
+        let movie = script.movie().unwrap();
+        (movie.pads.map(Option::unwrap), movie.cards, script.warnings().join("\n"))
+    };
+    assert_eq!(movie("Analog", "{}"), ([DualShock, Absent], [None; 2], String::new()));
+    let octoshock = r#"{"o":{"FIOConfig":{"Memcards":[false,true],"Devices8":[2,0,0,0,1,0,0,0]}}}"#;
+    assert_eq!(
+        movie("MODE", octoshock),
+        ([DualShock, Digital], [Some(false), Some(true)], String::new())
+    );
+    let (_, cards, warnings) =
+        movie("Analog", r#"{"o":{"MednafenValues":{},"PortDevices":{"1":"mouse"}}}"#);
+    assert_eq!(cards, [Some(true), Some(false)]);
+    assert!(warnings.contains("`mouse` in port 2"), "{warnings}");
 }

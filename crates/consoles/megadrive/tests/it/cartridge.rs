@@ -112,3 +112,30 @@ fn images_of_impossible_sizes_are_refused() {
     assert_eq!(error(&vec![0; 0x200_0001], None), Some(SetupError::RomTooLarge(0x200_0001)));
     assert_eq!(error(&[0; 8], Some(vec![0; 0x1_0001])), Some(SetupError::SramTooLarge(0x1_0001)));
 }
+
+/// Genesis Plus GX also shows page 1 after this write.
+#[test]
+fn the_extended_mapper_moves_the_first_bank_only_when_bit_15_is_set() {
+    let mut program = Program::of_size(0x10_0000);
+    program.place(0x100, b"SEGA SSF").place(0x4000, &[1]).set_word(0xA1_30F0, 0x0001);
+    program.record_byte(0x4000).set_word(0xA1_30F0, 0x8001).record_byte(0x4000);
+    // The program goes on in page 1, which must hold it too.
+    let mut rom = vec![0; 0x8_0000];
+    program.machine().peek(0, &mut rom).unwrap();
+    rom[0x4000] = 2;
+    let options = Options::default();
+    let mut machine =
+        MegaDrive::new(&[&rom[..0x4000], &[1], &rom[0x4001..], &rom].concat(), &options).unwrap();
+    assert_eq!(program.results_on(&mut machine), [1, 2]);
+}
+
+/// With no RAM there, the address is a mirror of the ROM's second byte.
+#[test]
+fn a_cartridge_can_be_told_that_it_has_no_battery_ram() {
+    let mut program = Program::new();
+    program.set_byte(0x20_0001, 0x5A).record_byte(0x20_0001).record_byte(1);
+    let [kept, rom] = program.results()[..] else { panic!() };
+    assert_eq!(kept, 0x5A);
+    let mut without = program.machine_with(&Options { no_sram: true, ..Options::default() });
+    assert_eq!(program.results_on(&mut without), [rom, rom]);
+}

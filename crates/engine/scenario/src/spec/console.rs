@@ -47,7 +47,7 @@ impl ConsoleSpec {
             options: ConsoleOptions {
                 region: node.optional("region", |region| region.choice(&MARKETS))?,
                 pads: pair(node, "pads", |pad| pad.choice(&PadKind::NAMES))?,
-                sram: node.optional("sram", |sram| sram.path().map(SaveMedium::File))?,
+                sram: node.optional("sram", save_medium)?,
                 tmss: node.optional("tmss", Node::flag)?.unwrap_or(false),
                 cards: pair(node, "cards", save_medium)?,
                 bios: node.optional("bios", Node::path)?,
