@@ -310,20 +310,24 @@ impl Found {
             && !symbol.name.contains(char::is_control)
         {
             self.symbols.push(symbol);
+        } else if !symbol.name.is_empty() {
+            let name = quoted(&symbol.name);
+            self.warn(Error::new(format!("skipped {name}, which is too long or not printable")));
         }
         Ok(())
     }
 
-    /// Notes a line that is not a symbol. Lines above the first symbol are a title, and get no warning.
+    /// Notes a line that is not a symbol. Lines above the first symbol are a title, unless they hold an address.
     fn skip(&mut self, line: usize, content: &str) {
-        if !self.symbols.is_empty() {
-            self.warn(line, format!("skipped {}, which is not a symbol", quoted(content)));
+        if !self.symbols.is_empty() || content.contains("0x") {
+            let cause = format!("skipped {}, which is not a symbol", quoted(content));
+            self.warn(Error::new(cause).at_line(line));
         }
     }
 
-    fn warn(&mut self, line: usize, cause: String) {
+    fn warn(&mut self, warning: Error) {
         if self.warnings.len() < Self::MAX_WARNINGS {
-            self.warnings.push(Error::new(cause).at_line(line));
+            self.warnings.push(warning);
         }
     }
 }
@@ -332,10 +336,10 @@ fn parse(bytes: Vec<u8>) -> Result<(&'static str, Found)> {
     type Format = (&'static str, fn(&str) -> bool, fn(&str, &mut Found) -> Result<()>);
     const TEXT_FORMATS: [Format; 8] = [
         ("as-listing", as_listing::detect, as_listing::read),
-        ("asm68k-listing", asm68k_listing::detect, asm68k_listing::read),
         ("gnu-ld-map", gnu_map::detect, gnu_map::read),
         ("psyq-map", psyq_map::detect, psyq_map::read),
         ("ghidra-csv", ghidra::detect, ghidra::read),
+        ("asm68k-listing", asm68k_listing::detect, asm68k_listing::read),
         ("splat", splat::detect, splat::read),
         ("nm", plain::detect_nm, plain::read_nm),
         ("nocash-sym", plain::detect_nocash, plain::read_nocash),
@@ -348,12 +352,15 @@ fn parse(bytes: Vec<u8>) -> Result<(&'static str, Found)> {
     if bytes.starts_with(psyq_sym::MAGIC) {
         return psyq_sym::read(&bytes, &mut found).map(|()| ("psyq-sym", found));
     }
-    let unknown = || {
-        Error::new("no symbols were found in this file").with_hint(
-            "sameframe reads ELF, splat, GNU ld maps, nm output, PsyQ .SYM and .MAP, no$psx .sym, AS and asm68k listings, and Ghidra CSV",
-        )
-    };
-    let text = text::decode(bytes, limits::SYMBOL_BYTES).map_err(|_| unknown())?;
+    const KNOWN: &str = "sameframe reads ELF, splat, GNU ld maps, nm output, PsyQ .SYM and .MAP, \
+        no$psx .sym, AS and asm68k listings, and Ghidra CSV";
+    let unknown = || Error::new("no symbols were found in this file").with_hint(KNOWN);
+    let mut text = text::decode(bytes, limits::SYMBOL_BYTES)
+        .map_err(|cause| Error::new(format!("no symbols were found: {cause}")).with_hint(KNOWN))?;
+    // Text that was copied from a web page has no-break spaces.
+    if text.contains('\u{A0}') {
+        text = text.replace('\u{A0}', " ");
+    }
     if text.lines().all(|line| splat::is_blank_or_comment(line.trim())) {
         found.warnings.push(Error::new("the file has no symbols in it"));
         return Ok(("splat", found));

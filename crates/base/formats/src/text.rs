@@ -28,8 +28,11 @@ pub fn decode(bytes: Vec<u8>, limit: u64) -> Result<String> {
     };
     // DOS tools end a file with Ctrl-Z, and disc images pad one with zeros.
     text.truncate(text.trim_end_matches(['\x1A', '\0']).len());
-    if text.contains('\0') {
-        return Err(not_text());
+    if let Some(zero) = text.find('\0') {
+        let line = 1 + text[..zero].matches('\n').count();
+        return Err(not_text().with_hint(format!(
+            "line {line} has a zero byte; check that it is the file you meant"
+        )));
     }
     // Marks are also found in the middle of files that were joined with `cat`.
     if text.contains('\u{FEFF}') {

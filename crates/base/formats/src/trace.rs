@@ -51,7 +51,7 @@ impl Trace {
                 ))
                 .at_line(line));
             }
-            let (columns, header) = if text.trim_start().starts_with('{') {
+            let (columns, header) = if json_lines::detect(&text)? {
                 (json_lines::columns(&text)?, None)
             } else {
                 header::find(&text).map(|(columns, header)| (columns, Some(header)))?

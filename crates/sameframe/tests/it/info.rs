@@ -26,7 +26,7 @@ fn a_file_that_cannot_be_read_gets_its_own_readers_complaint() {
     let scratch =
         Scratch::with(&[("a.pad", b"1 -\n2 rihgt\n"), ("notes.txt", b"Dear reader,\nhello.\n")]);
     scratch.run(&["info", "a.pad"]).expect(2, &["a.pad, line 2", "did you mean `right`?"]);
-    scratch.run(&["info", "notes.txt"]).expect(2, &["notes.txt", "not a game"]);
+    scratch.run(&["info", "notes.txt"]).expect(2, &["notes.txt", "this text is not"]);
     scratch.run(&["info", "absent.bin"]).expect(2, &["absent.bin: no such file"]);
 }
 
@@ -61,4 +61,16 @@ fn a_discs_file_is_listed_and_extracted() {
     assert_eq!(scratch.read("PSX.EXE"), "hello");
     scratch.run(&["info", "a.iso", "--extract", "psx.exe"]).expect(2, &["is here already"]);
     scratch.run(&["info", "a.iso", "--extract", "psx.ex"]).expect(2, &["did you mean `PSX.EXE`?"]);
+}
+
+#[test]
+fn a_cue_sheet_s_track_is_never_replaced_by_an_output() {
+    let scratch = Scratch::with(&[]);
+    let track = include_bytes!("../../../../samples/ps1-tests/overlays.iso");
+    scratch.write("track.iso", track);
+    scratch.write("g.cue", "FILE \"track.iso\" BINARY\nTRACK 01 MODE1/2048\nINDEX 01 00:00:00\n");
+    scratch
+        .run(&["info", "g.cue", "--extract", "SYSTEM.CNF", "--out", "track.iso"])
+        .expect(2, &["track.iso", "is an input"]);
+    scratch.run(&["info", "track.iso"]).expect(0, &["SYSTEM.CNF"]);
 }

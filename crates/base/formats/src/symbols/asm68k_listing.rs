@@ -30,9 +30,15 @@ pub(super) fn detect(text: &str) -> bool {
 fn parse(line: &str) -> Option<Line<'_>> {
     let (margin, source) = line.split_at_checked(line.len().min(SOURCE_COLUMN))?;
     let (address, output) = margin.split_at_checked(ADDRESS_DIGITS)?;
-    let is_listed = |c: char| matches!(c, '0'..='9' | 'A'..='F' | ' ' | '=' | '+' | 'M');
+    let is_listed = |word: &str| match word.strip_prefix('=') {
+        Some(value) => hex_address(value).is_some(),
+        None => {
+            let bytes = word.trim_end_matches(['+', 'M']);
+            bytes.len() <= 4 && bytes.bytes().all(|b| b.is_ascii_hexdigit())
+        }
+    };
     let has_gaps = output.starts_with(' ') && margin.ends_with(' ');
-    if !output.chars().all(is_listed) || !(has_gaps || source.is_empty()) {
+    if !output.split_whitespace().all(is_listed) || !(has_gaps || source.is_empty()) {
         return None;
     }
     let source = source.split(';').next().filter(|source| !source.starts_with('*')).unwrap_or("");

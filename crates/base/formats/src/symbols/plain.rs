@@ -3,7 +3,7 @@
 use super::splat::{is_blank_or_comment, number};
 use super::{Found, Symbol, SymbolKind, hex_address, mostly};
 use crate::error::quoted;
-use crate::{Result, text};
+use crate::{Error, Result, text};
 
 pub(super) fn detect_nm(text: &str) -> bool {
     mostly(text, |line| nm(line).is_some())
@@ -40,7 +40,8 @@ fn read_lines(
             Some((symbol, unread)) => {
                 if !unread.is_empty() {
                     let (unread, name) = (quoted(&unread.join(" ")), quoted(&symbol.name));
-                    found.warn(number, format!("ignored {unread} after the name {name}"));
+                    let cause = format!("ignored {unread} after the name {name}");
+                    found.warn(Error::new(cause).at_line(number));
                 }
                 found.push(symbol)?;
             }

@@ -15,7 +15,12 @@ pub(super) fn is_blank_or_comment(line: &str) -> bool {
 }
 
 pub(super) fn detect(text: &str) -> bool {
-    mostly(text, |line| assignment(line).is_some())
+    // `ticks = 900` is a scenario's line, and `0x80010000 main size=8` is from a list that starts with addresses.
+    let is_row = |line: &str| {
+        (line.contains([';', '$']) || line.contains("0x") || line.contains("0X"))
+            && !line.starts_with(|c: char| c.is_ascii_digit())
+    };
+    mostly(text, |line| is_row(line) && assignment(line).is_some())
 }
 
 pub(super) fn read(text: &str, found: &mut Found) -> Result<()> {

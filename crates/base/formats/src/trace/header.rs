@@ -12,7 +12,7 @@ const DELIMITERS: [Delimiter; 6] = [
     Delimiter::Byte(b' '),
     Delimiter::Padding,
 ];
-const LINES_SEARCHED: usize = 50;
+pub(super) const LINES_SEARCHED: usize = 50;
 
 #[derive(Debug, Clone)]
 pub(super) struct Header {

@@ -6,11 +6,29 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value};
 
+use super::header::LINES_SEARCHED;
 use super::{Cell, Radix, Table, cell};
 use crate::{Error, Result, limits, text};
 
+/// A line that is an object makes it JSON, even if others are not: as CSV it would give senseless columns.
+pub(super) fn detect(text: &str) -> Result<bool> {
+    let first_lines = || content_lines(text).map(|(_, line)| line).take(LINES_SEARCHED);
+    let is_array = first_lines().next().is_some_and(|line| line == "[" || line.starts_with("[{"));
+    if is_array {
+        return Err(Error::new("this is a JSON array")
+            .with_hint("a trace has one object on each line, as `jq -c '.[]'` writes them"));
+    }
+    let starts_with_object = first_lines().next().is_some_and(|line| line.starts_with('{'));
+    Ok(starts_with_object || first_lines().any(|line| line.starts_with("{\"")))
+}
+
+fn content_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let lines = text::numbered_lines(text).map(|(number, line)| (number, line.trim()));
+    lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#') && !line.starts_with("//"))
+}
+
 fn objects(text: &str) -> impl Iterator<Item = Result<(usize, Map<String, Value>)>> {
-    text::numbered_lines(text).filter(|(_, line)| !line.trim().is_empty()).map(|(number, line)| {
+    content_lines(text).map(|(number, line)| {
         let not_json = |e: serde_json::Error| {
             Error::new(format!("not a JSON object, at character {}", e.column())).at_line(number)
         };

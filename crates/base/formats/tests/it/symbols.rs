@@ -304,9 +304,20 @@ fn a_list_of_one_s_own_is_read_or_says_what_was_left_out() {
         read("80010000 main void 3\n").warnings(),
         ["symbols, line 1: ignored `void 3` after the name `main`"]
     );
-    for other in ["00000000 ab cd ef 01\n", "80010000 <main>:\n", "main\t00100000\t16\tFUNC\tfoo\n"]
-    {
+    for other in [
+        "00000000 ab cd ef 01\n",
+        "80010000 <main>:\n",
+        "ticks = 900\n",
+        "main\t00100000\t16\tFUNC\tfoo\n",
+    ] {
         assert_refused(Symbols::from_bytes("x", other), &["no symbols"]);
     }
     assert_refused(Symbols::from_bytes("x", " AS V1.42 - Page 1\n"), &["no symbol table"]);
+}
+
+#[test]
+fn no_symbol_is_dropped_in_silence() {
+    let symbols = read("a = 0x1G;\nb\x1B = 0x20;\nc\u{A0}=\u{A0}0x30;\n");
+    assert_eq!((overlays(&symbols), symbols.warnings().len()), (vec![("c", None)], 2));
+    assert_refused(Symbols::from_bytes("x", "a = 0x10;\nb\0 = 0x20;"), &["line 2", "zero byte"]);
 }

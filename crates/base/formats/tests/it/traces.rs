@@ -112,3 +112,10 @@ fn columns_may_be_padded_with_spaces_unless_one_is_empty() {
     assert_eq!(xs("tick x\n   1    7\n").unwrap(), [Integer(7)]);
     assert_refused(xs("tick   x   y\n   1   2   3\n   2       3\n"), &["line 3", "use commas"]);
 }
+
+#[test]
+fn json_is_never_read_as_csv() {
+    assert_eq!(xs("// run 3\n{\"x\":5}\n").unwrap(), [Integer(5)]);
+    assert_refused(xs("```json\n{\"x\":5}\n"), &["line 1", "not a JSON object"]);
+    assert_refused(xs("[\n  {\"x\":5}\n]\n"), &["JSON array"]);
+}
