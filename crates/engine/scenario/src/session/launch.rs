@@ -98,6 +98,7 @@ impl<R: Runner> Session<R> {
         let mut script = Script::new(plan, input.is_movie().then(|| input.script().clone()));
         script.power_on(&mut runner)?;
         let mut warnings = input.script().warnings_for(&original.game);
+        warnings.extend(original.game.warnings());
         warnings.extend_from_slice(original.symbols.warnings());
         let tick_ends = TickEnds::starting_at(runner.now());
         Ok(Self {
