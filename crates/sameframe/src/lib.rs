@@ -63,7 +63,7 @@ pub use sameframe_oracle::{
     Call, Error, ErrorKind, HookId, Hooks, Limit, Oracle, Outcome, Result, Scalar, Snapshot,
     StackFrame,
 };
-pub use sameframe_port::{Hello, Input, Port, PortCall, PortReply, serve};
+pub use sameframe_port::{Data, Hello, Input, Port, PortCall, PortReply, serve};
 pub use sameframe_scenario::Settings;
 pub use sameframe_types::{Event, Value};
 pub use scenario::Scenario;

@@ -78,6 +78,16 @@ pub trait Emulator: Send {
         None
     }
 
+    /// The name and length of each memory that the main CPU has no address for, such as `vram`.
+    fn device_memories(&self) -> Vec<(&'static str, u32)> {
+        Vec::new()
+    }
+
+    /// All of one of those, in the console's byte order. It may finish drawing that was put off.
+    fn device_memory(&mut self, _name: &str) -> Option<Vec<u8>> {
+        None
+    }
+
     /// What the guest has printed. Part of snapshots (share it; keep at most 16 MiB).
     fn tty(&self) -> Vec<u8> {
         Vec::new()

@@ -1,6 +1,7 @@
 //! A port in another process, on the pipe protocol.
 
 use std::cell::Cell;
+use std::path::Path;
 use std::time::Duration;
 
 use sameframe_oracle::{Error, ErrorKind, Result};
@@ -49,6 +50,15 @@ impl PipePort {
             next_field,
             events,
         })
+    }
+
+    /// From now on writes each request to a file, which `./port < FILE` replays.
+    pub fn save_requests(&mut self, path: &Path) -> Result<()> {
+        let file = std::fs::File::create(path).map_err(|error| {
+            Error::bad_input(format!("{}: cannot be written: {error}", path.display()))
+        })?;
+        self.process.copy_requests_to(file);
+        Ok(())
     }
 
     fn failure(&mut self, cause: impl std::fmt::Display) -> Error {

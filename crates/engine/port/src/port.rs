@@ -1,9 +1,14 @@
 //! What a port written in Rust implements.
 
+use std::ops::Range;
+
 use sameframe_machine::Pads;
 use sameframe_oracle::{Error, ErrorKind, Result};
 use sameframe_types::{Event, Value};
+use serde::Serialize;
 use serde_json::Value as Json;
+
+use crate::Data;
 
 /// A rewrite of a game, or of some of its functions. Each method is one part of the pipe protocol.
 ///
@@ -22,6 +27,11 @@ pub trait Port {
     /// A field as the last tick ended. `None` means that the port has no such field.
     fn field(&self, _name: &str) -> Option<Value> {
         None
+    }
+
+    /// The same for a field of any kind: a struct, a list, a block of bytes or a picture too.
+    fn data(&self, name: &str) -> Option<Data<'_>> {
+        self.field(name).map(Data::Number)
     }
 
     /// The last tick's events, in order.
@@ -45,6 +55,39 @@ pub trait Port {
     fn announce(&mut self, _input: &Input) -> Result<()> {
         Ok(())
     }
+
+    /// For bytes: the only ranges that can differ from the last tick's. `None` if that is unknown.
+    #[doc(hidden)]
+    fn changed_bytes(&self, _name: &str) -> Option<&[Range<usize>]> {
+        None
+    }
+
+    /// The port's writes on `tick`, in order, to a part of a field: `path` is like `[33].x` or
+    /// `[0xd008]`, or empty for all of it. The error is the reason why they cannot be found.
+    #[doc(hidden)]
+    fn writes_of(
+        &mut self,
+        _tick: u64,
+        _field: &str,
+        _path: &str,
+    ) -> Result<Vec<PortWrite>, String> {
+        Err("the port is not a program of its own, so it cannot be played again".into())
+    }
+}
+
+/// One write by the port's own code.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct PortWrite {
+    /// The function that wrote.
+    pub function: Option<String>,
+    /// Its source file.
+    pub file: Option<String>,
+    /// The line of the write.
+    pub line: Option<u32>,
+    /// What the part held afterwards, if it is a whole number.
+    pub value: Option<i64>,
+    /// The function's callers, nearest first.
+    pub callers: Vec<String>,
 }
 
 /// What a port is told as it starts.

@@ -1,5 +1,6 @@
 //! A child process that is spoken to in lines, with a time limit, and that never outlives us.
 
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::ExitStatus;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -24,6 +25,7 @@ pub(crate) struct Process {
     tree: ProcessTree,
     requests: Option<Sender<String>>,
     answers: Receiver<Vec<u8>>,
+    copy: Option<File>,
 }
 
 impl Process {
@@ -41,10 +43,15 @@ impl Process {
                 answer.send(next_line(&mut output)?).ok()
             })
         });
-        Ok(Self { tree, requests: Some(requests), answers })
+        Ok(Self { tree, requests: Some(requests), answers, copy: None })
+    }
+
+    pub fn copy_requests_to(&mut self, file: File) {
+        self.copy = Some(file);
     }
 
     pub fn send(&mut self, line: String) {
+        _ = self.copy.as_mut().map(|file| writeln!(file, "{line}"));
         // If the thread is gone, `receive` says why.
         _ = self.requests.as_ref().map(|requests| requests.send(line + "\n"));
     }

@@ -34,16 +34,21 @@ impl Session {
 
     /// Who wrote a field's present value, and from what. `watched` is [`FieldWatch::seen`].
     pub fn explain(&mut self, field: usize, watched: Option<Seen>) -> Explanation {
-        let past = self.runner.past();
-        let (bound, end) = (&self.script.plan.fields[field], self.runner.cycles());
-        let length = bound.number.primitive.width() as u32;
-        let mut inquiry = Inquiry::new(past, self);
+        let bound = &self.script.plan.fields[field];
         if let Storage::Register(id) = bound.storage {
-            let bits = (8 * length as u8)
+            let bits = (8 * bound.number.primitive.width() as u8)
                 .min(self.runner.machine().isa().registers()[usize::from(id)].bits);
-            return inquiry.register(RegisterPart::low(id, bits), end);
+            let (past, end) = (self.runner.past(), self.runner.cycles());
+            return Inquiry::new(past, self).register(RegisterPart::low(id, bits), end);
         }
         let Some((at, length)) = self.field_bytes(field) else { return Explanation::default() };
+        self.explain_bytes(at, length, watched)
+    }
+
+    /// Who last wrote any of `length` bytes at `at`, and from what.
+    pub fn explain_bytes(&mut self, at: Address, length: u32, watched: Option<Seen>) -> Explanation {
+        let (past, end) = (self.runner.past(), self.runner.cycles());
+        let mut inquiry = Inquiry::new(past, self);
         let past = inquiry.past();
         let write = match watched.unwrap_or(Seen::NoneAfter(end)) {
             Seen::Write(seen) => past.last_poke(at, length, &(seen.moment..end)).or(Some(seen)),
