@@ -20,7 +20,10 @@ mod trace;
 
 pub use disc::{Boot, DATA_BYTES, Disc, DiscFile, SECTOR_BYTES, Track, TrackKind};
 pub use error::{Error, Result};
-pub use file::{AtomicFile, declare_input, declare_outputs, protect_inputs, read_bytes, read_disposable, remove_stale_report, write_atomically};
+pub use file::{
+    AtomicFile, declare_input, declare_outputs, protect_inputs, read_bytes, read_disposable,
+    remove_stale_report, write_atomically,
+};
 pub use game::{
     Content, Elf, Game, MegaDriveHeader, MegaDriveRom, Overlay, PsExe, RomLayout, SaveRam, Segment,
     unpack_game,

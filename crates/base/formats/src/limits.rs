@@ -32,8 +32,8 @@ pub const TRACE_BYTES: u64 = 1024 * MIB;
 pub const TRACE_COLUMNS: usize = 16_384;
 /// Values read from a trace: rows times the columns that are asked for.
 pub const TRACE_CELLS: usize = 200_000_000;
-/// Bytes in a line of a trace.
-pub const TRACE_LINE_BYTES: usize = 1 << 20;
+/// Bytes in a line of a trace. All of a PS2's memory takes 43 MiB.
+pub const TRACE_LINE_BYTES: usize = 64 << 20;
 
 pub(crate) fn too_large(limit: u64) -> Error {
     let size = if limit >= MIB { format!("{} MiB", limit / MIB) } else { format!("{limit} bytes") };

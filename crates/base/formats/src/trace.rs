@@ -9,6 +9,7 @@ mod json_lines;
 mod table;
 mod writer;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 pub use cell::{Cell, Radix};
@@ -76,6 +77,19 @@ impl Trace {
     /// The names of its columns, in order. Columns with no name are left out.
     pub fn columns(&self) -> Vec<&str> {
         self.columns.iter().map(String::as_str).filter(|name| !name.is_empty()).collect()
+    }
+
+    /// Those that hold lists or objects, as only JSON lines can.
+    pub fn nested_columns(&self) -> HashSet<String> {
+        if self.header.is_none() { json_lines::nested_columns(&self.text) } else { HashSet::new() }
+    }
+
+    /// The columns that none of `names` stands for.
+    pub fn columns_besides<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Vec<&str> {
+        let named: HashSet<_> =
+            names.into_iter().flat_map(|name| self.index.matching(name)).collect();
+        let others = self.columns.iter().enumerate().filter(|(index, _)| !named.contains(index));
+        others.map(|(_, name)| name.as_str()).filter(|name| !name.is_empty()).collect()
     }
 
     /// Whether it has a column of this name, in whatever letter case.

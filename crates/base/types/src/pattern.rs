@@ -47,6 +47,18 @@ impl Pattern {
         inner_ends.chain([whole.len()]).any(|end| self.matches_all(&whole[..end]))
     }
 
+    /// The items that it covers of the field `name`, which is a plain list such as a block of bytes.
+    pub fn indices_in(&self, name: &str) -> Option<Range<u64>> {
+        match self.tokens.split_last() {
+            _ if self.matches(name, "") => Some(0..u64::MAX),
+            Some((Token::Index(range), list)) => {
+                let list = Self { text: String::new(), tokens: list.to_vec() };
+                list.matches_all(name).then(|| range.clone())
+            }
+            _ => None,
+        }
+    }
+
     /// Only the last `*` ever needs to take more text, so this never takes exponential time.
     fn matches_all(&self, mut text: &str) -> bool {
         let (mut next, mut last_star) = (0, None);

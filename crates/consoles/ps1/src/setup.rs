@@ -61,7 +61,11 @@ fn pad_for(input: &PadScript, port: usize) -> Controller {
     }
 }
 
-fn card_for(given: Option<&SaveMedium>, input: &PadScript, slot: usize) -> Result<CardSlot, SetupError> {
+fn card_for(
+    given: Option<&SaveMedium>,
+    input: &PadScript,
+    slot: usize,
+) -> Result<CardSlot, SetupError> {
     let movie_had_none = input.movie().is_some_and(|movie| movie.cards[slot] == Some(false));
     Ok(match given {
         Some(SaveMedium::None) => CardSlot::Empty,

@@ -30,6 +30,12 @@ pub trait Tooling: Sized {
 
     fn set_fast_paths(&mut self, on: bool);
 
+    /// Video memory, or another that the CPU has no address for.
+    fn device_memory(&mut self, name: &str) -> Option<Vec<u8>>;
+
+    /// The machine's state with no history, for [`Machine::may_have_written`].
+    fn machine_snapshot(&mut self) -> sameframe_machine::Snapshot;
+
     fn observe<O: Observer + ?Sized>(&mut self, observer: &mut O, limit: Limit) -> Result<Outcome>;
 
     /// Runs until either bound is met.
@@ -149,6 +155,14 @@ impl Tooling for Oracle {
 
     fn set_fast_paths(&mut self, on: bool) {
         self.machine.set_fast_paths(on);
+    }
+
+    fn device_memory(&mut self, name: &str) -> Option<Vec<u8>> {
+        self.machine.device_memory(name)
+    }
+
+    fn machine_snapshot(&mut self) -> sameframe_machine::Snapshot {
+        self.machine.snapshot()
     }
 
     fn observe<O: Observer + ?Sized>(&mut self, observer: &mut O, limit: Limit) -> Result<Outcome> {

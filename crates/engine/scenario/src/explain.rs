@@ -46,7 +46,12 @@ impl Session {
     }
 
     /// Who last wrote any of `length` bytes at `at`, and from what.
-    pub fn explain_bytes(&mut self, at: Address, length: u32, watched: Option<Seen>) -> Explanation {
+    pub fn explain_bytes(
+        &mut self,
+        at: Address,
+        length: u32,
+        watched: Option<Seen>,
+    ) -> Explanation {
         let (past, end) = (self.runner.past(), self.runner.cycles());
         let mut inquiry = Inquiry::new(past, self);
         let past = inquiry.past();

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use sameframe_coverage::{Coverage, Scope};
-use sameframe_oracle::{Error, ErrorKind, Result};
+use sameframe_oracle::{Error, ErrorKind, Result, Tooling};
 use sameframe_port::{Port, PortCall};
 use sameframe_scenario::Session;
 use sameframe_why::{Hex, Names};
@@ -267,7 +267,7 @@ fn coverage_of(session: &Session, signature: &Signature) -> Coverage {
     const MAX_ROUTINES: usize = 200;
     let stubs: Vec<_> = signature.stubs.iter().map(|stub| stub.call.address()).collect();
     let scope =
-        Scope { entries: &[signature.address], excluded: &stubs, max_routines: MAX_ROUTINES };
+        Scope { entries: &[signature.spot.address], excluded: &stubs, max_routines: MAX_ROUTINES };
     Coverage::new(session.oracle().machine(), &scope)
 }
 

@@ -1,4 +1,5 @@
-//! Traces with one JSON object a line. The columns are all the keys that hold a plain value on any line.
+//! Traces with one JSON object a line. The columns are all the keys on any line.
+//! The keys under `fields` count as the line's own, so a port's answers on the pipe protocol are a trace.
 //!
 //! A JSON number is always decimal; the radix applies to strings.
 
@@ -32,21 +33,32 @@ fn objects(text: &str) -> impl Iterator<Item = Result<(usize, Map<String, Value>
         let not_json = |e: serde_json::Error| {
             Error::new(format!("not a JSON object, at character {}", e.column())).at_line(number)
         };
-        Ok((number, serde_json::from_str(line).map_err(not_json)?))
+        let mut object: Map<_, _> = serde_json::from_str(line).map_err(not_json)?;
+        if let Some(Value::Object(fields)) = object.get_mut("fields") {
+            let fields = std::mem::take(fields);
+            object.shift_remove("fields");
+            object.extend(fields);
+        }
+        Ok((number, object))
     })
 }
 
 pub(super) fn columns(text: &str) -> Result<Vec<String>> {
     let (mut columns, mut seen) = (Vec::new(), HashSet::new());
     for object in objects(text) {
-        let plain =
-            object?.1.into_iter().filter(|(_, value)| !value.is_object() && !value.is_array());
-        columns.extend(plain.map(|(key, _)| key).filter(|key| seen.insert(key.clone())));
+        let keys = object?.1.into_iter().map(|(key, _)| key);
+        columns.extend(keys.filter(|key| seen.insert(key.clone())));
         if columns.len() > limits::TRACE_COLUMNS {
             break;
         }
     }
     Ok(columns)
+}
+
+/// The columns that hold a list or an object on any line.
+pub(super) fn nested_columns(text: &str) -> HashSet<String> {
+    let entries = objects(text).flatten().flat_map(|(_, object)| object);
+    entries.filter(|(_, value)| value.is_object() || value.is_array()).map(|(key, _)| key).collect()
 }
 
 pub(super) fn read(text: &str, radix: Radix, table: &mut Table) -> Result<()> {
