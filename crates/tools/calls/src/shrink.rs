@@ -77,20 +77,21 @@ impl<F: FnMut(&Case) -> Result<bool>> Shrinker<'_, F> {
         Ok(())
     }
 
-    /// Moves one integer towards its simplest, in ever smaller steps.
+    /// Moves one integer towards its simplest, by bisection.
     fn approach_simplest(&mut self, index: usize) -> Result<()> {
         let (number, present) = (self.numbers[index], self.best.values[index]);
-        let (Value::Integer(mut value), Value::Integer(goal), Domain::Any | Domain::Range(_)) =
+        let (Value::Integer(mut value), Value::Integer(mut passing), Domain::Any | Domain::Range(_)) =
             (present, simplest(number, present), &number.domain)
         else {
             return Ok(());
         };
-        let mut step = (value - goal) / 2;
-        while step != 0 {
-            if self.attempt(|case| case.values[index] = typed(number, value - step))? {
-                value -= step;
+        while (value - passing).abs() > 1 {
+            let middle = value.midpoint(passing);
+            if self.attempt(|case| case.values[index] = typed(number, middle))? {
+                value = middle;
+            } else {
+                passing = middle;
             }
-            step /= 2;
         }
         Ok(())
     }

@@ -94,7 +94,9 @@ fn an_accepted_finding_is_listed_apart_and_a_stale_acceptance_is_warned_of() {
 
 #[test]
 fn an_acceptance_needs_a_reason() {
-    let error = lint_run("[[lint.accept]]\nat = 0x400").err().unwrap().to_string();
+    let text = format!("{}\n[[lint.accept]]\nat = 0x400", tube::SCENARIO);
+    let parsed = Scenario::parse_all("tube.toml".as_ref(), &text, &Settings::default());
+    let error = parsed.unwrap_err().to_string();
     assert!(error.contains("reason") && error.contains("tube.toml"), "{error}");
 }
 
