@@ -6,6 +6,7 @@
 #![warn(missing_docs)]
 
 mod cursor;
+pub mod debug;
 mod disc;
 mod error;
 mod file;

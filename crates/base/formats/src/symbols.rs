@@ -1,22 +1,31 @@
 //! Names for addresses, from whichever tool the user has, looked up in both directions.
 
+pub(crate) mod as_lines;
 mod as_listing;
 mod asm68k_listing;
+mod demangle;
 mod elf;
 mod ghidra;
 mod gnu_map;
 mod mdebug;
 mod plain;
+mod preference;
 mod psyq_map;
+pub(crate) mod psyq_records;
 mod psyq_sym;
+mod read;
 mod splat;
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
+use crate::debug::DebugFile;
 use crate::error::quoted;
-use crate::{Error, Result, limits, packed, read_bytes, text};
+use crate::{Error, Result, limits, read_bytes};
+use demangle::demangle;
+use read::{Found, hex_address, is_68000_ram, mostly, parse};
 use sameframe_types::nearest_name;
 
 /// How far past a symbol of unknown size an address is still described by it.
@@ -70,20 +79,17 @@ impl Symbol {
         }
     }
 
-    /// Which of several names for one address reads best; less is better.
-    fn rank(&self) -> impl Ord {
-        const MADE_UP: [&str; 11] =
-            ["__", ".", "$", "@", "FUN_", "DAT_", "LAB_", "D_", "func_", "sub_", "loc"];
-        let made_up = MADE_UP.iter().any(|prefix| self.name.starts_with(prefix));
-        let marks_an_end = self.name.ends_with("_end") || self.name.ends_with("_End");
-        (
-            self.overlay.is_some(),
-            self.size.is_none(),
-            marks_an_end,
-            made_up,
-            self.kind,
-            self.name.contains('.'),
-        )
+    /// Its name as its source spells it: `Toy::update`, for a mangled one.
+    pub fn display_name(&self) -> Cow<'_, str> {
+        demangle(&self.name).map_or(self.name.as_str().into(), |cpp| cpp.name.into())
+    }
+
+    /// `name`, or `name+0x1c`.
+    pub fn describe(&self, offset: u32) -> String {
+        match offset {
+            0 => self.display_name().into(),
+            _ => format!("{}+{offset:#x}", self.display_name()),
+        }
     }
 }
 
@@ -94,7 +100,10 @@ pub struct Symbols {
     format: &'static str,
     warnings: Vec<String>,
     address_mask: u32,
+    debug_files: Vec<DebugFile>,
     by_name: OnceLock<HashMap<String, Vec<usize>>>,
+    /// Each with and without its parameters.
+    by_demangled_name: OnceLock<HashMap<String, Vec<usize>>>,
     /// Masked addresses with their symbols, sorted, the best name for an address last.
     by_address: OnceLock<Vec<(u32, usize)>>,
 }
@@ -112,7 +121,9 @@ impl FromIterator<Symbol> for Symbols {
             format: "none",
             warnings: Vec::new(),
             address_mask: u32::MAX,
+            debug_files: Vec::new(),
             by_name: OnceLock::new(),
+            by_demangled_name: OnceLock::new(),
             by_address: OnceLock::new(),
         }
     }
@@ -132,7 +143,28 @@ impl Symbols {
             found.symbols.iter().filter(|s| seen.insert((&s.name, s.address, &s.overlay))).cloned();
         let warnings =
             found.warnings.into_iter().map(|warning| warning.in_file(&name).to_string()).collect();
-        Ok(Self { format, warnings, address_mask: found.address_mask, ..distinct.collect() })
+        let kept = |contents| DebugFile {
+            path: name.as_ref().into(),
+            overlay: None,
+            contents: Arc::new(contents),
+        };
+        let debug_files = found.contents.map(kept).into_iter().collect();
+        Ok(Self {
+            format,
+            warnings,
+            debug_files,
+            address_mask: found.address_mask,
+            ..distinct.collect()
+        })
+    }
+
+    /// The same symbols, all in one overlay.
+    #[must_use]
+    pub fn in_overlay(mut self, overlay: &str) -> Self {
+        self.symbols.iter_mut().for_each(|symbol| symbol.overlay = Some(overlay.into()));
+        self.debug_files.iter_mut().for_each(|file| file.overlay = Some(overlay.into()));
+        self.by_address.take();
+        self
     }
 
     /// Adds the symbols of another file.
@@ -140,7 +172,9 @@ impl Symbols {
         self.symbols.extend(other.symbols);
         self.warnings.extend(other.warnings);
         self.format = other.format;
+        self.debug_files.extend(other.debug_files);
         self.by_name.take();
+        self.by_demangled_name.take();
         self.set_address_mask(self.address_mask & other.address_mask);
     }
 
@@ -148,6 +182,16 @@ impl Symbols {
     pub fn set_address_mask(&mut self, mask: u32) {
         self.address_mask = mask;
         self.by_address.take();
+    }
+
+    /// The bits of an address that count when it is described.
+    pub fn address_mask(&self) -> u32 {
+        self.address_mask
+    }
+
+    /// The files that may also hold types and source lines.
+    pub fn debug_files(&self) -> &[DebugFile] {
+        &self.debug_files
     }
 
     /// The format of the file read last, such as `splat` or `as-listing`.
@@ -175,7 +219,8 @@ impl Symbols {
         self.symbols.is_empty()
     }
 
-    /// Every symbol of this name; failing that, of this name in another letter case, since some linkers change it.
+    /// Every symbol of this name; failing that, of this name in another letter case, since some linkers change it;
+    /// failing that, whose demangled name it is.
     pub fn all_named(&self, name: &str) -> Vec<&Symbol> {
         let by_name = self.by_name.get_or_init(|| {
             let mut by_name = HashMap::<_, Vec<_>>::new();
@@ -188,8 +233,25 @@ impl Symbols {
         let mut found: Vec<&Symbol> = indexes.map(|&index| &self.symbols[index]).collect();
         if found.iter().any(|symbol| symbol.name == name) {
             found.retain(|symbol| symbol.name == name);
+        } else if found.is_empty() {
+            let indexes = self.by_demangled_name().get(name).into_iter().flatten();
+            found.extend(indexes.map(|&index| &self.symbols[index]));
         }
         found
+    }
+
+    fn by_demangled_name(&self) -> &HashMap<String, Vec<usize>> {
+        self.by_demangled_name.get_or_init(|| {
+            let mut by_name = HashMap::<_, Vec<_>>::new();
+            for (index, symbol) in self.symbols.iter().enumerate() {
+                let Some(cpp) = demangle(&symbol.name) else { continue };
+                if cpp.signature != cpp.name {
+                    by_name.entry(cpp.signature).or_default().push(index);
+                }
+                by_name.entry(cpp.name).or_default().push(index);
+            }
+            by_name
+        })
     }
 
     /// The symbol called `name` or `overlay::name`. It is an error if there is none, or several that disagree.
@@ -202,7 +264,7 @@ impl Symbols {
             });
         }
         let best =
-            *found.iter().min_by_key(|symbol| symbol.rank()).ok_or_else(|| self.unknown(name))?;
+            *found.iter().min_by_key(|symbol| symbol.rank(0)).ok_or_else(|| self.unknown(name))?;
         let Some(other) =
             found.iter().find(|symbol| (symbol.address ^ best.address) & self.address_mask != 0)
         else {
@@ -211,6 +273,13 @@ impl Symbols {
         let hint = match best.overlay.as_ref().or(other.overlay.as_ref()) {
             Some(overlay) => {
                 format!("name its overlay, as in {}", quoted(&format!("{overlay}::{}", best.name)))
+            }
+            None if !best.name.eq_ignore_ascii_case(&other.name) => {
+                format!(
+                    "give its mangled name, such as {} or {}",
+                    quoted(&best.name),
+                    quoted(&other.name)
+                )
             }
             None => "give the address instead".into(),
         };
@@ -224,7 +293,10 @@ impl Symbols {
 
     fn unknown(&self, name: &str) -> Error {
         let error = Error::new(format!("unknown symbol {}", quoted(name)));
-        match nearest_name(name, self.iter().map(|symbol| symbol.name.as_str())) {
+        let mut demangled: Vec<_> = self.by_demangled_name().keys().map(String::as_str).collect();
+        // The hint must not depend on the map's order.
+        demangled.sort_unstable();
+        match nearest_name(name, self.iter().map(|symbol| symbol.name.as_str()).chain(demangled)) {
             Some(nearest) => error.with_hint(format!("did you mean {}?", quoted(nearest))),
             None if self.is_empty() => error.with_hint("no symbols are loaded"),
             None => error,
@@ -260,14 +332,8 @@ impl Symbols {
 
     fn sorted(&self) -> &[(u32, usize)] {
         self.by_address.get_or_init(|| {
-            let placed =
-                self.iter().enumerate().filter(|(_, symbol)| symbol.kind != SymbolKind::Constant);
-            let mut sorted: Vec<_> =
-                placed.map(|(index, symbol)| (symbol.address & self.address_mask, index)).collect();
-            sorted.sort_by_cached_key(|&(address, index)| {
-                (address, std::cmp::Reverse((self.symbols[index].rank(), index)))
-            });
-            sorted
+            let listings = self.debug_files.iter().filter_map(DebugFile::listing);
+            preference::by_address(&self.symbols, self.address_mask, listings)
         })
     }
 
@@ -278,123 +344,11 @@ impl Symbols {
 
     /// An address as `name` or `name+0x1c`.
     pub fn describe(&self, address: u32) -> Option<String> {
-        self.locate(address).map(|(symbol, offset)| match offset {
-            0 => symbol.name.clone(),
-            _ => format!("{}+{offset:#x}", symbol.name),
-        })
+        self.locate(address).map(|(symbol, offset)| symbol.describe(offset))
     }
 
     /// The symbols as splat's `symbol_addrs.txt`, without the constants.
     pub fn to_splat(&self) -> String {
         splat::write(&self.symbols)
     }
-}
-
-/// What a reader has found so far.
-struct Found {
-    symbols: Vec<Symbol>,
-    warnings: Vec<Error>,
-    address_mask: u32,
-}
-
-impl Found {
-    const M68000_ADDRESS_BITS: u32 = 0xFF_FFFF;
-    const MAX_WARNINGS: usize = 5;
-
-    fn push(&mut self, mut symbol: Symbol) -> Result<()> {
-        if self.symbols.len() >= limits::SYMBOLS {
-            return Err(Error::new(format!("the file has more than {} symbols", limits::SYMBOLS)));
-        }
-        symbol.size = symbol.size.filter(|&size| size > 0);
-        if (1..=limits::SYMBOL_NAME_BYTES).contains(&symbol.name.len())
-            && !symbol.name.contains(char::is_control)
-        {
-            self.symbols.push(symbol);
-        } else if !symbol.name.is_empty() {
-            let name = quoted(&symbol.name);
-            self.warn(Error::new(format!("skipped {name}, which is too long or not printable")));
-        }
-        Ok(())
-    }
-
-    /// Notes a line that is not a symbol. Lines above the first symbol are a title, unless they hold an address.
-    fn skip(&mut self, line: usize, content: &str) {
-        if !self.symbols.is_empty() || content.contains("0x") {
-            let cause = format!("skipped {}, which is not a symbol", quoted(content));
-            self.warn(Error::new(cause).at_line(line));
-        }
-    }
-
-    fn warn(&mut self, warning: Error) {
-        if self.warnings.len() < Self::MAX_WARNINGS {
-            self.warnings.push(warning);
-        }
-    }
-}
-
-fn parse(bytes: Vec<u8>) -> Result<(&'static str, Found)> {
-    type Format = (&'static str, fn(&str) -> bool, fn(&str, &mut Found) -> Result<()>);
-    const TEXT_FORMATS: [Format; 8] = [
-        ("as-listing", as_listing::detect, as_listing::read),
-        ("gnu-ld-map", gnu_map::detect, gnu_map::read),
-        ("psyq-map", psyq_map::detect, psyq_map::read),
-        ("ghidra-csv", ghidra::detect, ghidra::read),
-        ("asm68k-listing", asm68k_listing::detect, asm68k_listing::read),
-        ("splat", splat::detect, splat::read),
-        ("nm", plain::detect_nm, plain::read_nm),
-        ("nocash-sym", plain::detect_nocash, plain::read_nocash),
-    ];
-    let bytes = packed::gunzip(bytes, limits::SYMBOL_BYTES)?;
-    let mut found = Found { symbols: Vec::new(), warnings: Vec::new(), address_mask: u32::MAX };
-    if bytes.starts_with(elf::MAGIC) {
-        return elf::read(&bytes, &mut found).map(|()| ("elf", found));
-    }
-    if bytes.starts_with(psyq_sym::MAGIC) {
-        return psyq_sym::read(&bytes, &mut found).map(|()| ("psyq-sym", found));
-    }
-    const KNOWN: &str = "sameframe reads ELF, splat, GNU ld maps, nm output, PsyQ .SYM and .MAP, \
-        no$psx .sym, AS and asm68k listings, and Ghidra CSV";
-    let unknown = || Error::new("no symbols were found in this file").with_hint(KNOWN);
-    let mut text = text::decode(bytes, limits::SYMBOL_BYTES)
-        .map_err(|cause| Error::new(format!("no symbols were found: {cause}")).with_hint(KNOWN))?;
-    // Text that was copied from a web page has no-break spaces.
-    if text.contains('\u{A0}') {
-        text = text.replace('\u{A0}', " ");
-    }
-    if text.lines().all(|line| splat::is_blank_or_comment(line.trim())) {
-        found.warnings.push(Error::new("the file has no symbols in it"));
-        return Ok(("splat", found));
-    }
-    if as_listing::lacks_table(&text) {
-        return Err(Error::new("this AS listing has no symbol table at its end")
-            .with_hint("assemble it again, without errors and with the table switched on"));
-    }
-    let &(format, _, read) =
-        TEXT_FORMATS.iter().find(|(_, detect, _)| detect(&text)).ok_or_else(unknown)?;
-    read(&text, &mut found)?;
-    if found.symbols.is_empty() && format != "splat" { Err(unknown()) } else { Ok((format, found)) }
-}
-
-/// Hexadecimal digits, with or without `0x` or `$`. A 64-bit value must be a 32-bit one, sign- or zero-extended.
-fn hex_address(text: &str) -> Option<u32> {
-    let digits =
-        text::strip_prefix_any_case(text, "0x").or_else(|| text.strip_prefix('$')).unwrap_or(text);
-    let value = u64::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))?;
-    matches!(value >> 32, 0 | 0xFFFF_FFFF).then_some(value as u32)
-}
-
-fn is_68000_ram(address: u32) -> bool {
-    matches!(address, 0xFF_0000..=0xFF_FFFF | 0xFFFF_0000..)
-}
-
-/// Whether most of the first lines that say anything pass `test`.
-fn mostly(text: &str, test: impl Fn(&str) -> bool) -> bool {
-    let lines: Vec<&str> = text
-        .lines()
-        .map(str::trim)
-        .filter(|line| !splat::is_blank_or_comment(line))
-        .take(200)
-        .collect();
-    let passed = lines.iter().filter(|line| test(line)).count();
-    passed > 0 && passed * 3 >= lines.len()
 }

@@ -24,6 +24,8 @@ pub struct Number {
     pub is_declared: bool,
     pub mask: Option<u64>,
     pub shift: u32,
+    /// The mask's top bit is the sign, as in C's signed bit fields.
+    pub extends_sign: bool,
     /// The bits after the binary point, for display.
     pub fraction_bits: u32,
     /// A whole turn, for an angle.
@@ -40,6 +42,7 @@ impl Number {
             is_declared: true,
             mask: None,
             shift: 0,
+            extends_sign: false,
             fraction_bits: 0,
             turn: None,
             hex: false,
@@ -67,6 +70,10 @@ impl Number {
     #[inline]
     pub fn value(&self, word: u64) -> Value {
         match self.primitive.value(word & self.mask.unwrap_or(u64::MAX)) {
+            Value::Integer(value) if self.extends_sign => {
+                let unused = 64 + self.kept_bits().max(1).leading_zeros();
+                Value::Integer(value << unused >> unused >> self.shift)
+            }
             Value::Integer(value) => Value::Integer(value >> self.shift),
             other => other,
         }

@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use sameframe_debuginfo::{DebugInfo, SourceLine};
 use sameframe_formats::{Content, Game, Symbol, SymbolKind, Symbols, limits, read_bytes};
 use sameframe_machine::isa::Isa;
 use sameframe_machine::{Address, Console, Emulator, Machine};
 use sameframe_oracle::{Error, ErrorKind, Result};
-use sameframe_types::suggestion;
+use sameframe_types::{Type, suggestion};
 
 use crate::Scenario;
 use crate::expression::{Expr, OverlayMark};
@@ -20,6 +21,7 @@ const MARK_BYTES: usize = 256;
 pub struct Original {
     pub game: Arc<Game>,
     pub symbols: Symbols,
+    debug_info: DebugInfo,
     console: Console,
     /// An idle machine, which knows the registers and the mirrors. A core has none to give.
     idle: Option<(&'static dyn Isa, Mutex<Box<dyn Machine>>)>,
@@ -75,12 +77,14 @@ impl Original {
             symbols.merge(Symbols::open(path)?);
         }
         symbols.set_address_mask(console.description().address_mask);
+        let debug_info =
+            DebugInfo::new(&symbols, console.is_big_endian(), console.description().max_alignment);
         let mark = |overlay: &OverlaySpec| {
             Ok((overlay.name.clone(), Arc::new(read_mark(overlay, &game)?)))
         };
         let overlays = spec.overlays.iter().map(mark).collect::<Result<_>>()?;
         let idle = idle.map(|machine| (machine.isa(), Mutex::new(machine)));
-        Ok(Self { game, symbols, console, idle, overlays })
+        Ok(Self { game, symbols, debug_info, console, idle, overlays })
     }
 
     pub fn console(&self) -> Console {
@@ -142,7 +146,8 @@ impl Original {
     pub fn symbol_end(&self, start: Address) -> Option<Address> {
         let own = self.symbols.at(start)?;
         let is_boundary = |next: &&Symbol| {
-            let is_inner_label = own.kind == SymbolKind::Function && next.kind == SymbolKind::Label;
+            let is_inner_label = own.kind == SymbolKind::Function && next.kind == SymbolKind::Label
+                || next.offset_in_library_object().is_some();
             next.address > own.address
                 && next.kind != SymbolKind::Constant
                 && !is_inner_label
@@ -153,16 +158,65 @@ impl Original {
         Some(start.wrapping_add(own.size.filter(|&size| size > 0).or_else(next)?))
     }
 
-    /// `name` or `name+0x10`, among the symbols of resident code.
+    /// The type that the debug information calls `Toy`, `struct Toy` or `game::Toy`.
+    pub fn type_named(&self, name: &str) -> Result<Option<Type>> {
+        Ok(self.debug_info.type_named(name)?)
+    }
+
+    /// The names of the debug information's types, for suggestions.
+    pub fn type_names(&self) -> Vec<&str> {
+        self.debug_info.type_names()
+    }
+
+    /// The type of a variable. `None` if no symbol has this name, or its type is not known.
+    pub fn type_of_global(&self, name: &str) -> Result<Option<Type>> {
+        let Ok(symbol) = self.symbols.lookup(name) else { return Ok(None) };
+        Ok(self.debug_info.type_of(symbol)?)
+    }
+
+    /// The line that the code at an address came from, if that is sure whichever overlay is resident.
+    pub fn source_line(&self, at: Address) -> Option<SourceLine> {
+        self.debug_info.source_line(at, None)
+    }
+
+    /// The line that the code now at an address came from.
+    pub fn resident_source_line(&self, emulator: &dyn Emulator, at: Address) -> Option<SourceLine> {
+        let overlay = self.locate(emulator, at).and_then(|(symbol, _)| symbol.overlay.as_deref());
+        self.debug_info.source_line(emulator.canonical(at), overlay)
+    }
+
+    /// The damage that has been found in the debug information, which is read only as it is needed.
+    pub fn debug_warnings(&self) -> Vec<String> {
+        self.debug_info.warnings()
+    }
+
+    /// `name` or `name+0x10`, among the symbols of resident code. Where a variable's type is known,
+    /// `toys[3].pos.x`.
     pub fn name(&self, emulator: &dyn Emulator, at: Address) -> Option<String> {
+        self.name_of_bytes(emulator, at, 1)
+    }
+
+    /// As [`Self::name`], for the smallest member that holds all of `length` bytes.
+    pub fn name_of_bytes(
+        &self,
+        emulator: &dyn Emulator,
+        at: Address,
+        length: u32,
+    ) -> Option<String> {
+        let (symbol, offset) = self.locate(emulator, at)?;
+        let member = match symbol.kind {
+            SymbolKind::Function => None,
+            _ => self.debug_info.member_name(symbol, offset, length),
+        };
+        Some(member.unwrap_or_else(|| symbol.describe(offset)))
+    }
+
+    fn locate(&self, emulator: &dyn Emulator, at: Address) -> Option<(&Symbol, u32)> {
         let is_resident = |symbol: &Symbol| {
             let mark = symbol.overlay.as_deref().and_then(|overlay| self.mark(overlay));
             mark.is_none_or(|mark| mark.is_present(emulator))
         };
-        Some(match self.symbols.locate_where(emulator.canonical(at), is_resident)? {
-            (symbol, 0) => symbol.name.clone(),
-            (symbol, offset) => format!("{}+{offset:#x}", symbol.name),
-        })
+        self.symbols.locate_where(emulator.canonical(at), is_resident)
     }
 }
 
@@ -171,14 +225,10 @@ fn read_symbols(file: &SymbolFile, game: &Game) -> Result<Symbols> {
     if let Some(old) = &file.carry_from {
         symbols = sameframe_carry::carry_symbols(&Game::open(old)?, &symbols, game)?;
     }
-    if file.overlay.is_some() {
-        let in_overlay = |symbol: &Symbol| Symbol {
-            overlay: file.overlay.as_deref().map(Into::into),
-            ..symbol.clone()
-        };
-        symbols = symbols.iter().map(in_overlay).collect();
-    }
-    Ok(symbols)
+    Ok(match &file.overlay {
+        Some(overlay) => symbols.in_overlay(overlay),
+        None => symbols,
+    })
 }
 
 fn read_mark(overlay: &OverlaySpec, game: &Game) -> Result<OverlayMark> {

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use sameframe_oracle::Result;
 use sameframe_types::{Domain, Member, Number, Primitive, Type, suggestion};
 
+use crate::Original;
 use crate::expression::Scope;
 use crate::spec::{DomainSpec, Spec, StructSpec, TypeSpec};
 
@@ -59,11 +60,7 @@ impl<'a> Types<'a> {
             return spec.number_keys.refuse_for_struct(name).map(|()| known.clone());
         }
         let Some(declared) = self.structs.iter().find(|known| known.name == name) else {
-            let primitives = Primitive::NAMES.map(|(name, _)| name);
-            let known = primitives.into_iter().chain(self.structs.iter().map(|s| s.name.as_str()));
-            return Err(spec
-                .place
-                .error(format_args!("unknown type `{name}`; {}", suggestion(name, known))));
+            return self.of_debug_information(spec);
         };
         if self.nesting == MAX_NESTING {
             return Err(spec.place.error(format_args!(
@@ -76,6 +73,24 @@ impl<'a> Types<'a> {
         let ty = Type::of_members(members?).map_err(|error| spec.place.error(error))?;
         self.laid_out.insert(&declared.name, ty);
         self.named(spec)
+    }
+
+    /// The keys that refine a number can refine a typedef or an enumeration too.
+    fn of_debug_information(&self, spec: &TypeSpec) -> Result<Type> {
+        let (name, original) = (spec.name.as_str(), self.scope.original());
+        let found = original.map_or(Ok(None), |original| original.type_named(name));
+        let Some(ty) = found.map_err(|error| spec.place.error(error))? else {
+            let primitives = Primitive::NAMES.map(|(name, _)| name);
+            let own = primitives.into_iter().chain(self.structs.iter().map(|s| s.name.as_str()));
+            let known = own.chain(original.map(Original::type_names).unwrap_or_default());
+            let hint = suggestion(name, known);
+            return Err(spec.place.error(format_args!("unknown type `{name}`; {hint}")));
+        };
+        let Some(number) = ty.as_number() else {
+            return spec.number_keys.refuse_for_struct(name).map(|()| ty);
+        };
+        spec.number_keys.check(number.primitive)?;
+        Ok(ty.map_numbers(&|number| spec.number_keys.apply(number)))
     }
 
     /// Members with no `at` follow the one before, aligned as a C compiler would.

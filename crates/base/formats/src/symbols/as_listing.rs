@@ -5,12 +5,11 @@
 
 use std::collections::HashMap;
 
+use super::as_lines::listing_lines;
 use super::{Found, Symbol, SymbolKind, hex_address, is_68000_ram};
 use crate::Result;
 
 const TABLE: &str = "Symbol Table (* = unused)";
-/// The column, after the address's colon, where the source text starts.
-const SOURCE_COLUMN: usize = 21;
 
 pub(super) fn detect(text: &str) -> bool {
     text.contains(TABLE)
@@ -57,43 +56,21 @@ pub(super) fn read(text: &str, found: &mut Found) -> Result<()> {
 /// The labels that data follows, and as constants those of the Z80.
 fn classify_labels(body: &str) -> HashMap<&str, SymbolKind> {
     let mut kinds = HashMap::new();
-    let (mut in_z80, mut saved, mut pending) = (false, Vec::new(), Vec::new());
-    // Each line is `(depth) line/ address : bytes    source`.
-    for (place, rest) in body.lines().filter_map(|line| line.split_once(" :")) {
-        let Some((bytes, source)) = rest.split_at_checked(SOURCE_COLUMN) else { continue };
-        let source = source.split(';').next().unwrap_or_default();
-        let mut words = source
-            .split(|c: char| c.is_ascii_whitespace() || c == ':')
-            .filter(|word| !word.is_empty());
-        let has_colon = source.split_whitespace().next().is_some_and(|word| word.ends_with(':'));
-        if has_colon || !source.starts_with([' ', '\t']) {
-            match words.next() {
-                Some(label) if in_z80 => drop(kinds.insert(label, SymbolKind::Constant)),
-                label => pending.extend(label),
-            }
+    let mut pending = Vec::new();
+    for line in listing_lines(body) {
+        match line.label {
+            Some(label) if line.is_z80 => drop(kinds.insert(label, SymbolKind::Constant)),
+            _ if line.output.starts_with('=') && !line.is_any(&["label"]) => {}
+            label => pending.extend(label),
         }
-        let Some(operation) = words.next() else { continue };
-        let is = |name: &str| {
-            operation.split('.').next().is_some_and(|stem| stem.eq_ignore_ascii_case(name))
-        };
-        if is("cpu") {
-            in_z80 = words.next().is_some_and(|cpu| cpu.starts_with(['z', 'Z']));
-        } else if is("save") {
-            saved.push(in_z80);
-        } else if is("restore") {
-            in_z80 = saved.pop().unwrap_or(false);
-        } else if (is("ds") || bytes.contains("(STRUCT)")) && is_below_64_kib(place) {
+        if (line.is_any(&["ds"]) || line.output == "(STRUCT)") && line.address < 0x1_0000 {
             // Space reserved this low is the Z80's RAM, which is laid out before its `cpu` line.
             kinds.extend(pending.drain(..).map(|label| (label, SymbolKind::Constant)));
-        } else if ["dc", "ds", "dcb", "binclude", "incbin"].into_iter().any(is) {
+        } else if line.is_any(&["dc", "ds", "dcb", "binclude", "incbin"]) {
             kinds.extend(pending.drain(..).map(|label| (label, SymbolKind::Data)));
-        } else if bytes.trim_start().starts_with(|c: char| c.is_ascii_hexdigit()) {
+        } else if !line.operation.is_empty() && line.assembled_bytes() > 0 {
             pending.clear();
         }
     }
     kinds
-}
-
-fn is_below_64_kib(place: &str) -> bool {
-    place.rsplit([' ', '/']).next().and_then(hex_address).is_some_and(|address| address < 0x1_0000)
 }

@@ -43,6 +43,12 @@ pub(super) fn read(bytes: &[u8], found: &mut Found) -> Result<()> {
     add_mdebug(&file, found)
 }
 
+pub(super) fn has_dwarf(bytes: &[u8]) -> bool {
+    ElfFile32::<Endianness>::parse(bytes).is_ok_and(|file| {
+        [".debug_info", ".zdebug_info"].iter().any(|name| file.section_by_name(name).is_some())
+    })
+}
+
 fn add_mdebug(file: &ElfFile32<'_, Endianness>, found: &mut Found) -> Result<()> {
     let Some(section) = file.section_by_name(".mdebug") else { return Ok(()) };
     let Some(mut symbols) = section.data().ok().and_then(mdebug::read) else {

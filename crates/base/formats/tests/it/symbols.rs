@@ -321,3 +321,85 @@ fn no_symbol_is_dropped_in_silence() {
     assert_eq!((overlays(&symbols), symbols.warnings().len()), (vec![("c", None)], 2));
     assert_refused(Symbols::from_bytes("x", "a = 0x10;\nb\0 = 0x20;"), &["line 2", "zero byte"]);
 }
+
+#[test]
+fn an_address_takes_the_name_that_its_listing_uses_most_and_never_an_end() {
+    let line = |source: &str| format!("       1/       0 :                     {source}\n");
+    let body = [
+        "\tbsr Fall",
+        "\tjsr Fall ; not Null, Null or Null",
+        "\tdc.l Null",
+        "\tlea Buffer_End_Padded+Buffer_End_Padded",
+    ];
+    let table = "Symbol Table (* = unused):\n Null : 200 C | Fall : 200 C | Abandoned : 200 C |\n\
+        Buffer_End_Padded : FF0100 C | Player : FF0100 - | TableEnd : 300 C | EndSonic : 300 C |\n";
+    let symbols = read(body.map(line).concat() + table);
+    let names = [0x204, 0xFF_0124, 0x300].map(|address| symbols.describe(address).unwrap());
+    assert_eq!(names, ["Fall+0x4", "Player+0x24", "EndSonic"]);
+}
+
+#[test]
+fn a_librarys_own_labels_name_only_code_that_has_no_other_name() {
+    let symbols = read(
+        "80010000 T rsin\n80010020 t $libgte/sin.rel.text@00000020\n\
+         80010100 t $libgte/cor.rel.text@00000000\n80010110 t $libgte/cor.rel.text@00000010\n",
+    );
+    assert_eq!(symbols.describe(0x8001_0024).unwrap(), "rsin+0x24");
+    assert_eq!(symbols.describe(0x8001_0114).unwrap(), "$libgte/cor.rel.text@00000000+0x14");
+}
+
+/// The Itanium names are as `c++filt` gives them. The others were worked out from their manglings' rules.
+#[test]
+fn cpp_names_are_shown_demangled_and_found_by_either_form() {
+    let names = [
+        ("_ZN4game5Actor6updateEi", "game::Actor::update", "game::Actor::update(int)"),
+        ("_ZN4game4heroE", "game::hero", "game::hero"),
+        ("move__3Toyif", "Toy::move", "Toy::move(int, float)"),
+        ("_._3Toy", "Toy::~Toy", "Toy::~Toy(void)"),
+        ("_3Toy.count", "Toy::count", "Toy::count"),
+        ("draw__4DoorCFPv", "Door::draw", "Door::draw(void*) const"),
+        ("__ct__4DoorFv", "Door::Door", "Door::Door()"),
+        ("__main", "__main", "__main"),
+        ("plain__name", "plain__name", "plain__name"),
+        ("f__FiN4000000000_0", "f__FiN4000000000_0", "f__FiN4000000000_0"),
+    ];
+    let symbols: Symbols =
+        (1..).zip(names).map(|(at, names)| Symbol::new(names.0, at, Function)).collect();
+    for (address, (mangled, name, signature)) in (1..).zip(names) {
+        assert_eq!(symbols.describe(address).unwrap(), name);
+        for form in [mangled, name, signature] {
+            assert_eq!(symbols.lookup(form).unwrap().address, address);
+        }
+    }
+    let overloads = read("80010000 T _Z1fi\n80010010 T _Z1fc\n");
+    assert!(overloads.lookup("f").unwrap_err().to_string().ends_with("such as `_Z1fi` or `_Z1fc`"));
+    assert_eq!(overloads.lookup("f(char)").unwrap().address, 0x8001_0010);
+}
+
+#[test]
+fn damaged_cpp_names_never_panic() {
+    let names = [
+        "__ct__Q24game5ActorFRC3Vec",
+        "get__Ct3Map2ZiZP3Toyi",
+        "run__9List<i,4>FPFPA3_i_vM3ToyFv_v",
+        "_ZNK3MapIiP3ToyE3getERKS1_",
+        "_vt$3Toy",
+    ];
+    let rounds = std::env::var("SAMEFRAME_MUTATIONS").map_or(400, |count| count.parse().unwrap());
+    let (mut rng, alphabet) = (fastrand::Rng::with_seed(1), names.concat().into_bytes());
+    let mut demangled = 0;
+    for name in names.iter().cycle().take(rounds * names.len()) {
+        let mut name = name.as_bytes().to_vec();
+        for _ in 0..rng.u8(1..4) {
+            let at = rng.usize(..name.len());
+            name.splice(
+                at..at + rng.usize(..2),
+                rng.choice(&alphabet).copied().filter(|_| rng.u8(..4) > 0),
+            );
+        }
+        name.truncate(rng.usize(4..80));
+        let symbol = Symbol::new(String::from_utf8(name).unwrap(), 0, Function);
+        demangled += usize::from(symbol.display_name() != symbol.name);
+    }
+    assert!(demangled > 0);
+}
