@@ -63,7 +63,9 @@ pub use sameframe_oracle::{
     Call, Error, ErrorKind, HookId, Hooks, Limit, Oracle, Outcome, Result, Scalar, Snapshot,
     StackFrame,
 };
-pub use sameframe_port::{Data, Hello, Input, Port, PortCall, PortReply, serve};
+pub use sameframe_port::{
+    Ability, Data, Hello, Input, Location, Port, PortCall, PortReply, Saveable, serve,
+};
 pub use sameframe_scenario::Settings;
 pub use sameframe_types::{Event, Value};
 pub use scenario::Scenario;

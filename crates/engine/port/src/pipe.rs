@@ -1,31 +1,39 @@
 //! A port in another process, on the pipe protocol.
 
-use std::cell::Cell;
+use std::collections::{HashMap, VecDeque};
+use std::io::Write;
+use std::ops::Range;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use sameframe_formats::AtomicFile;
+use sameframe_machine::Pads;
 use sameframe_oracle::{Error, ErrorKind, Result};
+use sameframe_process::shell;
 use sameframe_types::{Event, Value};
 use serde_json::Value as Json;
 
-use crate::process::{Process, ReadError};
-use crate::{Hello, Input, Port, PortCall, PortReply, protocol};
+use crate::connection::Connection;
+use crate::history::{History, Request};
+use crate::process::{EXIT_TIMEOUT, Message};
+use crate::{Ability, Data, Hello, Input, Port, PortCall, PortReply, protocol};
 
-/// Starting may take compiling, as with `cargo run`.
-const HELLO_TIMEOUT_FACTOR: u32 = 3;
+/// Steps go out when half of these have been answered, so the port is woken once for many.
+const MAX_AHEAD: usize = 64;
 
 /// The process ends when this is dropped.
 pub struct PipePort {
-    command_line: String,
-    process: Process,
-    timeout: Duration,
-    announced: bool,
-    has_failed: bool,
-    /// The fields asked for, and the last tick's values.
-    fields: Vec<(String, Option<Value>)>,
-    /// Fields are asked for in order, so the search for one starts after the last.
-    next_field: Cell<usize>,
-    events: Vec<Event>,
+    connection: Connection,
+    hello: Hello,
+    /// The members of the next step's "given".
+    given: String,
+    /// Steps that were sent, and whose answers have not been read.
+    pending: VecDeque<Request>,
+    history: History,
+    saves: HashMap<u32, History>,
+    /// In bulk mode the answer after a restore depends on the ticks that were undone.
+    is_just_restored: bool,
+    requests: Option<AtomicFile>,
 }
 
 impl PipePort {
@@ -33,180 +41,213 @@ impl PipePort {
     pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 
     pub fn spawn(command_line: &str, timeout: Duration) -> Result<Self> {
-        let process = Process::start(command_line).map_err(|error| {
-            Error::new(
-                ErrorKind::Port,
-                format!("the port `{command_line}` could not be started: {error}"),
-            )
-        })?;
-        let (fields, next_field, events) = Default::default();
         Ok(Self {
-            command_line: command_line.into(),
-            process,
-            timeout,
-            announced: false,
-            has_failed: false,
-            fields,
-            next_field,
-            events,
+            connection: Connection::open(shell(command_line), command_line, timeout)?,
+            hello: Hello::default(),
+            given: String::new(),
+            pending: VecDeque::new(),
+            history: History::default(),
+            saves: HashMap::new(),
+            is_just_restored: false,
+            requests: None,
         })
     }
 
-    /// From now on writes each request to a file, which `./port < FILE` replays.
+    /// From now on writes each request to a file, which `./port < FILE` replays. It appears on
+    /// [`Port::finish`], or when this is dropped, so it is there after a crash of the port too.
     pub fn save_requests(&mut self, path: &Path) -> Result<()> {
-        let file = std::fs::File::create(path).map_err(|error| {
-            Error::bad_input(format!("{}: cannot be written: {error}", path.display()))
-        })?;
-        self.process.copy_requests_to(file);
+        self.requests = Some(AtomicFile::create(path)?);
         Ok(())
     }
 
-    fn failure(&mut self, cause: impl std::fmt::Display) -> Error {
-        self.has_failed = true;
-        Error::new(ErrorKind::Port, format!("the port `{}` {cause}", self.command_line))
-    }
-
-    /// The answer to the last request, which `request` names for messages.
-    fn answer(&mut self, timeout: Duration, request: &dyn Fn() -> String) -> Result<Json> {
-        let line = self.line(timeout, request)?;
-        self.parse(&line, request)
-    }
-
-    fn field_index(&self, name: &str) -> Option<usize> {
-        let next = self.next_field.get().min(self.fields.len());
-        let index =
-            (next..self.fields.len()).chain(0..next).find(|&index| self.fields[index].0 == name)?;
-        self.next_field.set(index + 1);
-        Some(index)
-    }
-
-    fn set_field(&mut self, name: &str, value: Option<Value>) {
-        if let Some(index) = self.field_index(name) {
-            self.fields[index].1 = value;
-        }
-    }
-
-    fn line(&mut self, timeout: Duration, request: &dyn Fn() -> String) -> Result<Vec<u8>> {
-        self.process.receive(timeout).map_err(|error| {
-            self.failure(match error {
-                ReadError::TimedOut => format!(
-                    "hung: it did not answer {} within {timeout:?}. It must flush its output after each \
-                     line; if it is only slow, raise --timeout",
-                    request()
-                ),
-                ReadError::TooLong => format!("answered {} with a line of over 16 MiB", request()),
-                ReadError::Closed(Some(status)) if status.code() == Some(127) => {
-                    "was not found (exit status 127); check the command".into()
-                }
-                ReadError::Closed(Some(status)) => format!("died ({status}) before it answered {}", request()),
-                ReadError::Closed(None) => format!("closed its output before it answered {}", request()),
-            })
+    fn save_request(&mut self, line: impl FnOnce() -> String) -> Result<()> {
+        let Some(file) = &mut self.requests else { return Ok(()) };
+        let written = file.write_all(line().as_bytes());
+        let path = file.path().to_owned();
+        written.map_err(|error| {
+            self.requests = None;
+            Error::bad_input(format!("{}: cannot be written: {error}", path.display()))
         })
     }
 
-    fn parse(&mut self, line: &[u8], request: &dyn Fn() -> String) -> Result<Json> {
-        let line = line.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(line);
-        match serde_json::from_slice::<Json>(line) {
-            Ok(answer) if answer.is_object() => match &answer["error"] {
-                Json::Null => Ok(answer),
-                error => {
-                    let error = error.as_str().map_or_else(|| error.to_string(), String::from);
-                    let message = format!("the port answered {} with an error: {}", request(), excerpt(error.as_bytes(), 2000));
-                    Err(Error::new(ErrorKind::Port, message))
-                }
-            },
-            _ => Err(self.failure(format_args!(
-                "answered {} with `{}`, which is not a JSON object. Its own messages belong on standard error",
-                request(),
-                excerpt(line, 120)
-            ))),
+    /// Any request but a step.
+    fn ask(&mut self, line: &str, request: &str) -> Result<Json> {
+        if !self.pending.is_empty() {
+            let message =
+                format!("{request} cannot be sent: the port was told of later ticks already");
+            return Err(Error::new(ErrorKind::Other, message));
         }
+        self.save_request(|| line.into())?;
+        self.connection.ask(line, &request)
     }
-}
 
-/// The start of a port's text, safe to print.
-fn excerpt(bytes: &[u8], longest: usize) -> String {
-    let text = String::from_utf8_lossy(bytes.trim_ascii());
-    let shown =
-        text.chars().take(longest).map(|c| if c.is_control() && c != '\n' { '?' } else { c });
-    shown.chain(text.chars().nth(longest).map(|_| '…')).collect()
+    fn require(&self, ability: Ability) -> Result<()> {
+        if self.can(ability) {
+            return Ok(());
+        }
+        let (port, name) = (&self.connection.command_line, ability.name());
+        let message = format!(
+            "the port `{port}` cannot {name}: its answer to hello has no \"can\":[\"{name}\"]"
+        );
+        Err(Error::new(ErrorKind::Port, message))
+    }
+
+    fn send_steps(&mut self, inputs: impl Iterator<Item = Input>) {
+        let mut lines = String::new();
+        for input in inputs {
+            let request = Request::Step(input, std::mem::take(&mut self.given).into());
+            lines += &request.line();
+            self.pending.push_back(request);
+        }
+        self.connection.process.send(&lines);
+    }
+
+    /// Reads the answer to the oldest step that is pending.
+    fn read_step(&mut self) -> Result<Option<Input>> {
+        let Some(request @ Request::Step(input, _)) = self.pending.pop_front() else {
+            return Ok(None);
+        };
+        self.save_request(|| request.line())?;
+        let digest = self.connection.read_step(input.tick);
+        let is_repeatable = !std::mem::take(&mut self.is_just_restored);
+        self.history.push(request, digest.as_ref().ok().copied().filter(|_| is_repeatable));
+        digest.map(|_| Some(input))
+    }
 }
 
 impl Port for PipePort {
     fn start(&mut self, hello: &Hello) -> Result<()> {
-        self.fields = hello.fields.iter().map(|name| (name.clone(), None)).collect();
-        self.process.send(protocol::hello(hello).to_string());
-        let answer =
-            self.answer(self.timeout.saturating_mul(HELLO_TIMEOUT_FACTOR), &|| "hello".into())?;
-        if answer["protocol"].as_f64() != Some(protocol::VERSION as f64) {
-            let answer = excerpt(answer.to_string().as_bytes(), 120);
-            return Err(self.failure(format_args!(
-                "answered hello with {answer}, not {{\"protocol\":{}}}",
-                protocol::VERSION
-            )));
+        self.hello = hello.clone();
+        self.save_request(|| protocol::hello(hello))?;
+        self.connection.greet(hello)
+    }
+
+    fn is_broken(&self) -> bool {
+        self.connection.has_failed
+    }
+
+    fn foresee(&mut self, tick: u64, pads_of: &mut dyn FnMut(u64) -> Option<Pads>) {
+        let sent = self.pending.len();
+        if sent <= MAX_AHEAD / 2 && self.hello.given.is_empty() && self.connection.can("ahead") {
+            let ticks = tick + sent as u64..tick + MAX_AHEAD as u64;
+            self.send_steps(ticks.map_while(|tick| Some(Input::new(tick, pads_of(tick)?))));
+        }
+    }
+
+    fn announce(&mut self, input: &Input) -> Result<()> {
+        // What is given is known only when the original's tick has ended.
+        if self.pending.is_empty() && self.hello.given.is_empty() {
+            self.send_steps([*input].into_iter());
         }
         Ok(())
     }
 
-    fn is_broken(&self) -> bool {
-        self.has_failed
-    }
-
-    fn announce(&mut self, input: &Input) -> Result<()> {
-        self.process.send(protocol::step(input));
-        self.announced = true;
+    fn give(&mut self, name: &str, data: Data) -> Result<()> {
+        protocol::add_member(&mut self.given, name, &data);
         Ok(())
     }
 
     fn step(&mut self, input: &Input) -> Result<()> {
-        if !self.announced {
-            self.announce(input)?;
+        if self.pending.is_empty() {
+            self.send_steps([*input].into_iter());
         }
-        self.announced = false;
-        let tick = input.tick;
-        let request = || format!("tick {tick}");
-        let line = self.line(self.timeout, &request)?;
-        self.fields.iter_mut().for_each(|(_, value)| *value = None);
-        if let Ok(plain) = serde_json::from_slice::<protocol::PlainAnswer>(&line)
-            && line.trim_ascii().starts_with(b"{")
-        {
-            plain
-                .fields
-                .into_iter()
-                .for_each(|(name, value)| self.set_field(name, Some(value.into())));
-            self.events.clear();
-            return Ok(());
-        }
-        let answer = self.parse(&line, &request)?;
-        self.events = protocol::read_events(&answer)
-            .map_err(|cause| self.failure(format_args!("on tick {tick}: {cause}")))?;
-        match &answer["fields"] {
-            Json::Object(fields) => fields
-                .iter()
-                .for_each(|(name, value)| self.set_field(name, Value::from_json(value))),
-            Json::Null => {}
-            _ => {
-                return Err(
-                    self.failure(format_args!("on tick {tick}: \"fields\" must be an object"))
-                );
-            }
+        if self.read_step()? != Some(*input) {
+            let message = format!("the port was told of other input for tick {}", input.tick);
+            return Err(Error::new(ErrorKind::Other, message));
         }
         Ok(())
     }
 
     fn field(&self, name: &str) -> Option<Value> {
-        self.fields[self.field_index(name)?].1
+        match self.data(name)? {
+            Data::Number(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    fn data(&self, name: &str) -> Option<Data<'_>> {
+        self.connection.fields.get(name)
+    }
+
+    fn changed_bytes(&self, name: &str) -> Option<&[Range<usize>]> {
+        self.connection.fields.changed_bytes(name)
     }
 
     fn events(&self) -> Vec<Event> {
-        self.events.clone()
+        self.connection.events.clone()
     }
 
     fn call(&mut self, call: &PortCall) -> Result<PortReply> {
-        self.process.send(protocol::call(call).to_string());
-        let request = || format!("a call of `{}`", call.function);
-        let answer = self.answer(self.timeout, &request)?;
-        PortReply::from_json(&answer)
-            .map_err(|cause| self.failure(format_args!("answered {}, but {cause}", request())))
+        let request = format!("a call of `{}`", call.function);
+        let answer = self.ask(&protocol::call(call), &request)?;
+        PortReply::from_json(&answer).map_err(|cause| {
+            self.connection.failure(format_args!("answered {request}, but {cause}"))
+        })
+    }
+
+    fn can(&self, ability: Ability) -> bool {
+        self.connection.can(ability.name())
+    }
+
+    fn set(&mut self, name: &str, data: Data) -> Result<()> {
+        self.require(Ability::Set)?;
+        let line = protocol::set(name, &data);
+        self.ask(&line, &format!("the request to set `{name}`"))?;
+        self.history.push(Request::Set(line.into()), None);
+        Ok(())
+    }
+
+    fn save(&mut self, slot: u32) -> Result<()> {
+        self.require(Ability::Save)?;
+        self.ask(&protocol::slot("save", slot), &format!("the request to save slot {slot}"))?;
+        self.saves.insert(slot, self.history.branch());
+        Ok(())
+    }
+
+    fn restore(&mut self, slot: u32) -> Result<()> {
+        self.require(Ability::Save)?;
+        while self.read_step()?.is_some() {}
+        self.ask(&protocol::slot("restore", slot), &format!("the request to restore slot {slot}"))?;
+        self.history = self.saves.get(&slot).cloned().unwrap_or_default();
+        self.connection.fields.clear();
+        self.is_just_restored = true;
+        Ok(())
+    }
+
+    #[cfg(target_os = "linux")]
+    fn writes_of(
+        &mut self,
+        tick: u64,
+        field: &str,
+        path: &str,
+    ) -> Result<Vec<crate::PortWrite>, String> {
+        let requests = self.history.through(tick).ok_or_else(|| {
+            let limit = crate::history::MAX_BYTES >> 20;
+            format!(
+                "the port's requests are kept up to {limit} MiB, and tick {tick} is not among them"
+            )
+        })?;
+        crate::writes::find(&self.connection, &self.hello, &requests, field, path)
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn writes_of(&mut self, _: u64, _: &str, _: &str) -> Result<Vec<crate::PortWrite>, String> {
+        Err("a port is watched only on Linux; --save-requests lets you replay it in your own debugger".into())
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        Ok(self.requests.take().map_or(Ok(()), AtomicFile::commit)?)
+    }
+}
+
+impl Drop for PipePort {
+    fn drop(&mut self) {
+        _ = self.finish();
+        // A port that is ahead should end at the end of its input, and not on a broken pipe.
+        let (deadline, mut message) = (Instant::now() + EXIT_TIMEOUT, Message::default());
+        _ = self.pending.iter().try_for_each(|_| {
+            let left = deadline.saturating_duration_since(Instant::now());
+            self.connection.process.receive(left, &mut message)
+        });
     }
 }

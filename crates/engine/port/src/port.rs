@@ -8,7 +8,7 @@ use sameframe_types::{Event, Value};
 use serde::Serialize;
 use serde_json::Value as Json;
 
-use crate::Data;
+use crate::{Data, Location};
 
 /// A rewrite of a game, or of some of its functions. Each method is one part of the pipe protocol.
 ///
@@ -16,6 +16,12 @@ use crate::Data;
 pub trait Port {
     /// Called once, before anything else.
     fn start(&mut self, _hello: &Hello) -> Result<()> {
+        Ok(())
+    }
+
+    /// Takes one of the values that [`Hello::given`] names, before each [`Port::step`]. It is the
+    /// original's as that tick ended.
+    fn give(&mut self, _name: &str, _data: Data) -> Result<()> {
         Ok(())
     }
 
@@ -44,6 +50,33 @@ pub trait Port {
         Err(Error::new(ErrorKind::Port, format!("this port has no function `{}`", call.function)))
     }
 
+    /// Whether it has the methods of an ability. It is asked after [`Port::start`].
+    fn can(&self, _ability: Ability) -> bool {
+        false
+    }
+
+    /// Writes a field between two ticks, or a part of one: `objects[3].x`, or the bytes from
+    /// `ram[0xd008]` on.
+    fn set(&mut self, name: &str, _data: Data) -> Result<()> {
+        Err(Error::new(ErrorKind::Port, format!("this port cannot set `{name}`")))
+    }
+
+    /// Keeps all of its state in a slot, in place of what was there.
+    /// [`Saveable`](crate::Saveable) does this for a port that is `Clone`.
+    fn save(&mut self, _slot: u32) -> Result<()> {
+        Err(Error::new(ErrorKind::Port, "this port cannot save"))
+    }
+
+    /// Goes back to the state in a slot, which keeps it. Fields are not read until the next tick.
+    fn restore(&mut self, _slot: u32) -> Result<()> {
+        Err(Error::new(ErrorKind::Port, "this port cannot restore"))
+    }
+
+    /// Where it keeps a field. Under [`serve`](crate::serve), reports then name the line that wrote it.
+    fn locate(&self, _name: &str) -> Option<Location> {
+        None
+    }
+
     /// Whether it died or broke the protocol, as opposed to answering a call with an error.
     #[doc(hidden)]
     fn is_broken(&self) -> bool {
@@ -56,14 +89,28 @@ pub trait Port {
         Ok(())
     }
 
+    /// Lets a port in another process play ahead. Call it before `tick` is announced; `pads_of` gives
+    /// the input of that tick and later ones, or `None` from the first that is not certain.
+    ///
+    /// While it is ahead, only [`Port::step`] with that input and [`Port::restore`] may change it.
+    #[doc(hidden)]
+    fn foresee(&mut self, _tick: u64, _pads_of: &mut dyn FnMut(u64) -> Option<Pads>) {}
+
+    /// Completes any file that it was asked to write.
+    #[doc(hidden)]
+    fn finish(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     /// For bytes: the only ranges that can differ from the last tick's. `None` if that is unknown.
     #[doc(hidden)]
     fn changed_bytes(&self, _name: &str) -> Option<&[Range<usize>]> {
         None
     }
 
-    /// The port's writes on `tick`, in order, to a part of a field: `path` is like `[33].x` or
-    /// `[0xd008]`, or empty for all of it. The error is the reason why they cannot be found.
+    /// The port's writes on `tick`, in order, to a part of a field: `path` is like `[33].x`, or
+    /// empty for all of it. In a field that the port gave as bytes it is an offset, `[0xd008]` or
+    /// `[0xd008..0xd00a]`. The error is the reason why they cannot be found.
     #[doc(hidden)]
     fn writes_of(
         &mut self,
@@ -72,6 +119,30 @@ pub trait Port {
         _path: &str,
     ) -> Result<Vec<PortWrite>, String> {
         Err("the port is not a program of its own, so it cannot be played again".into())
+    }
+}
+
+/// Something that not every port can do.
+///
+/// Public, through `sameframe`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Ability {
+    /// [`Port::save`] and [`Port::restore`].
+    Save,
+    /// [`Port::set`].
+    Set,
+}
+
+impl Ability {
+    pub(crate) const ALL: [Self; 2] = [Self::Save, Self::Set];
+
+    /// Its name in the protocol.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Save => "save",
+            Self::Set => "set",
+        }
     }
 }
 
@@ -98,6 +169,8 @@ pub struct PortWrite {
 pub struct Hello {
     /// The fields that it will be asked for.
     pub fields: Vec<String>,
+    /// The values that it will be given.
+    pub given: Vec<String>,
     /// The scenario's `[parameters]`.
     pub parameters: Vec<(String, i64)>,
     /// Which of the scenario's `[versions]` this is.
@@ -109,6 +182,7 @@ impl Hello {
     pub fn of(scenario: &sameframe_scenario::Scenario) -> Self {
         Self {
             fields: scenario.fields().iter().map(|field| field.name.clone()).collect(),
+            given: Vec::new(),
             parameters: scenario.parameters(),
             version: scenario.version().map(String::from),
         }

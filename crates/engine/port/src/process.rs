@@ -1,17 +1,16 @@
 //! A child process that is spoken to in lines, with a time limit, and that never outlives us.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::process::ExitStatus;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::time::Duration;
+use std::io::{self, BufRead, BufReader, Read};
+use std::process::{Command, ExitStatus};
+use std::time::{Duration, Instant};
 
-use sameframe_process::{ProcessTree, shell};
+use sameframe_process::ProcessTree;
 
+use crate::channel::Channel;
 use crate::protocol::MAX_LINE_BYTES;
 
 /// How long a process gets to end by itself once its input has closed.
-const EXIT_TIMEOUT: Duration = Duration::from_secs(1);
+pub(crate) const EXIT_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Why no line came.
 pub(crate) enum ReadError {
@@ -21,75 +20,87 @@ pub(crate) enum ReadError {
     Closed(Option<ExitStatus>),
 }
 
+/// A line, and the raw bytes that came before it.
+#[derive(Default)]
+pub(crate) struct Message {
+    pub line: Vec<u8>,
+    pub raw: Vec<u8>,
+}
+
 pub(crate) struct Process {
-    tree: ProcessTree,
-    requests: Option<Sender<String>>,
-    answers: Receiver<Vec<u8>>,
-    copy: Option<File>,
+    pub tree: ProcessTree,
+    channel: BufReader<Channel>,
 }
 
 impl Process {
-    /// Starts a command line with the system's shell.
-    pub fn start(command_line: &str) -> io::Result<Self> {
-        let (tree, mut pipes) = ProcessTree::spawn(shell(command_line), None)?;
-        let (requests, pending) = mpsc::channel::<String>();
-        let (answer, answers) = mpsc::channel();
-        // Both writing and reading can block for ever, so a thread does them.
-        std::thread::spawn(move || {
-            let mut output = BufReader::new(pipes.stdout);
-            pending.into_iter().try_for_each(|request| {
-                // A port that has ended may still have left an answer in the pipe.
-                _ = pipes.stdin.write_all(request.as_bytes());
-                answer.send(next_line(&mut output)?).ok()
-            })
-        });
-        Ok(Self { tree, requests: Some(requests), answers, copy: None })
+    pub fn start(command: Command) -> io::Result<Self> {
+        let (tree, pipes) = ProcessTree::spawn(command, None)?;
+        let channel = BufReader::with_capacity(1 << 16, Channel::new(pipes.stdin, pipes.stdout)?);
+        Ok(Self { tree, channel })
     }
 
-    pub fn copy_requests_to(&mut self, file: File) {
-        self.copy = Some(file);
+    /// If the process is gone, `receive` says why.
+    pub fn send(&mut self, lines: &str) {
+        self.channel.get_mut().send(lines.as_bytes());
     }
 
-    pub fn send(&mut self, line: String) {
-        _ = self.copy.as_mut().map(|file| writeln!(file, "{line}"));
-        // If the thread is gone, `receive` says why.
-        _ = self.requests.as_ref().map(|requests| requests.send(line + "\n"));
+    /// Whether `receive` has something to start on, within `timeout`.
+    #[cfg(target_os = "linux")]
+    pub fn has_output(&mut self, timeout: Duration) -> bool {
+        self.channel.get_mut().deadline = Instant::now() + timeout;
+        self.channel.fill_buf().is_ok()
     }
 
-    pub fn receive(&mut self, timeout: Duration) -> Result<Vec<u8>, ReadError> {
-        match self.answers.recv_timeout(timeout) {
-            Ok(line) if line.len() as u64 >= MAX_LINE_BYTES => Err(ReadError::TooLong),
-            Ok(line) => Ok(line),
-            Err(RecvTimeoutError::Timeout) => {
+    pub fn receive(&mut self, timeout: Duration, message: &mut Message) -> Result<(), ReadError> {
+        // Adding to an instant panics on overflow.
+        self.channel.get_mut().deadline =
+            Instant::now() + timeout.min(Duration::from_secs(1 << 30));
+        self.read_message(message).map_err(|error| match error.kind() {
+            io::ErrorKind::TimedOut => {
                 // It is stuck, so there is no use in waiting for it to end.
                 _ = self.tree.kill();
-                Err(ReadError::TimedOut)
+                ReadError::TimedOut
             }
-            Err(RecvTimeoutError::Disconnected) => {
-                Err(ReadError::Closed(self.tree.wait_timeout(EXIT_TIMEOUT)))
+            io::ErrorKind::FileTooLarge => ReadError::TooLong,
+            _ => ReadError::Closed(self.tree.wait_timeout(EXIT_TIMEOUT)),
+        })
+    }
+
+    fn read_message(&mut self, message: &mut Message) -> io::Result<()> {
+        message.raw.clear();
+        self.read_line(&mut message.line)?;
+        let Some(length) = raw_length(&message.line) else { return Ok(()) };
+        if length >= MAX_LINE_BYTES {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        message.raw.resize(length as usize, 0);
+        self.channel.read_exact(&mut message.raw)?;
+        self.read_line(&mut message.line)
+    }
+
+    /// The next line that is not blank.
+    fn read_line(&mut self, line: &mut Vec<u8>) -> io::Result<()> {
+        let mut limited = self.channel.by_ref().take(MAX_LINE_BYTES);
+        loop {
+            line.clear();
+            match limited.read_until(b'\n', line)? {
+                _ if limited.limit() == 0 => return Err(io::ErrorKind::FileTooLarge.into()),
+                0 => return Err(io::ErrorKind::UnexpectedEof.into()),
+                _ if line.trim_ascii().is_empty() => {}
+                _ => return Ok(()),
             }
         }
     }
+}
+
+/// The number in a line like `#412`.
+fn raw_length(line: &[u8]) -> Option<u64> {
+    str::from_utf8(line.strip_prefix(b"#")?).ok()?.trim_end().parse().ok()
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
-        // Ending the thread closes the process's input.
-        self.requests = None;
+        self.channel.get_mut().close();
         self.tree.wait_timeout(EXIT_TIMEOUT);
     }
-}
-
-/// The next line that is not blank, cut off at the limit.
-fn next_line(output: &mut impl BufRead) -> Option<Vec<u8>> {
-    let mut line = Vec::new();
-    while line.trim_ascii().is_empty() {
-        let room = MAX_LINE_BYTES - line.len() as u64;
-        match output.by_ref().take(room).read_until(b'\n', &mut line) {
-            Ok(0) if room == 0 => break,
-            Ok(0) | Err(_) => return None,
-            Ok(_) => {}
-        }
-    }
-    Some(line)
 }

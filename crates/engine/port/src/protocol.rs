@@ -2,41 +2,75 @@
 
 use sameframe_machine::{Button, Pad, Pads};
 use sameframe_types::{Event, Value};
-use serde::de::{MapAccess, Visitor};
-use serde::{Deserialize, Deserializer};
 use serde_json::{Value as Json, json};
 
-use crate::{Hello, Input, PortCall};
+use crate::{Data, Hello, Input, PortCall};
 
 pub(crate) const VERSION: u64 = 1;
 
-/// Longer lines are refused, so that a runaway port cannot fill memory.
-pub(crate) const MAX_LINE_BYTES: u64 = 16 << 20;
+/// Longer lines are refused, so that a runaway port cannot fill memory. All of a PS2's RAM takes 43 MiB.
+pub(crate) const MAX_LINE_BYTES: u64 = 128 << 20;
 
-pub(crate) fn hello(hello: &Hello) -> Json {
+/// A number that is read takes far more memory than its text.
+pub(crate) const MAX_VALUES: usize = 8_000_000;
+
+pub(crate) const BULK: &str = "{\"op\":\"bulk\"}\n";
+
+pub(crate) fn has_too_many_values(line: &[u8]) -> bool {
+    line.len() > 2 * MAX_VALUES && line.iter().filter(|&&byte| byte == b',').count() > MAX_VALUES
+}
+
+/// JSON, with the bare `NaN` and `Infinity` that Python prints too.
+pub(crate) fn parse(line: &[u8]) -> serde_json::Result<Json> {
+    serde_json::from_slice(line).or_else(|_| serde_json::from_slice(&quote_non_finite(line)))
+}
+
+fn quote_non_finite(mut rest: &[u8]) -> Vec<u8> {
+    const TOKENS: [(&[u8], &[u8]); 3] =
+        [(b"NaN", b"\"NaN\""), (b"Infinity", b"\"inf\""), (b"-Infinity", b"\"-inf\"")];
+    let (mut line, mut is_in_string) = (Vec::with_capacity(rest.len()), false);
+    while let Some(&first) = rest.first() {
+        let token = || TOKENS.into_iter().find(|(bare, _)| rest.starts_with(bare));
+        let (read, written) = match first {
+            b'\\' if rest.len() > 1 => (&rest[..2], &rest[..2]),
+            b'N' | b'I' | b'-' if !is_in_string => token().unwrap_or((&rest[..1], &rest[..1])),
+            _ => (&rest[..1], &rest[..1]),
+        };
+        is_in_string ^= first == b'"';
+        line.extend(written);
+        rest = &rest[read.len()..];
+    }
+    line
+}
+
+pub(crate) fn hello(hello: &Hello) -> String {
     let mut line = json!({"op": "hello", "protocol": VERSION, "fields": hello.fields});
+    if !hello.given.is_empty() {
+        line["given"] = json!(hello.given);
+    }
     if !hello.parameters.is_empty() {
         line["parameters"] = hello.parameters.iter().cloned().collect();
     }
     if let Some(version) = &hello.version {
         line["version"] = json!(version);
     }
-    line
+    format!("{line}\n")
 }
 
 pub(crate) fn read_hello(line: &Json) -> Hello {
     let parameter = |(name, value): (&String, &Json)| Some((name.clone(), value.as_i64()?));
     Hello {
-        fields: items(&line["fields"]).filter_map(Json::as_str).map(String::from).collect(),
+        fields: strings(&line["fields"]),
+        given: strings(&line["given"]),
         parameters: entries(&line["parameters"]).filter_map(parameter).collect(),
         version: line["version"].as_str().map(String::from),
     }
 }
 
-/// Written by hand, since it goes out on every tick and holds nothing that needs escaping.
-pub(crate) fn step(input: &Input) -> String {
+/// Written by hand, since it goes out on every tick. `given` is made by [`add_member`].
+pub(crate) fn step(input: &Input, given: &str) -> String {
     let mut line = format!(r#"{{"op":"step","tick":{},"pads":["#, input.tick);
-    for (pad, after) in input.pads.iter().zip(["},", "}]}"]) {
+    for (pad, after) in input.pads.iter().zip(["},", "}]"]) {
         line += r#"{"buttons":["#;
         for (index, button) in pad.buttons.iter().enumerate() {
             line.extend([if index == 0 { "\"" } else { ",\"" }, button.name(), "\""]);
@@ -52,37 +86,29 @@ pub(crate) fn step(input: &Input) -> String {
         }
         line += after;
     }
-    line
-}
-
-/// The usual answer to a step, read without building a tree. Any other goes the long way.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct PlainAnswer<'a> {
-    #[serde(borrow, deserialize_with = "pairs")]
-    pub fields: Vec<(&'a str, i64)>,
-}
-
-fn pairs<'a, D: Deserializer<'a>>(deserializer: D) -> Result<Vec<(&'a str, i64)>, D::Error> {
-    struct Pairs;
-
-    impl<'a> Visitor<'a> for Pairs {
-        type Value = Vec<(&'a str, i64)>;
-
-        fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-            f.write_str("an object of whole numbers")
-        }
-
-        fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-            let mut pairs = Vec::with_capacity(64);
-            while let Some(pair) = map.next_entry()? {
-                pairs.push(pair);
-            }
-            Ok(pairs)
-        }
+    if !given.is_empty() {
+        line.extend([r#","given":{"#, given, "}"]);
     }
+    line + "}\n"
+}
 
-    deserializer.deserialize_map(Pairs)
+/// Adds to the text between an object's braces.
+pub(crate) fn add_member(members: &mut String, name: &str, data: &Data) {
+    let comma = if members.is_empty() { "" } else { "," };
+    *members += &format!("{comma}{}:{}", json!(name), json!(data));
+}
+
+pub(crate) fn set(name: &str, data: &Data) -> String {
+    format!("{}\n", json!({"op": "set", "fields": {name: data}}))
+}
+
+pub(crate) fn slot(op: &str, slot: u32) -> String {
+    format!("{}\n", json!({"op": op, "slot": slot}))
+}
+
+#[cfg(target_os = "linux")]
+pub(crate) fn locate(field: &str, path: &str) -> String {
+    format!("{}\n", json!({"op": "locate", "field": field, "path": path}))
 }
 
 pub(crate) fn read_step(line: &Json) -> Input {
@@ -96,12 +122,12 @@ pub(crate) fn read_step(line: &Json) -> Input {
     Input { tick: line["tick"].as_u64().unwrap_or(0), pads }
 }
 
-pub(crate) fn call(call: &PortCall) -> Json {
+pub(crate) fn call(call: &PortCall) -> String {
     let mut line = json!({"op": "call", "fn": call.function, "args": call.args});
     if !call.stubs.is_empty() {
         line["stubs"] = call.stubs.iter().cloned().collect();
     }
-    line
+    format!("{line}\n")
 }
 
 impl PortCall {
@@ -133,12 +159,12 @@ impl crate::PortReply {
     pub fn from_json(line: &Json) -> Result<Self, String> {
         Ok(Self {
             result: line.get("result").ok_or("it has no \"result\"")?.clone(),
-            events: read_events(line)?,
+            events: read_events(&line["events"])?,
         })
     }
 }
 
-pub(crate) fn read_events(line: &Json) -> Result<Vec<Event>, String> {
+pub(crate) fn read_events(events: &Json) -> Result<Vec<Event>, String> {
     let event = |event: &Json| {
         let args: Option<Vec<_>> = match &event["args"] {
             Json::Null => Some(Vec::new()),
@@ -146,17 +172,21 @@ pub(crate) fn read_events(line: &Json) -> Result<Vec<Event>, String> {
         };
         Some(Event::new(event["name"].as_str()?, args?))
     };
-    match &line["events"] {
+    match events {
         Json::Null => Some(Vec::new()),
         events => events.as_array().and_then(|events| events.iter().map(event).collect()),
     }
     .ok_or_else(|| r#""events" must be a list like [{"name":"sound","args":[14]}]"#.into())
 }
 
+pub(crate) fn strings(list: &Json) -> Vec<String> {
+    items(list).filter_map(Json::as_str).map(String::from).collect()
+}
+
 fn items(list: &Json) -> impl Iterator<Item = &Json> {
     list.as_array().into_iter().flatten()
 }
 
-fn entries(object: &Json) -> impl Iterator<Item = (&String, &Json)> {
+pub(crate) fn entries(object: &Json) -> impl Iterator<Item = (&String, &Json)> {
     object.as_object().into_iter().flatten()
 }

@@ -4,10 +4,12 @@ use std::io::{BufRead, Read, Write};
 
 use sameframe_oracle::{Error, Result};
 use sameframe_types::Event;
-use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde::ser::{Serialize, Serializer};
 use serde_json::{Value as Json, json};
 
-use crate::{Port, PortCall, protocol};
+use crate::bulk::{Change, Shadow};
+use crate::protocol::{self, MAX_LINE_BYTES};
+use crate::{Ability, Data, Port, PortCall};
 
 /// Answers the pipe protocol on standard input and output until the input ends. Call it from
 /// `main`, and the program can be given to `--port`.
@@ -15,69 +17,136 @@ use crate::{Port, PortCall, protocol};
 /// Public, through `sameframe`.
 pub fn serve(port: &mut dyn Port) -> Result<()> {
     let (mut input, mut output) = (std::io::stdin().lock(), std::io::stdout().lock());
-    let (mut fields, mut line) = (Vec::new(), Vec::new());
+    let mut server = Server { port, fields: Vec::new(), shadows: None };
+    let mut line = Vec::new();
     loop {
         line.clear();
-        let length = input.by_ref().take(protocol::MAX_LINE_BYTES).read_until(b'\n', &mut line);
+        let length = input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line);
         match length.map_err(Error::other)? as u64 {
             0 => return Ok(()),
-            protocol::MAX_LINE_BYTES => {
-                return Err(Error::bad_input("a request is longer than 16 MiB"));
+            MAX_LINE_BYTES => {
+                let limit = MAX_LINE_BYTES >> 20;
+                return Err(Error::bad_input(format!("a request is longer than {limit} MiB")));
             }
             _ if line.trim_ascii().is_empty() => continue,
             _ => {}
         }
-        let reply = answer(port, &mut fields, &line)
-            .unwrap_or_else(|error| json!({"error": error.to_string()}).to_string());
-        if output.write_all((reply + "\n").as_bytes()).and_then(|()| output.flush()).is_err() {
+        let mut reply = server
+            .answer(&line)
+            .unwrap_or_else(|error| json!({"error": error.to_string()}).to_string().into_bytes());
+        reply.push(b'\n');
+        if output.write_all(&reply).and_then(|()| output.flush()).is_err() {
             // The other end has all that it wants.
             return Ok(());
         }
     }
 }
 
-fn answer(port: &mut dyn Port, fields: &mut Vec<String>, line: &[u8]) -> Result<String> {
-    let request: Json =
-        serde_json::from_slice(line).map_err(|e| Error::bad_input(format!("not JSON: {e}")))?;
-    match request["op"].as_str() {
-        Some("hello") => {
-            let hello = protocol::read_hello(&request);
-            port.start(&hello)?;
-            *fields = hello.fields;
-            reply("protocol", protocol::VERSION, &[])
+struct Server<'a> {
+    port: &'a mut dyn Port,
+    fields: Vec<String>,
+    /// One for each field, in bulk mode.
+    shadows: Option<Vec<Shadow>>,
+}
+
+impl Server<'_> {
+    fn answer(&mut self, line: &[u8]) -> Result<Vec<u8>> {
+        let request =
+            protocol::parse(line).map_err(|e| Error::bad_input(format!("not JSON: {e}")))?;
+        let done = |()| json!({});
+        let answer = match request["op"].as_str() {
+            Some("step") => return self.step(&request),
+            Some("hello") => self.hello(&request),
+            Some("call") => self.call(&request),
+            Some("bulk") => {
+                self.shadows = Some(vec![Shadow::default(); self.fields.len()]);
+                Ok(done(()))
+            }
+            Some("set") => {
+                each_field(&request["fields"], |name, data| self.port.set(name, data)).map(done)
+            }
+            Some("save") => self.port.save(slot(&request)?).map(done),
+            Some("restore") => self.port.restore(slot(&request)?).map(done),
+            Some("locate") => self.locate(&request),
+            _ => Err(Error::bad_input(format!("unknown op {}", request["op"]))),
+        };
+        Ok(answer?.to_string().into_bytes())
+    }
+
+    fn hello(&mut self, request: &Json) -> Result<Json> {
+        let hello = protocol::read_hello(request);
+        self.port.start(&hello)?;
+        self.fields = hello.fields;
+        self.shadows = None;
+        let own = Ability::ALL.into_iter().filter(|&ability| self.port.can(ability));
+        let can: Vec<_> = own.map(Ability::name).chain(["ahead", "bulk", "locate"]).collect();
+        Ok(json!({"protocol": protocol::VERSION, "can": can}))
+    }
+
+    fn call(&mut self, request: &Json) -> Result<Json> {
+        let reply = self.port.call(&PortCall::from_json(request).map_err(Error::bad_input)?)?;
+        let mut answer = json!({"result": reply.result});
+        if !reply.events.is_empty() {
+            answer["events"] = serde_json::to_value(reply.events).map_err(Error::other)?;
         }
-        Some("step") => {
-            port.step(&protocol::read_step(&request))?;
-            reply("fields", Fields(port, fields), &port.events())
+        Ok(answer)
+    }
+
+    fn locate(&self, request: &Json) -> Result<Json> {
+        let [name, path] = ["field", "path"].map(|key| request[key].as_str().unwrap_or_default());
+        let unknown =
+            || Error::bad_input(format!("its `Port::locate` does not give `{name}{path}`"));
+        self.port.locate(name).and_then(|location| location.answer(path)).ok_or_else(unknown)
+    }
+
+    fn step(&mut self, request: &Json) -> Result<Vec<u8>> {
+        each_field(&request["given"], |name, data| self.port.give(name, data))?;
+        self.port.step(&protocol::read_step(request))?;
+        let mut answer = StepAnswer { events: self.port.events(), ..StepAnswer::default() };
+        let mut raw = Vec::new();
+        for (index, name) in self.fields.iter().enumerate() {
+            match (self.port.data(name), self.shadows.as_mut().map(|all| &mut all[index])) {
+                (Some(Data::Bytes(bytes)), Some(shadow)) => {
+                    answer.bulk.push((name, shadow.block(&bytes, &mut raw)));
+                }
+                (Some(Data::Picture(picture)), Some(shadow)) => {
+                    answer.bulk.push((name, shadow.picture(&picture, &mut raw)));
+                }
+                (data, _) => answer.fields.extend(data.map(|data| (name.as_str(), data))),
+            }
         }
-        Some("call") => {
-            let outcome = port.call(&PortCall::from_json(&request).map_err(Error::bad_input)?)?;
-            reply("result", outcome.result, &outcome.events)
+        let mut reply = Vec::with_capacity(raw.len() + 1024);
+        if !raw.is_empty() {
+            reply.extend(format!("#{}\n", raw.len()).bytes());
+            reply.extend(raw);
         }
-        _ => Err(Error::bad_input(format!("unknown op {}", request["op"]))),
+        serde_json::to_writer(&mut reply, &answer).map_err(Error::other)?;
+        Ok(reply)
     }
 }
 
-fn reply(key: &str, value: impl Serialize, events: &[Event]) -> Result<String> {
-    let mut line = Vec::with_capacity(1024);
-    let mut write = || {
-        let mut serializer = serde_json::Serializer::new(&mut line);
-        let mut object = serializer.serialize_map(None)?;
-        object.serialize_entry(key, &value)?;
-        if !events.is_empty() {
-            object.serialize_entry("events", events)?;
-        }
-        object.end()
-    };
-    write().map_err(Error::other)?;
-    String::from_utf8(line).map_err(Error::other)
+#[derive(Default, serde::Serialize)]
+struct StepAnswer<'a> {
+    #[serde(serialize_with = "as_object")]
+    fields: Vec<(&'a str, Data<'a>)>,
+    #[serde(serialize_with = "as_object", skip_serializing_if = "Vec::is_empty")]
+    bulk: Vec<(&'a str, Change)>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    events: Vec<Event>,
 }
 
-/// Those of the named fields that the port has.
-struct Fields<'a>(&'a dyn Port, &'a [String]);
+fn as_object<S: Serializer>(entries: &[(&str, impl Serialize)], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_map(entries.iter().map(|(name, value)| (name, value)))
+}
 
-impl Serialize for Fields<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.1.iter().filter_map(|name| Some((name, self.0.field(name)?))))
-    }
+fn each_field(fields: &Json, mut take: impl FnMut(&str, Data) -> Result<()>) -> Result<()> {
+    protocol::entries(fields).try_for_each(|(name, json)| {
+        let data = Data::from_json(json.clone());
+        take(name, data.map_err(|cause| Error::bad_input(format!("`{name}`: {cause}")))?)
+    })
+}
+
+fn slot(request: &Json) -> Result<u32> {
+    let slot = request["slot"].as_u64().and_then(|slot| slot.try_into().ok());
+    slot.ok_or_else(|| Error::bad_input("\"slot\" must be a whole number below 2^32"))
 }

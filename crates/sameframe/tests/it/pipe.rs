@@ -38,7 +38,7 @@ fn a_port_that_dies_hangs_or_prints_rubbish_is_named() {
         (format!(r#"{HELLO} echo '{{"error":"no level"}}'"#), "no level"),
         (format!(r#"{HELLO} echo '{{"fields":{{"count":1}}}}'"#), "`clamped`"),
         (r#"echo '{"protocol":2}'"#.into(), "answered hello"),
-        ("cat /dev/zero".into(), "over 16 MiB"),
+        ("cat /dev/zero".into(), "over 128 MiB"),
     ] {
         let timeout = if words == "hung" { "1" } else { "30" };
         scratch

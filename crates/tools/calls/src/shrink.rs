@@ -80,8 +80,11 @@ impl<F: FnMut(&Case) -> Result<bool>> Shrinker<'_, F> {
     /// Moves one integer towards its simplest, by bisection.
     fn approach_simplest(&mut self, index: usize) -> Result<()> {
         let (number, present) = (self.numbers[index], self.best.values[index]);
-        let (Value::Integer(mut value), Value::Integer(mut passing), Domain::Any | Domain::Range(_)) =
-            (present, simplest(number, present), &number.domain)
+        let (
+            Value::Integer(mut value),
+            Value::Integer(mut passing),
+            Domain::Any | Domain::Range(_),
+        ) = (present, simplest(number, present), &number.domain)
         else {
             return Ok(());
         };

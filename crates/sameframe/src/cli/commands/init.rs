@@ -53,7 +53,7 @@ impl Language {
             ],
             Self::C => &[
                 ("port.c", include_str!("../skeletons/port.c")),
-                ("sameframe.h", include_str!("../skeletons/sameframe.h")),
+                ("sameframe.h", sameframe_c::HEADER),
             ],
             Self::Python => &[("port.py", include_str!("../skeletons/port.py"))],
         }
