@@ -16,7 +16,7 @@ pub struct Comparison(pub(crate) sameframe_compare::Comparison);
 pub struct Difference {
     /// Counted from 1.
     pub tick: u64,
-    /// A field's name, or `events`.
+    /// A field's name, a part's such as `objects[3].x`, or `events`.
     pub field: String,
     /// The original's number or event; null if it has none.
     pub original: serde_json::Value,
@@ -32,22 +32,31 @@ impl Comparison {
         self.0.status
     }
 
+    /// What was asked for and not compared, a sentence each. With any, "same" is only the same in part.
+    pub fn gaps(&self) -> &[String] {
+        &self.0.account.gaps
+    }
+
     /// How many ticks were compared.
     pub fn ticks_compared(&self) -> u64 {
-        self.0.ticks_compared
+        self.0.account.ticks_compared
     }
 
     /// The first difference, if there is one.
     pub fn first(&self) -> Option<Difference> {
-        let first = self.0.first.clone()?;
-        let explanation = Explanation(first.explanation);
-        Some(Difference {
-            tick: first.tick,
-            field: first.field,
-            original: first.original,
-            port: first.port,
-            explanation,
-        })
+        self.differences().into_iter().next()
+    }
+
+    /// Each difference that does not follow from another, earliest first.
+    pub fn differences(&self) -> Vec<Difference> {
+        let public = |own: sameframe_compare::Difference| Difference {
+            tick: own.tick,
+            field: own.field,
+            original: own.original,
+            port: own.port,
+            explanation: Explanation(own.explanation),
+        };
+        self.0.differences.iter().cloned().map(public).collect()
     }
 
     /// Panics with the report unless the status is [`Status::Same`]. A skipped comparison fails too.
@@ -65,7 +74,7 @@ impl Comparison {
     pub fn write_report(&self, path: impl AsRef<Path>) -> Result<()> {
         Ok(sameframe_formats::write_atomically(
             path.as_ref(),
-            sameframe_compare::report_page(&[&self.0]),
+            sameframe_compare::report_page(&[sameframe_compare::Section::Compared(&self.0)]),
         )?)
     }
 }

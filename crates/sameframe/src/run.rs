@@ -25,9 +25,9 @@ impl Run {
         self.0.ticks()
     }
 
-    /// A field as the last tick ended.
+    /// A field as the last tick ended, or one number of it such as `objects[3].x`.
     pub fn field(&self, name: &str) -> Result<Value> {
-        Ok(self.0.row()[self.0.scenario().field_named(name)?])
+        self.0.value_of(name)
     }
 
     /// The last tick's events.
@@ -45,10 +45,9 @@ impl Run {
         self.0.name_of(address)
     }
 
-    /// Who wrote a field's present value, and from what.
+    /// Who wrote the present value of a field, or of one number of it, and from what.
     pub fn why(&mut self, field: &str) -> Result<Explanation> {
-        let field = self.0.scenario().field_named(field)?;
-        Ok(Explanation(self.0.explain(field, None)))
+        self.0.explain_named(field, None).map(Explanation)
     }
 
     /// The oracle, to read, write, call or snapshot. Running it directly passes the scenario by.

@@ -1,10 +1,12 @@
 //! A scenario, and the comparisons that can be made by it.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use sameframe_compare::{GameSide, Lockstep, PortSide, Side, TraceSide};
+use sameframe_compare::{GameSide, Lockstep, Options, PortSide, Side, TraceSide};
 use sameframe_port::PipePort;
 use sameframe_scenario::Session;
+use sameframe_scenario::schema::Schema;
 
 use crate::{Comparison, Port, Result, Run, Settings};
 
@@ -45,7 +47,7 @@ impl Scenario {
 
     /// Compares the original with a port. With no game on this machine, the status is skipped.
     pub fn compare(&self, port: &mut dyn Port) -> Result<Comparison> {
-        self.against_game(|| PortSide::start(port, "the port", &self.0))
+        self.against_game(|schema| PortSide::start(port, "the port", &self.0, schema))
     }
 
     /// Compares the original with a program on the pipe protocol, started by the system's shell.
@@ -55,7 +57,7 @@ impl Scenario {
 
     /// Compares the original with a port's trace.
     pub fn compare_trace(&self, trace: impl AsRef<Path>) -> Result<Comparison> {
-        self.against_game(|| TraceSide::open(trace.as_ref(), &self.0, true))
+        self.against_game(|schema| TraceSide::port(trace.as_ref(), &self.0, schema))
     }
 
     /// Compares a port with a trace that `sameframe run --trace` recorded of the original. The game
@@ -65,13 +67,15 @@ impl Scenario {
         recording: impl AsRef<Path>,
         port: &mut dyn Port,
     ) -> Result<Comparison> {
-        let original = TraceSide::open(recording.as_ref(), &self.0, false)?;
-        self.play(original, PortSide::start(port, "the port", &self.0)?)
+        let original = TraceSide::original(recording.as_ref(), &self.0)?;
+        self.play(original, |schema| PortSide::start(port, "the port", &self.0, schema))
     }
 
-    fn against_game<S: Side>(&self, port: impl FnOnce() -> Result<S>) -> Result<Comparison> {
-        match Session::start(&self.0).and_then(|session| self.play(GameSide::new(session), port()?))
-        {
+    fn against_game<S: Side>(
+        &self,
+        port: impl FnOnce(&Arc<Schema>) -> Result<S>,
+    ) -> Result<Comparison> {
+        match Session::start(&self.0).and_then(|session| self.play(GameSide::new(session), port)) {
             Err(error) if error.is_skip() => Ok(Comparison(
                 sameframe_compare::Comparison::skipped(self.name(), error.to_string()),
             )),
@@ -79,8 +83,13 @@ impl Scenario {
         }
     }
 
-    fn play(&self, original: impl Side, port: impl Side) -> Result<Comparison> {
-        Lockstep::new(&self.0, Box::new(original), Box::new(port), true)?
+    fn play<S: Side>(
+        &self,
+        original: impl Side,
+        port: impl FnOnce(&Arc<Schema>) -> Result<S>,
+    ) -> Result<Comparison> {
+        let port = port(original.schema())?;
+        Lockstep::new(&self.0, Box::new(original), Box::new(port), Options::illustrated())?
             .run(|_| {})
             .map(Comparison)
     }

@@ -3,14 +3,18 @@
 use std::fmt::{self, Write};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::Number;
+use crate::stored::StoredType;
 
 /// Room for all of a PS2's memory.
 const MAX_BYTES: u32 = 32 << 20;
 const MAX_NUMBERS: usize = 1 << 20;
 
 /// Clones share their parts.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(into = "StoredType", try_from = "StoredType")]
 pub struct Type {
     form: Form,
     size: u32,

@@ -11,6 +11,7 @@ mod names;
 mod number;
 mod pattern;
 mod primitive;
+mod stored;
 mod value;
 
 pub use event::Event;

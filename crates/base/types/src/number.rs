@@ -3,6 +3,8 @@
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Primitive, Value};
 
 /// The values that generated calls give a number.
@@ -16,7 +18,8 @@ pub enum Domain {
     Kept,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default = "Number::undeclared")]
 pub struct Number {
     pub primitive: Primitive,
     /// False for a trace's column or a recorded result that nothing describes. Its primitive is
@@ -32,6 +35,7 @@ pub struct Number {
     pub turn: Option<i128>,
     pub hex: bool,
     pub names: Vec<(i128, String)>,
+    #[serde(skip)]
     pub domain: Domain,
 }
 

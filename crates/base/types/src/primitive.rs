@@ -1,9 +1,12 @@
 //! The integers and the float that a console's memory holds.
 
+use serde::{Deserialize, Serialize};
+
 use crate::Value;
 
 /// How bytes in memory make a number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Primitive {
     U8,
     I8,

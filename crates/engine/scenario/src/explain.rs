@@ -6,7 +6,7 @@ use sameframe_oracle::{Error, ErrorKind, Past, Tooling, Write, Writer};
 use sameframe_why::{Explanation, Inquiry, Names};
 
 use crate::field::Storage;
-use crate::{FieldWatch, Seen, Session};
+use crate::{Cell, FieldWatch, Seen, Session};
 
 impl Names for Session {
     fn name(&self, machine: &dyn Machine, at: Address) -> Option<String> {
@@ -21,28 +21,60 @@ impl Names for Session {
 impl Session {
     /// An observer to run under from the first tick, which makes explaining this field quick.
     pub fn watch_field(&self, field: usize) -> FieldWatch {
-        let is_fixed = self.script.plan.fields[field].fixed_address().is_some();
-        FieldWatch::new(self.field_bytes(field).filter(|_| is_fixed), self.runner.cycles())
+        let is_fixed = self.script.plan.storages[field].fixed_address().is_some();
+        self.watch_cell(self.cell(field, 0).as_ref().filter(|_| is_fixed))
     }
 
-    /// The address and length of the bytes that hold any of a field's bits.
-    fn field_bytes(&self, field: usize) -> Option<(Address, u32)> {
-        let number = &self.script.plan.fields[field].number;
-        let kept = number.kept_bytes(self.runner.console().is_big_endian());
-        Some((self.field_address(field)?.wrapping_add(kept.start), kept.len() as u32))
+    /// The same for a number that will stay where it is. With none, the observer is idle.
+    pub fn watch_cell(&self, cell: Option<&Cell>) -> FieldWatch {
+        let is_big_endian = self.runner.console().is_big_endian();
+        FieldWatch::new(cell.map(|cell| cell.bytes(is_big_endian)), self.runner.cycles())
     }
 
-    /// Who wrote a field's present value, and from what. `watched` is [`FieldWatch::seen`].
+    /// Who wrote the present value of a field that is one number, and from what. For a computed one,
+    /// that is the operand which was written last. `watched` is [`FieldWatch::seen`].
     pub fn explain(&mut self, field: usize, watched: Option<Seen>) -> Explanation {
-        let bound = &self.script.plan.fields[field];
-        if let Storage::Register(id) = bound.storage {
-            let bits = (8 * bound.number.primitive.width() as u8)
-                .min(self.runner.machine().isa().registers()[usize::from(id)].bits);
-            let (past, end) = (self.runner.past(), self.runner.cycles());
-            return Inquiry::new(past, self).register(RegisterPart::low(id, bits), end);
+        match self.script.plan.clone().storages[field] {
+            Storage::Register(id) => {
+                let width = self.schema().fields[field].shape.number(0).primitive.width();
+                let bits = (8 * width as u8)
+                    .min(self.runner.machine().isa().registers()[usize::from(id)].bits);
+                let (past, end) = (self.runner.past(), self.runner.cycles());
+                Inquiry::new(past, self).register(RegisterPart::low(id, bits), end)
+            }
+            Storage::Computed(ref value) => {
+                let mut past = self.runner.past();
+                let written = |&(at, length): &_| {
+                    past.last_write(at, length, past.span()).map(|write| write.moment)
+                };
+                let last = value.reads(self.context()).into_iter().max_by_key(written);
+                last.map(|(at, length)| self.explain_bytes(at, length, None)).unwrap_or_default()
+            }
+            _ => self
+                .cell(field, 0)
+                .map(|cell| self.explain_cell(&cell, watched))
+                .unwrap_or_default(),
         }
-        let Some((at, length)) = self.field_bytes(field) else { return Explanation::default() };
+    }
+
+    pub fn explain_cell(&mut self, cell: &Cell, watched: Option<Seen>) -> Explanation {
+        let (at, length) = cell.bytes(self.runner.console().is_big_endian());
         self.explain_bytes(at, length, watched)
+    }
+
+    /// The same for a field, or a part that is named like `objects[3].x`.
+    pub fn explain_named(
+        &mut self,
+        name: &str,
+        watched: Option<Seen>,
+    ) -> sameframe_oracle::Result<Explanation> {
+        Ok(match self.number_field(name) {
+            Some(field) => self.explain(field, watched),
+            None => self
+                .cell_named(name)?
+                .map(|cell| self.explain_cell(&cell, watched))
+                .unwrap_or_default(),
+        })
     }
 
     /// Who last wrote any of `length` bytes at `at`, and from what.

@@ -3,7 +3,9 @@
 //! Arithmetic is on 64-bit integers and wraps. An expression has no value when it goes through a
 //! null pointer, unmapped memory, an object that was not found or an overlay that is not resident.
 
+mod members;
 mod parse;
+mod path;
 mod scope;
 
 use std::sync::Arc;
@@ -11,9 +13,12 @@ use std::sync::Arc;
 use sameframe_machine::isa::RegisterId;
 use sameframe_machine::{Address, Emulator};
 use sameframe_oracle::{Oracle, Tooling};
-use sameframe_types::{Primitive, Value};
+use sameframe_types::{Number, Primitive, Value};
 
+pub use members::MemberRule;
 pub use parse::Formula;
+pub use path::Part;
+pub(crate) use path::Root;
 pub use scope::Scope;
 
 #[derive(Clone, Debug)]
@@ -33,6 +38,8 @@ pub enum Expr {
     Exists(Arc<Expr>),
     Binary(Operator, Arc<Expr>, Arc<Expr>),
     Search(Arc<Search>),
+    /// The record of a linked list that has this index.
+    Nth(Arc<Links>, Arc<Expr>),
     /// Has a value only while the overlay is resident.
     Resident(Arc<OverlayMark>, Arc<Expr>),
 }
@@ -59,13 +66,31 @@ pub enum Operator {
     Remainder,
 }
 
-/// The first record of an array or list for which a condition holds.
+/// Records that lead from one to the next.
 #[derive(Debug)]
-pub struct Search {
+pub struct Links {
     pub first: Expr,
     /// The record after `it`.
     pub next: Expr,
+    /// The most that there are.
     pub count: u32,
+}
+
+impl Links {
+    /// Their addresses. A circular list ends when it comes round.
+    pub fn walk<'a>(&'a self, context: Context<'a>) -> impl Iterator<Item = i64> + 'a {
+        let first = self.first.evaluate(context);
+        let next = move |&it: &i64| {
+            self.next.evaluate(Context { it, ..context }).filter(|&next| Some(next) != first)
+        };
+        std::iter::successors(first, next).take(self.count as usize)
+    }
+}
+
+/// The first record of an array or list for which a condition holds.
+#[derive(Debug)]
+pub struct Search {
+    pub records: Links,
     pub condition: Expr,
 }
 
@@ -146,6 +171,40 @@ impl Expr {
         }
     }
 
+    /// A number's value, from an expression of the word that holds it.
+    pub(crate) fn of_word(number: &Number, word: Self) -> Self {
+        let masked = match number.mask {
+            Some(mask) => {
+                let masked = Self::binary(Operator::BitAnd, word, Self::Constant(mask as i64));
+                Self::Cast(number.primitive, Arc::new(masked))
+            }
+            None => word,
+        };
+        let masked = match i64::from(number.kept_bits().leading_zeros()) {
+            unused if number.extends_sign => {
+                let at_top = Self::binary(Operator::ShiftLeft, masked, Self::Constant(unused));
+                Self::binary(Operator::ShiftRight, at_top, Self::Constant(unused))
+            }
+            _ => masked,
+        };
+        match number.shift {
+            0 => masked,
+            shift => Self::binary(Operator::ShiftRight, masked, Self::Constant(shift.into())),
+        }
+    }
+
+    /// The address and width of each number that it reads now, pointers apart.
+    pub(crate) fn reads(&self, context: Context) -> Vec<(Address, u32)> {
+        match self {
+            Self::Read(primitive, at) => {
+                at.address(context).map(|at| (at, primitive.width() as u32)).into_iter().collect()
+            }
+            Self::Cast(_, inner) | Self::Resident(_, inner) => inner.reads(context),
+            Self::Binary(_, left, right) => [left.reads(context), right.reads(context)].concat(),
+            _ => Vec::new(),
+        }
+    }
+
     #[inline]
     pub fn evaluate(&self, context: Context) -> Option<i64> {
         match self {
@@ -178,15 +237,12 @@ impl Expr {
             Self::Binary(operator, a, b) => {
                 operator.apply(a.evaluate(context)?, b.evaluate(context)?)
             }
-            Self::Search(search) => {
-                let mut it = search.first.evaluate(context)?;
-                for _ in 0..search.count {
-                    if search.condition.holds(Context { it, ..context }) {
-                        return Some(it);
-                    }
-                    it = search.next.evaluate(Context { it, ..context })?;
-                }
-                None
+            Self::Search(search) => search
+                .records
+                .walk(context)
+                .find(|&it| search.condition.holds(Context { it, ..context })),
+            Self::Nth(links, index) => {
+                links.walk(context).nth(index.evaluate(context)?.try_into().ok()?)
             }
             Self::Resident(mark, value) => {
                 mark.is_present(context.emulator).then(|| value.evaluate(context))?
@@ -239,7 +295,11 @@ impl Expr {
             | Self::Exists(a)
             | Self::Resident(_, a) => sum(&[a], 1),
             Self::Binary(_, a, b) => sum(&[a, b], 1),
-            Self::Search(s) => sum(&[&s.first, &s.next, &s.condition], s.count.into()),
+            Self::Search(search) => {
+                let Links { first, next, count } = &search.records;
+                sum(&[first, next, &search.condition], (*count).into())
+            }
+            Self::Nth(links, index) => sum(&[&links.first, &links.next, index], links.count.into()),
             _ => (1, 1),
         }
     }

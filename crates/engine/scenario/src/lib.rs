@@ -4,7 +4,9 @@
 //! A [`Session`] binds it to the game and its symbols, plays its start, and then goes a tick at a time.
 
 mod cache;
+mod changed_code;
 mod console;
+mod dead_stack;
 mod document;
 mod explain;
 pub mod expression;
@@ -15,7 +17,9 @@ mod original;
 mod plan;
 mod poke;
 mod runner;
+mod sampler;
 mod scenario;
+pub mod schema;
 mod script;
 mod session;
 mod settings;
@@ -28,14 +32,18 @@ mod tests;
 mod tick_ends;
 mod types;
 mod warnings;
+mod writes;
 
+pub use changed_code::ChangedCode;
 pub use document::{Located, Place};
 pub use field_watch::{FieldWatch, Seen};
 pub use input::InputSource;
 pub use original::Original;
 pub use plan::Spot;
 pub use runner::{Core, Runner};
+pub use sampler::Sampler;
 pub use scenario::Scenario;
-pub use session::{Advance, Checkpoint, Session};
+pub use session::{Advance, Cell, Checkpoint, Session};
 pub use settings::Settings;
 pub use types::Types;
+pub use writes::GameWrite;

@@ -6,8 +6,9 @@ use sameframe_machine::{Address, Emulator};
 use sameframe_oracle::{Call, Oracle, Result, Tooling};
 
 use crate::expression::{Context, Expr, Formula, Scope};
-use crate::field::Field;
+use crate::field::{Storage, bind_fields};
 use crate::poke::Poke;
+use crate::schema::Schema;
 use crate::spec::{CallSpec, SkipSpec, TickSpec};
 use crate::start::StartStep;
 use crate::stub::{Logged, Stub};
@@ -101,7 +102,9 @@ impl TickRule {
 
 pub(crate) struct Plan {
     pub scope: Scope,
-    pub fields: Vec<Field>,
+    pub schema: Arc<Schema>,
+    /// Where each field is.
+    pub storages: Vec<Storage>,
     pub tick: TickRule,
     /// The VSyncs to wait for the end of one tick.
     pub tick_timeout: u64,
@@ -115,18 +118,19 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub fn bind(scenario: &Scenario, original: Arc<Original>) -> Result<Self> {
+    pub fn bind(
+        scenario: &Scenario,
+        original: Arc<Original>,
+        emulator: &dyn Emulator,
+    ) -> Result<Self> {
         let spec = scenario.spec();
         // Ten emulated minutes. A machine with no video never idles, so there it is ten seconds.
         let timeout = if original.console().description().has_video { 36_000 } else { 600 };
-        let mut scope = Scope::new(original, &scenario.parameters());
+        let mut scope = Scope::new(Some(original), &scenario.parameters());
         for (name, object) in &spec.objects {
             scope.add_object(name, object)?;
         }
-        let fields = bind_all(&spec.fields, &scope, Field::bind)?;
-        for (field, declared) in fields.iter().zip(spec.fields.iter()) {
-            scope.add_field(&declared.name, field.expression());
-        }
+        let (schema, storages) = bind_fields(scenario, &mut scope, emulator)?;
         Ok(Self {
             tick: TickRule::bind(&spec.tick, &scope)?,
             tick_timeout: spec.tick_within.unwrap_or(timeout),
@@ -138,28 +142,10 @@ impl Plan {
             })?,
             stop: scope.optional_value(&spec.stop)?,
             skips: bind_all(&spec.skips, &scope, |skip: &SkipSpec, scope| scope.value(&skip.when))?,
-            fields,
+            schema: Arc::new(schema),
+            storages,
             scope,
         })
-    }
-
-    /// A fixed address with no memory is a mistake, and not a field that is absent for now.
-    pub fn check_fields(&self, emulator: &dyn Emulator, scenario: &Scenario) -> Result<()> {
-        let regions = emulator.regions();
-        let is_unmapped =
-            |&at: &Address| !regions.iter().any(|region| region.contains(emulator.canonical(at)));
-        for (field, spec) in self.fields.iter().zip(scenario.fields().iter()) {
-            if let Some(at) = field.fixed_address().filter(is_unmapped) {
-                let known: Vec<_> =
-                    regions.iter().map(|r| format!("{} at {:#x}", r.name, r.start)).collect();
-                return Err(spec.place.error(format_args!(
-                    "`{}` is at {at:#x}, where there is no memory; there is {}",
-                    spec.name,
-                    known.join(", ")
-                )));
-            }
-        }
-        Ok(())
     }
 }
 

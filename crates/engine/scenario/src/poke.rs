@@ -7,8 +7,8 @@ use sameframe_machine::{Emulator, RegionKind};
 use sameframe_oracle::{Result, Tooling};
 use sameframe_types::Primitive;
 
-use crate::expression::{Context, Expr, Scope};
-use crate::spec::{ActionSpec, PokeSpec, TriggerSpec, WriteSpec};
+use crate::expression::{Context, Expr, Part, Scope};
+use crate::spec::{ActionSpec, NOT_POKABLE, PokeSpec, TriggerSpec, WriteSpec};
 use crate::{Place, Runner, Spot};
 
 #[derive(Clone, Debug)]
@@ -35,6 +35,12 @@ impl Write {
                 primitive: *primitive,
                 value: scope.value(value)?,
             },
+            ActionSpec::Part { part, value } => {
+                let Part { at, ty } = scope.part(part)?;
+                let number = ty.as_number().filter(|number| !number.is_partial());
+                let primitive = number.ok_or_else(|| spec.place.error(NOT_POKABLE))?.primitive;
+                Action::Number { at, primitive, value: scope.value(value)? }
+            }
             ActionSpec::Bytes { at, bytes } => {
                 Action::Bytes { at: scope.address(at)?, bytes: bytes.clone() }
             }

@@ -35,6 +35,11 @@ pub trait Runner: Sized {
 
     fn picture(&mut self) -> Option<Picture>;
 
+    /// Draws every frame, as a run must if it takes the picture on every tick.
+    fn draw_always(&mut self);
+
+    fn device_memory(&mut self, name: &str) -> Option<Vec<u8>>;
+
     fn state_hash(&mut self) -> u64;
 
     fn take_notices(&mut self) -> Vec<Notice>;
@@ -81,6 +86,14 @@ impl Runner for Oracle {
 
     fn picture(&mut self) -> Option<Picture> {
         self.picture()
+    }
+
+    fn draw_always(&mut self) {
+        self.set_drawing(true);
+    }
+
+    fn device_memory(&mut self, name: &str) -> Option<Vec<u8>> {
+        Tooling::device_memory(self, name)
     }
 
     fn state_hash(&mut self) -> u64 {
@@ -145,6 +158,14 @@ impl Runner for Core {
 
     fn picture(&mut self) -> Option<Picture> {
         self.0.picture()
+    }
+
+    fn draw_always(&mut self) {
+        self.0.set_drawing(true);
+    }
+
+    fn device_memory(&mut self, name: &str) -> Option<Vec<u8>> {
+        self.0.device_memory(name)
     }
 
     fn state_hash(&mut self) -> u64 {

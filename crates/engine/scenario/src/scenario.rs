@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use sameframe_formats::{PadScript, text};
+use sameframe_formats::{PadScript, declare_input, text};
 use sameframe_oracle::{Error, Result};
 
 use crate::document::{Node, Place};
+use crate::schema::{Layout, Shape};
 use crate::spec::{FieldSpec, Fields, KEYS, Spec, TickSpec};
 use crate::sweep::{Parameters, Sweep, versions};
 use crate::{InputSource, Settings};
@@ -49,8 +50,14 @@ impl Scenario {
 
     /// Reads a target as one scenario for each of its versions and parameter values.
     pub fn load_all(target: &Path, settings: &Settings) -> Result<Vec<Self>> {
+        let Settings { input, game, symbols, state, bios, .. } = settings;
+        let given = [input, game, state, bios].into_iter().flatten().chain(symbols);
+        all_declared(given.map(PathBuf::as_path).chain([target]))?;
         match scenario_text(target)? {
-            Some(text) => Self::parse_all(target, &text, settings),
+            Some(text) => {
+                declare_named_files(target, &text)?;
+                Self::parse_all(target, &text, settings)
+            }
             None => {
                 Ok(vec![Self::plain(Spec::read(&Node::of_game(target))?, settings, Source::Game)])
             }
@@ -86,9 +93,12 @@ impl Scenario {
         trace: &Path,
         columns: &[&str],
         has_events: bool,
+        layout: &Layout,
         settings: &Settings,
     ) -> Result<Self> {
-        let fields = columns.iter().map(|name| FieldSpec::of_column(name, Place::whole(trace)));
+        let fields = columns.iter().map(|&name| {
+            FieldSpec::of_column(name, Shape::holds(layout.fields.get(name)), Place::whole(trace))
+        });
         let spec =
             Spec { fields: Fields::new(fields.collect()), ..Spec::read(&Node::of_game(trace))? };
         Ok(Self::plain(spec, settings, Source::Trace { has_events }))
@@ -157,14 +167,6 @@ impl Scenario {
         self.settings.state.as_deref().or(self.spec.state.as_deref())
     }
 
-    /// Every file that it names.
-    pub fn files(&self) -> Vec<PathBuf> {
-        let Settings { input, game, symbols, state, bios, .. } = &*self.settings;
-        let given =
-            [input, game, state, bios, &self.other_game].into_iter().flatten().chain(symbols);
-        given.chain(&self.spec.files).cloned().chain([self.spec.file.to_path_buf()]).collect()
-    }
-
     pub fn parameters(&self) -> Vec<(String, i64)> {
         self.parameters.values().map(|(name, value)| (name.into(), value)).collect()
     }
@@ -202,6 +204,20 @@ impl Scenario {
         let script = path.map(PadScript::open).transpose()?.unwrap_or_default();
         Ok(InputSource::new(script, self.spec.latency))
     }
+}
+
+/// Protects any file whose name is in quotes in a scenario, even if that fails before it is opened.
+fn declare_named_files(scenario: &Path, text: &str) -> Result<()> {
+    let folder = scenario.parent().unwrap_or(Path::new(""));
+    let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+    let quoted = lines.flat_map(|line| line.split(['"', '\'']).skip(1).step_by(2));
+    all_declared(quoted.map(|name| folder.join(name.replace('\\', "/"))))
+}
+
+/// A file that clashes with an output does not keep the others from being protected.
+fn all_declared(paths: impl Iterator<Item = impl AsRef<Path>>) -> Result<()> {
+    let results: Vec<_> = paths.map(|path| declare_input(path.as_ref())).collect();
+    Ok(results.into_iter().collect::<Result<(), _>>()?)
 }
 
 fn check_size(root: &Node) -> Result<()> {

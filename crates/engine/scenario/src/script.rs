@@ -15,6 +15,7 @@ use crate::Runner;
 use crate::expression::Context;
 use crate::plan::{Arrival, Plan, TickRule};
 use crate::poke::Trigger;
+use crate::schema::Shape;
 
 /// Far more than any game makes; an event on a wait loop would otherwise fill memory.
 const MAX_EVENTS_PER_TICK: usize = 100_000;
@@ -204,7 +205,11 @@ impl Script {
     pub fn sample(&mut self, runner: &impl Runner) {
         let context = runner.context(self.tick);
         self.row.clear();
-        self.row.extend(self.plan.fields.iter().map(|field| field.sample(context)));
+        let fields = self.plan.schema.fields.iter().zip(&self.plan.storages);
+        self.row.extend(fields.map(|(field, storage)| match &field.shape {
+            Shape::Number(number) => storage.sample(number, context),
+            _ => Value::Absent,
+        }));
     }
 
     fn stop_at_ends(&mut self, oracle: &mut Oracle, at: Address) {

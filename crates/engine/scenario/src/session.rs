@@ -1,6 +1,7 @@
 //! An original, running by a scenario a tick at a time.
 
 mod launch;
+mod parts;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,7 +10,9 @@ use sameframe_machine::{Address, Moment, Pads};
 use sameframe_oracle::{Error, Observer, Oracle, Outcome, Result, Snapshot, Tooling};
 use sameframe_types::{Event, Value};
 
+pub use self::parts::Cell;
 use crate::expression::{Context, Scope};
+use crate::schema::Schema;
 use crate::script::Script;
 use crate::stub::{Logged, Stub};
 use crate::tick_ends::TickEnds;
@@ -57,6 +60,10 @@ impl<R: Runner> Session<R> {
         &self.original
     }
 
+    pub fn schema(&self) -> &Arc<Schema> {
+        &self.script.plan.schema
+    }
+
     /// The names that the scenario's expressions can use.
     pub fn scope(&self) -> &Scope {
         &self.script.plan.scope
@@ -92,12 +99,6 @@ impl<R: Runner> Session<R> {
             .ok_or_else(|| Error::bad_input(format!("`{expression}` has no value now")))
     }
 
-    /// Where a field lies now, if it is in memory and exists.
-    pub fn field_address(&self, field: usize) -> Option<Address> {
-        let at = self.script.plan.fields[field].address(self.context())?;
-        Some(self.context().emulator.canonical(at))
-    }
-
     /// Why the scenario, or else the named function, is not to be run on this game.
     pub fn skip_reason(&self, function: Option<&str>) -> Option<String> {
         let mut skips = self.scenario.spec().skips.iter().zip(&self.script.plan.skips);
@@ -126,7 +127,7 @@ impl<R: Runner> Session<R> {
         self.scenario.planned_ticks(&self.input)
     }
 
-    /// The fields as the last tick ended.
+    /// The fields that are one number, as the last tick ended. The others are absent here.
     pub fn row(&self) -> &[Value] {
         &self.script.row
     }

@@ -24,6 +24,10 @@ pub struct Settings {
     pub version: Option<String>,
     /// Values for `[parameters]`. Several make a sweep.
     pub parameters: Vec<(String, Vec<i64>)>,
+    /// Patterns of fields and of their parts to leave out, such as `objects[*].render`.
+    pub ignore: Vec<String>,
+    /// If there are any, the patterns of all that is compared.
+    pub only: Vec<String>,
     /// Uses the plain interpreter: no recompiling, idle skipping or cached start.
     pub plain: bool,
     /// Plays the start again, even if its state is cached.

@@ -21,15 +21,16 @@ use std::sync::Arc;
 
 use sameframe_formats::Radix;
 use sameframe_oracle::Result;
-use sameframe_types::Accepted;
+use sameframe_types::{Accepted, Pattern};
 
 pub use console::ConsoleSpec;
+pub(crate) use field::{BlockSpec, Holds, Source, TypedSpec};
 pub use field::{FieldSpec, Fields, Location};
 pub use function::{CaseSpec, FunctionSpec, ItemSpec, Literal};
 pub(crate) use game::{GameSpec, MarkSource, OverlaySpec, SymbolFile};
 pub use lint::AcceptedFinding;
 pub(crate) use object::{ObjectSpec, SearchSpec, Stepping};
-pub(crate) use poke::{ActionSpec, PokeSpec, TriggerSpec, WriteSpec};
+pub(crate) use poke::{ActionSpec, NOT_POKABLE, PokeSpec, TriggerSpec, WriteSpec};
 pub(crate) use start::StartStepSpec;
 pub use stub::StubSpec;
 pub(crate) use stub::{Arguments, Callers, LoggedSpec};
@@ -37,7 +38,7 @@ pub(crate) use tick::{CallSpec, TickSpec};
 pub use types::TypeSpec;
 pub(crate) use types::{DomainSpec, StructSpec};
 
-use crate::document::{Content, Node};
+use crate::document::{Content, Located, Node};
 use crate::expression::Formula;
 
 pub(crate) const KEYS: &[&str] = &[
@@ -48,6 +49,8 @@ pub(crate) const KEYS: &[&str] = &[
     "tick",
     "ticks",
     "align",
+    "strict",
+    "ignore",
     "fields",
     "objects",
     "events",
@@ -96,12 +99,13 @@ pub struct Spec {
     pub(crate) stubs: Vec<StubSpec>,
     /// The fields by which a trace's rows are matched.
     pub align: Vec<usize>,
-    pub accepted: Vec<Accepted>,
+    /// Anything that was asked for and not compared is an error.
+    pub is_strict: bool,
+    pub(crate) ignored: Vec<Located<Pattern>>,
+    pub accepted: Vec<Located<Accepted>>,
     pub trace_radix: Radix,
     pub functions: Vec<FunctionSpec>,
     pub accepted_findings: Vec<AcceptedFinding>,
-    /// Every file that it names.
-    pub(crate) files: Vec<PathBuf>,
 }
 
 /// A reason not to run a scenario, or some of its functions, on one version of a game.
@@ -136,11 +140,12 @@ impl Spec {
             structs: root.each_entry("structs", StructSpec::read)?,
             events: root.each_entry("events", LoggedSpec::read_event)?,
             stubs: root.each_entry("stubs", StubSpec::read)?,
-            align: root.each("align", |name| fields.named_by(name))?,
+            align: root.each("align", |name| aligned_field(name, &fields))?,
+            is_strict: root.optional("strict", Node::flag)?.unwrap_or(false),
+            ignored: root.each("ignore", |pattern| fields.pattern(pattern))?,
             accepted: accept::read_all(root.list("accept"), &fields, &mut functions)?,
             trace_radix: root.optional("trace_radix", radix)?.unwrap_or_default(),
             accepted_findings: root.optional("lint", lint::read)?.unwrap_or_default(),
-            files: named_files(root),
             functions,
             pokes,
             fields,
@@ -163,21 +168,20 @@ impl SkipSpec {
     }
 }
 
+fn aligned_field(name: &Node, fields: &Fields) -> Result<usize> {
+    let field = fields.named_by(name)?;
+    match fields[field].number() {
+        Some(_) => Ok(field),
+        None => {
+            Err(name.error("`align` takes fields that are one number, with a `type` such as u16"))
+        }
+    }
+}
+
 fn radix(node: &Node) -> Result<Radix> {
     match node.content {
         Content::Integer(10) => Ok(Radix::Decimal),
         Content::Integer(16) => Ok(Radix::Hexadecimal),
         _ => Err(node.error("`trace_radix` must be 10 or 16")),
-    }
-}
-
-/// Any text that is a file's name counts, so that a new key cannot be forgotten here.
-fn named_files(node: &Node) -> Vec<PathBuf> {
-    match &node.content {
-        Content::List(inner) | Content::Table(inner) => {
-            inner.iter().flat_map(named_files).collect()
-        }
-        Content::Text(_) => node.path().into_iter().filter(|path| path.is_file()).collect(),
-        Content::Integer(_) | Content::Float(_) | Content::Flag(_) => Vec::new(),
     }
 }

@@ -9,7 +9,9 @@ use std::fmt::Display;
 use std::path::PathBuf;
 
 use sameframe::{Port, Result, Settings};
-use sameframe_compare::{Comparison, GameSide, Lockstep, PortSide, report_page};
+use sameframe_compare::{
+    Comparison, GameSide, Lockstep, Options, PortSide, Section, Side, report_page,
+};
 use sameframe_formats::write_atomically;
 use sameframe_scenario::{Scenario, Session};
 use serde::Serialize;
@@ -84,14 +86,15 @@ impl Stage<'_> {
     ) -> Result<()> {
         let scenario = Scenario::load(&self.folder.join(scenario), &Settings::default())?;
         let original = Box::new(GameSide::new(Session::start(&scenario)?));
-        let port = Box::new(PortSide::start(port, name, &scenario)?);
-        let comparison = Lockstep::new(&scenario, original, port, true)?.run(|_| {})?;
+        let port = Box::new(PortSide::start(port, name, &scenario, original.schema())?);
+        let comparison =
+            Lockstep::new(&scenario, original, port, Options::illustrated())?.run(|_| {})?;
         self.record(
             name,
             is_expected(&comparison),
             &comparison,
             json!(comparison),
-            Some(report_page(&[&comparison])),
+            Some(report_page(&[Section::Compared(&comparison)])),
         )
     }
 }

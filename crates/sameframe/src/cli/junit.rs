@@ -30,6 +30,10 @@ fn test_case(verdict: &Verdict, time: Duration) -> TestCase {
     status.set_message(xml_text(&verdict.summary)).set_description(xml_text(&verdict.details));
     let mut case = TestCase::new(xml_text(&verdict.name), status);
     case.set_classname("sameframe").set_time(time);
+    // A case that passed has no message, and what it covered must still be seen.
+    if verdict.exit == Exit::Done {
+        case.set_system_out(xml_text(&verdict.details));
+    }
     case
 }
 
@@ -50,8 +54,14 @@ mod tests {
 
     fn report_of(exit: Exit, text: &str) -> String {
         let text = || text.to_owned();
-        let verdict =
-            Verdict { name: text(), exit, is_excused: false, summary: text(), details: text() };
+        let verdict = Verdict {
+            name: text(),
+            exit,
+            is_excused: false,
+            is_partial: false,
+            summary: text(),
+            details: text(),
+        };
         report(&[(verdict, Duration::from_millis(1500))]).unwrap()
     }
 

@@ -34,5 +34,5 @@ fn main() -> ExitCode {
     sameframe_formats::protect_inputs();
     let output = Output::new(cli.json);
     let exit = cli.command.run(&output).unwrap_or_else(|error| output.error(None, &error));
-    ExitCode::from(exit as u8)
+    ExitCode::from(output.finish(exit) as u8)
 }

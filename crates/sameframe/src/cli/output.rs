@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::Write;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
@@ -45,11 +46,13 @@ impl From<Status> for Exit {
 pub struct Output {
     pub json: bool,
     bars: MultiProgress,
+    /// Why a result could not be printed, if one could not.
+    failure: OnceLock<std::io::Error>,
 }
 
 impl Output {
     pub fn new(json: bool) -> Self {
-        Self { json, bars: MultiProgress::new() }
+        Self { json, bars: MultiProgress::new(), failure: OnceLock::new() }
     }
 
     /// Prints a command's result in the form asked for.
@@ -108,7 +111,19 @@ impl Output {
     }
 
     fn print(&self, text: impl Display) {
-        self.bars.suspend(|| _ = writeln!(std::io::stdout(), "{text}"));
+        let printed = self.bars.suspend(|| writeln!(std::io::stdout(), "{text}"));
+        if let Some(error) =
+            printed.err().filter(|error| error.kind() != std::io::ErrorKind::BrokenPipe)
+        {
+            _ = self.failure.set(error);
+        }
+    }
+
+    /// The status to end with: a command whose result was lost has failed.
+    pub fn finish(&self, exit: Exit) -> Exit {
+        let Some(error) = self.failure.get() else { return exit };
+        _ = writeln!(std::io::stderr(), "error: standard output cannot be written: {error}");
+        Exit::Failed
     }
 }
 

@@ -23,7 +23,7 @@ pub struct Suite {
     shard: Option<(usize, usize)>,
     /// Write the results as JUnit XML
     #[arg(long, value_name = "OUT.xml")]
-    junit: Option<PathBuf>,
+    pub junit: Option<PathBuf>,
 }
 
 fn shard(text: &str) -> Result<(usize, usize), String> {
@@ -41,6 +41,8 @@ pub struct Verdict {
     pub exit: Exit,
     /// The scenario itself says to skip it, so it does not spoil a suite that checked others.
     pub is_excused: bool,
+    /// It passed, though not all that was asked for was compared.
+    pub is_partial: bool,
     /// One line.
     pub summary: String,
     pub details: String,
@@ -51,7 +53,14 @@ impl Verdict {
     pub fn of_error(name: String, error: &sameframe::Error, output: &Output) -> Self {
         let (exit, details) = (output.error(Some(&name), error), error.to_string());
         let summary = details.lines().next().unwrap_or_default().into();
-        Self { name, exit, is_excused: error.kind() == ErrorKind::Skipped, summary, details }
+        Self {
+            name,
+            exit,
+            is_excused: error.kind() == ErrorKind::Skipped,
+            is_partial: false,
+            summary,
+            details,
+        }
     }
 
     fn word(&self) -> &'static str {
@@ -66,12 +75,12 @@ impl Verdict {
 
 impl Suite {
     /// Does `work` on this shard's jobs in parallel, and shows `report` each outcome in the jobs' order.
-    pub fn run<J: Sync, T: Send>(
+    pub fn run<'a, J: Sync, T: Send>(
         &self,
-        jobs: &[J],
+        jobs: &'a [J],
         output: &Output,
         work: impl Fn(&J) -> T + Sync,
-        mut report: impl FnMut(&J, T) -> Verdict,
+        mut report: impl FnMut(&'a J, T) -> Verdict,
     ) -> Result<Exit> {
         let (index, count) = self.shard.unwrap_or((1, 1));
         let jobs: Vec<_> = jobs.iter().skip(index - 1).step_by(count).collect();
@@ -129,5 +138,12 @@ fn table(verdicts: &[(Verdict, Duration)]) -> String {
     let [passed, failed, errors, skipped] =
         [Exit::Done, Exit::Differs, Exit::Failed, Exit::NothingChecked]
             .map(|exit| count(verdicts, exit));
-    text + &format!("In all: {passed} passed, {} failed, {skipped} skipped.", failed + errors)
+    let partial = match verdicts.iter().filter(|(verdict, _)| verdict.is_partial).count() {
+        0 => String::new(),
+        count => format!(" ({count} only in part)"),
+    };
+    text + &format!(
+        "In all: {passed} passed{partial}, {} failed, {skipped} skipped.",
+        failed + errors
+    )
 }

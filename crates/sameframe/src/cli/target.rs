@@ -1,11 +1,14 @@
 //! The options that every command with a scenario or a port shares.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-use sameframe::{Error, Port, Result, Settings};
+use sameframe::{Port, Result, Settings};
 use sameframe_compare::{PortSide, Side};
+use sameframe_formats::{declare_input, declare_outputs, remove_stale_report};
 use sameframe_port::PipePort;
+use sameframe_scenario::schema::Schema;
 use sameframe_scenario::{Scenario, Session};
 
 /// Overrides of what a scenario says.
@@ -104,12 +107,18 @@ pub struct Timeout {
 
 impl Timeout {
     /// Starts a port, and greets it for this scenario.
-    pub fn port_side(&self, command_line: &str, scenario: &Scenario) -> Result<Box<dyn Side>> {
+    pub fn port_side(
+        &self,
+        command_line: &str,
+        scenario: &Scenario,
+        schema: &Arc<Schema>,
+    ) -> Result<Box<dyn Side>> {
         let port: Box<dyn Port> = Box::new(self.spawn(command_line)?);
-        Ok(Box::new(PortSide::start(port, command_line, scenario)?))
+        Ok(Box::new(PortSide::start(port, command_line, scenario, schema)?))
     }
 
     pub fn spawn(&self, command_line: &str) -> Result<PipePort> {
+        declare_port(command_line)?;
         PipePort::spawn(command_line, self.timeout.unwrap_or(PipePort::DEFAULT_TIMEOUT))
     }
 }
@@ -121,21 +130,16 @@ fn seconds(text: &str) -> Result<Duration, String> {
         .ok_or_else(|| "give a number of seconds, above 0 and up to 1000000".into())
 }
 
-/// Refuses to write over one of a run's own inputs.
-pub fn check_output(output: &Path, inputs: &[impl AsRef<Path>]) -> Result<()> {
-    match output.canonicalize() {
-        Ok(real)
-            if inputs
-                .iter()
-                .any(|input| input.as_ref().canonicalize().is_ok_and(|input| input == real)) =>
-        {
-            Err(Error::bad_input(format!(
-                "{} is an input of this run; choose another name for the output",
-                output.display()
-            )))
-        }
-        _ => Ok(()),
-    }
+/// Names a command's reports before its work starts, and removes an earlier run's.
+pub fn declare_reports<'a>(paths: impl IntoIterator<Item = &'a PathBuf> + Clone) -> Result<()> {
+    paths.clone().into_iter().try_for_each(|path| remove_stale_report(path))?;
+    Ok(declare_outputs(paths)?)
+}
+
+/// Protects the files that a port's command line names, such as its program.
+pub fn declare_port(command_line: &str) -> Result<()> {
+    let mut words = command_line.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
+    Ok(words.try_for_each(|word| declare_input(Path::new(word)))?)
 }
 
 pub fn create_folder(folder: &Path) -> Result<()> {

@@ -12,6 +12,7 @@ mod library;
 mod limits;
 mod lint;
 mod old_states;
+mod outputs;
 mod pipe;
 mod play;
 mod playroom;

@@ -55,11 +55,9 @@ pub fn tests() -> Vec<Trial> {
                 "{page:.2000}"
             );
             assert!(page.contains("src=\"data:image/png;base64,") && page.contains("bset d6"));
-            let fields = tube::SCENARIO.matches("type =").count();
-            assert_eq!(
-                (page.matches("<svg").count(), page.matches("class=\"mark\"").count()),
-                (fields, fields)
-            );
+            let plots = page.matches("<svg").count();
+            assert!(plots > 0 && plots == page.matches("differs from tick").count());
+            assert!(page.split_once("The same on every tick").unwrap().1.contains("level_frame"));
         },
     )]
 }

@@ -69,6 +69,7 @@ impl Checker<'_> {
             let examiner = signature.as_ref().map(Examiner::of).unwrap_or_default();
             tallies.push(Tally {
                 examiner,
+                has_outcomes: false,
                 report: FunctionReport { reason, ..FunctionReport::named(name) },
             });
             signatures.push(signature);
@@ -92,10 +93,12 @@ impl Checker<'_> {
     }
 
     fn check_function(&mut self, signature: &Signature, tally: Tally) -> Result<FunctionReport> {
-        let Tally { examiner, report } = tally;
+        let Tally { examiner, report, has_outcomes } = tally;
         if signature.result.is_none() && signature.event_names().next().is_none() {
+            // Recorded calls stand if they have a result, whatever the declaration says.
             let reason = Some("it has no result, output or stub, so nothing could differ".into());
-            return Ok(FunctionReport { name: report.name, reason, ..Default::default() });
+            let skipped = FunctionReport { reason, ..FunctionReport::named(&report.name) };
+            return Ok(if has_outcomes || report.failed > 0 { report } else { skipped });
         }
         if report.cases + signature.cases.len() as u64 + self.generation.cases == 0 {
             return Ok(FunctionReport {

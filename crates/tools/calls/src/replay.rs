@@ -14,6 +14,8 @@ use crate::{FunctionReport, read_cases};
 pub(crate) struct Tally {
     pub examiner: Examiner,
     pub report: FunctionReport,
+    /// Whether any recorded call had a result or events, which a port could get wrong.
+    pub has_outcomes: bool,
 }
 
 /// `wanted` picks functions by name. Their reports come in the order of their first calls.
@@ -51,7 +53,8 @@ pub(crate) fn replay_into(
                 tallies.push(Tally { report: FunctionReport::named(name), ..Tally::default() });
                 tallies.len() - 1
             });
-            let Tally { examiner, report } = &mut tallies[position];
+            let Tally { examiner, report, has_outcomes } = &mut tallies[position];
+            *has_outcomes |= case.has_events || !case.reply.result.is_null();
             let events = if case.has_events { Events::All } else { Events::None };
             let failure = examiner.ask(port, &case.call, &case.reply, events);
             report

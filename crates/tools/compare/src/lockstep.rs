@@ -1,107 +1,162 @@
 //! Playing two sides on one input, a tick at a time.
 
+mod outcome;
+mod terms;
+
+use std::ops::Range;
+
 use sameframe_machine::{Pads, Picture};
-use sameframe_oracle::{Error, ErrorKind, Result};
+use sameframe_oracle::{Error, ErrorKind, Result, Tooling};
 use sameframe_port::Input;
+use sameframe_scenario::schema::{Sample, Schema};
 use sameframe_scenario::{InputSource, Scenario, Session};
-use sameframe_why::Hex;
+use sameframe_types::Event;
 
-use crate::findings::{Culprit, Findings};
-use crate::plot::Plots;
-use crate::{Answer, Comparison, Difference, Row, Side, Status};
+use self::terms::Terms;
+use crate::account::{Account, Activity, Gap, Matching};
+use crate::causes::Causes;
+use crate::diagnosis::Scene;
+use crate::findings::{Findings, Fresh};
+use crate::history::History;
+use crate::scan::{Mismatch, Scanner};
+use crate::self_test::SelfTest;
+use crate::{Answer, Comparison, Difference, Row, Side, intake};
 
-/// With no `ticks`, how long an aligned trace may go without a match before the run ends.
+/// With no `ticks`, how long a trace may go without a match before the run ends.
 const MAX_GAP: u64 = 36_000;
+
+/// How much a comparison finds out, beyond its verdict.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// Asks both sides who wrote what differs.
+    pub explains: bool,
+    /// Tells independent differences from followers, for which a second original is run.
+    pub separates: bool,
+    /// Keeps what an HTML report needs.
+    pub illustrates: bool,
+    pub self_test: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { explains: true, separates: true, illustrates: false, self_test: false }
+    }
+}
+
+impl Options {
+    pub fn illustrated() -> Self {
+        Self { illustrates: true, ..Self::default() }
+    }
+}
 
 /// It owns both sides. They borrow only if the port is a value that the caller keeps.
 pub struct Lockstep<'a> {
     scenario: Scenario,
+    options: Options,
+    terms: Terms,
     input: InputSource,
-    original: Box<dyn Side + 'a>,
-    port: Box<dyn Side + 'a>,
+    /// The original, and the port.
+    sides: [Box<dyn Side + 'a>; 2],
     rows: [Row; 2],
-    findings: Findings,
     tick: u64,
-    unmatched: u64,
-    gap: u64,
-    not_compared: Vec<String>,
-    compares_something: bool,
-    plots: Option<Plots>,
+    account: Account,
+    matching: Matching,
+    activity: Activity,
+    scanner: Scanner,
+    findings: Findings,
+    history: History,
+    causes: Causes,
+    self_test: Option<SelfTest>,
     picture: Option<Picture>,
-    warnings: Vec<String>,
 }
 
 impl<'a> Lockstep<'a> {
-    /// With `illustrated`, it also keeps what an HTML report needs.
     pub fn new(
         scenario: &Scenario,
         mut original: Box<dyn Side + 'a>,
         port: Box<dyn Side + 'a>,
-        illustrated: bool,
+        options: Options,
     ) -> Result<Self> {
         let input = original
             .session()
             .map_or_else(|| scenario.input(), |session| Ok(session.input().clone()))?;
-        let fields = scenario.fields();
-        let (compared, missing): (Vec<_>, Vec<_>) = (0..fields.len())
-            .partition(|&field| port.has_field(field) && original.has_field(field));
-        let compares_events = scenario.has_events() && port.has_events() && original.has_events();
-        let mut not_compared: Vec<_> =
-            missing.iter().map(|&field| fields[field].name.clone()).collect();
-        not_compared.extend((scenario.has_events() && !compares_events).then(|| "events".into()));
-        // The fields that rows are matched by cannot differ.
-        let is_aligned =
-            |field: &usize| port.rows_left().is_some() && scenario.spec().align.contains(field);
+        let sides = [original, port];
+        let (terms, account) = Terms::agree(scenario, &input, &sides);
+        let scanner = Scanner::new(terms.schema.clone());
+        let events = scenario.has_events().then_some(terms.event_names.is_some());
         Ok(Self {
-            compares_something: compares_events || !compared.iter().all(is_aligned),
-            plots: illustrated.then(|| Plots::new(&compared)),
-            findings: Findings::new(scenario, compared, compares_events),
             scenario: scenario.clone(),
+            options,
             input,
-            original,
-            port,
             rows: Default::default(),
             tick: 0,
-            unmatched: 0,
-            gap: 0,
-            not_compared,
+            account,
+            matching: Matching::default(),
+            activity: Activity::new(&terms.schema, &scanner.compared),
+            findings: Findings::new(scenario, terms.schema.clone()),
+            history: History::new(&scanner, options.illustrates),
+            causes: Causes::default(),
+            self_test: options
+                .self_test
+                .then(|| SelfTest::new(sides[0].schema(), &scanner, &terms.aligned, events)),
             picture: None,
-            warnings: Vec::new(),
+            scanner,
+            sides,
+            terms,
         })
     }
 
-    /// How many ticks the run will take, if that is known.
+    /// How many ticks the run should take, if that is known.
     pub fn length(&self) -> Option<u64> {
-        if self.is_bounded_by_a_trace() {
-            self.scenario.ticks()
-        } else {
-            self.scenario.planned_ticks(&self.input)
-        }
-    }
-
-    fn is_bounded_by_a_trace(&self) -> bool {
-        self.port.rows_left().is_some() || self.original.rows_left().is_some()
+        self.account.ticks_asked
     }
 
     /// Plays to the end, telling `progress` of each tick.
     pub fn run(mut self, mut progress: impl FnMut(u64)) -> Result<Comparison> {
-        let length = self.length();
-        if length.is_none() && !self.is_bounded_by_a_trace() {
+        if self.length().is_none() && self.sides.iter().all(|side| side.trace().is_none()) {
             let cause = "say how long to run: set `ticks`, or give a pad script as `input`";
             return Err(Error::bad_input(cause).context(self.scenario.name()));
         }
-        while self.compares_something
-            && length.map_or(self.gap < MAX_GAP, |length| self.tick < length)
-            && self.step()?
-        {
+        while self.account.can_differ && !self.is_over() {
+            self.foresee();
+            if !self.step()? {
+                break;
+            }
             progress(self.tick);
         }
-        Ok(self.finish())
+        self.finish()
     }
 
-    /// Says what the player holds on the next tick, in place of the scenario's input.
+    /// With no `ticks`, a trace may take the run further than the input does.
+    fn is_over(&self) -> bool {
+        let awaits_rows = self.scenario.ticks().is_none()
+            && self
+                .sides
+                .iter()
+                .any(|side| side.trace().is_some_and(|trace| trace.rows_left() > 0));
+        let is_lost = self.tick - self.matching.last_matched >= MAX_GAP;
+        if awaits_rows {
+            is_lost && self.tick >= self.terms.planned_ticks.unwrap_or(0)
+        } else {
+            self.tick >= self.length().unwrap_or(0)
+        }
+    }
+
+    /// Lets the port play ahead, when all that it will be told is known.
+    fn foresee(&mut self) {
+        let (input, length) = (&self.input, self.length().unwrap_or(0));
+        if self.terms.can_announce
+            && self.sides[0].movie_pads().is_none()
+            && let Some(port) = self.sides[1].port()
+        {
+            port.foresee(self.tick + 1, &mut |tick| (tick <= length).then(|| input.for_port(tick)));
+        }
+    }
+
+    /// Says what the player holds on the next tick, in place of the scenario's input. The run then has no set length.
     pub fn press(&mut self, pads: Pads) {
         self.input.play(self.tick + 1, pads);
+        self.account.ticks_asked = None;
     }
 
     /// Plays one tick. Returns false once a side has ended.
@@ -116,113 +171,157 @@ impl<'a> Lockstep<'a> {
 
     fn play(&mut self, tick: u64) -> Result<bool> {
         let original = self.play_original(tick)?;
-        if let Answer::Exited(status) = original {
-            self.warnings
-                .push(format!("the original ended with status {status} during tick {tick}"));
-        }
         if !matches!(original, Answer::Row | Answer::Gap) {
+            self.note_end(0, original);
             return Ok(false);
         }
         let port = self.play_port(tick, original)?;
         if port == Answer::Ended {
-            return self.port_has_ended().map(|()| false);
+            self.note_end(1, port);
+            return Ok(false);
         }
         self.tick = tick;
         if (original, port) == (Answer::Row, Answer::Row) {
-            self.gap = 0;
             self.judge();
         } else {
-            self.unmatched += 1;
-            self.gap += 1;
+            self.note_gap();
         }
         Ok(true)
     }
 
     /// The port is told its input first, so that it plays the tick meanwhile. What a movie holds
-    /// is known only afterwards.
+    /// is known only afterwards, and so is what the port is given.
     fn play_original(&mut self, tick: u64) -> Result<Answer> {
-        if self.original.movie_pads().is_none() {
-            self.port.announce(&Input::new(tick, self.input.for_port(tick)))?;
+        let [original, port] = &mut self.sides;
+        if self.terms.can_announce
+            && original.movie_pads().is_none()
+            && let Some(port) = port.port()
+        {
+            port.announce(&Input::new(tick, self.input.for_port(tick)))?;
         }
-        let answer = self.original.play(
-            &Input::new(tick, self.input.for_original(tick)),
-            None,
-            &mut self.rows[0],
-        )?;
-        if let Some(pads) = self.original.movie_pads() {
+        let input = Input::new(tick, self.input.for_original(tick));
+        let answer = original.play(&input, None, &mut self.rows[0])?;
+        if let Some(pads) = original.movie_pads() {
             self.input.play(tick, pads);
+        }
+        if let Some(session) = original.session().filter(|_| answer == Answer::Row) {
+            let span = session.tick_span(tick).unwrap_or_default();
+            let second = session.oracle().machine().info().cycles_per_second;
+            self.causes.play(&input, 4 * (span.end - span.start) + second);
         }
         Ok(answer)
     }
 
     fn play_port(&mut self, tick: u64, original: Answer) -> Result<Answer> {
-        if original == Answer::Gap && self.port.rows_left().is_some() {
+        let ([_, port], [ours, theirs]) = (&mut self.sides, &mut self.rows);
+        if original == Answer::Gap && port.trace().is_some() {
             return Ok(Answer::Gap);
         }
-        let [ours, theirs] = &mut self.rows;
-        match self.port.play(&Input::new(tick, self.input.for_port(tick)), Some(ours), theirs)? {
-            // The scenario's `stop` is for the original to decide.
-            Answer::Stopped => Ok(Answer::Row),
+        let answer = port.play(&Input::new(tick, self.input.for_port(tick)), Some(ours), theirs)?;
+        if let Answer::Exited(status) = answer {
+            let message = format!("{} ended with status {status} during tick {tick}", port.name());
+            return Err(Error::new(ErrorKind::Port, message));
+        }
+        for &field in &self.terms.laid_out_apart {
+            lay_out_again(&mut theirs.fields[field], field, port.schema(), &self.terms.schema)
+                .map_err(|cause| Error::bad_input(format!("in {}, {cause}", port.name())))?;
+        }
+        // The scenario's `stop` is for the original to decide.
+        Ok(if answer == Answer::Stopped { Answer::Row } else { answer })
+    }
+
+    fn note_end(&mut self, side: usize, answer: Answer) {
+        let (name, tick) = (self.sides[side].name(), self.tick);
+        let ending = match answer {
+            Answer::Stopped => return self.account.stopped_on_tick = Some(tick + 1),
             Answer::Exited(status) => {
-                let message =
-                    format!("{} ended with status {status} during tick {tick}", self.port.name());
-                Err(Error::new(ErrorKind::Port, message))
+                format!("the original exited with status {status} during tick {}", tick + 1)
             }
-            answer => Ok(answer),
+            _ => format!("{name} ends after tick {}", self.matching.last_matched),
+        };
+        let is_aligned_trace = side == 1 && !self.terms.aligned.is_empty();
+        let missing = self.length().map_or(0, |length| length.saturating_sub(tick));
+        self.account.ticks_unmatched += missing;
+        if missing > 0 && !is_aligned_trace {
+            self.note_early_end(&ending);
+        }
+    }
+
+    fn note_early_end(&mut self, ending: &str) {
+        let (length, compared) = (self.length().unwrap_or(0), self.matching.last_matched);
+        self.account.early_end = Some(format!(
+            "{ending}, and the run has {length} ticks. To compare only that much, give --ticks {compared}"
+        ));
+    }
+
+    fn note_gap(&mut self) {
+        self.account.ticks_unmatched += 1;
+        let [original, port] = &mut self.sides;
+        if let Some(trace) = port.trace().filter(|_| !self.terms.aligned.is_empty()) {
+            let numbers = || {
+                self.rows[0].fields.iter().map(|sample| Sample::Number(sample.number())).collect()
+            };
+            self.matching.missed(self.tick, || Gap {
+                tick: self.tick,
+                original: numbers(),
+                next_row: trace.row_after_last_played(),
+                checkpoint: original.session().map(Session::checkpoint),
+            });
         }
     }
 
     fn judge(&mut self) {
-        let [ours, theirs] = &mut self.rows;
-        if let Some(plots) = &mut self.plots {
-            plots.add(self.tick, &ours.fields, &theirs.fields);
+        let (tick, had_differed) = (self.tick, self.first().is_some());
+        self.account.ticks_compared += 1;
+        self.matching.matched(tick);
+        self.keep_compared_events();
+        self.activity.record(tick, &self.rows, &self.terms.schema);
+        if let Some(self_test) = &mut self.self_test {
+            self_test.try_tick(tick, &self.rows, &self.scanner, &self.findings);
         }
-        if let Some(culprit) = self.findings.judge(self.tick, ours, theirs) {
-            self.explain(culprit);
+        let fresh = self.scan();
+        fresh.iter().for_each(|fresh| self.history.follow(fresh.mismatch.part, &self.scanner));
+        let is_new = !fresh.is_empty();
+        let mut scene =
+            Scene { tick, sides: &mut self.sides, rows: &self.rows, scanner: &self.scanner };
+        self.causes.take(&mut scene, fresh, &self.options);
+        for record in self.causes.root_records().filter(|_| is_new) {
+            self.history.follow_anyway(self.findings.records[record].part, &self.scanner);
+        }
+        self.history.record(tick, &self.rows, &self.scanner, self.causes.first().is_some());
+        self.rows.iter_mut().for_each(Row::mark_seen);
+        if !had_differed && self.first().is_some() {
             self.take_picture();
         }
     }
 
-    /// A port that died while writing its trace must not pass on the rows that it got to. A trace
-    /// that is aligned, or that skips ticks, makes no claim to be whole.
-    fn port_has_ended(&mut self) -> Result<()> {
-        let is_recording = self.original.rows_left().is_some();
-        let should_be_whole = self.scenario.spec().align.is_empty()
-            && self.unmatched == 0
-            && (self.length().is_some() || is_recording);
-        if should_be_whole && self.tick > 0 && self.first().is_none() {
-            let (name, tick) = (self.port.name(), self.tick);
-            return Err(Error::bad_input(format!(
-                "{name} ends after tick {tick}, and the original goes on. It is the same so far; to compare only that much, give --ticks {tick}"
-            )));
+    fn keep_compared_events(&mut self) {
+        match &self.terms.event_names {
+            Some(names) => {
+                self.rows[1].events.retain(|event| names.is_empty() || names.contains(&event.name))
+            }
+            None => self.rows.iter_mut().for_each(|row| row.events.clear()),
         }
-        self.unmatched +=
-            self.length().map_or(is_recording.into(), |length| length.saturating_sub(self.tick));
-        Ok(())
+        self.account.events_compared += self.rows[0].events.len() as u64;
     }
 
-    fn explain(&mut self, culprit: Culprit) {
-        let (Some(session), Some(first)) = (self.original.session(), &mut self.findings.first)
-        else {
-            return;
+    /// Judges all that differs, and gives the parts for which that is new.
+    fn scan(&mut self) -> Vec<Fresh> {
+        let (tick, mut fresh) = (self.tick, Vec::new());
+        let mut found = |mismatch| fresh.extend(self.findings.note(tick, mismatch));
+        let dead = &mut |field: usize, suspects: &[u32]| -> [Range<u32>; 2] {
+            self.sides.each_mut().map(|side| side.dead_stack(field, suspects))
         };
-        match culprit {
-            Culprit::Field(field) => {
-                first.address = session.field_address(field).map(Hex);
-                first.is_explained = !first.original.is_null();
-                first.explanation = session.explain(field, None);
-            }
-            Culprit::Event(index) if index < session.events().len() => {
-                first.is_explained = true;
-                first.explanation = session.explain_event(index);
-            }
-            Culprit::Event(_) => {}
+        self.scanner.scan(tick, self.rows.each_ref(), dead, &mut found);
+        if Event::first_difference(&self.rows[0].events, &self.rows[1].events).is_some() {
+            found(Mismatch::new(self.terms.schema.fields.len(), 0, Default::default()));
         }
+        fresh
     }
 
     fn take_picture(&mut self) {
-        if self.plots.is_some() {
-            self.picture = self.original.picture();
+        if self.options.illustrates {
+            self.picture = self.sides[0].picture();
         }
     }
 
@@ -231,73 +330,37 @@ impl<'a> Lockstep<'a> {
         self.tick
     }
 
+    pub fn schema(&self) -> &Schema {
+        &self.terms.schema
+    }
+
     /// The original's last row and the port's.
     pub fn rows(&self) -> &[Row; 2] {
         &self.rows
     }
 
     pub fn first(&self) -> Option<&Difference> {
-        self.findings.first.as_ref()
+        self.causes.first()
     }
 
     /// The original, if it is in the oracle.
     pub fn session(&mut self) -> Option<&mut Session> {
-        self.original.session()
+        self.sides[0].session()
     }
+}
 
-    pub fn finish(mut self) -> Comparison {
-        if self.first().is_none() {
-            self.take_picture();
-        }
-        let mut warnings = std::mem::take(&mut self.warnings);
-        let rows_unmatched =
-            self.port.rows_left().unwrap_or(0) + self.original.rows_left().unwrap_or(0);
-        if self.tick > 0 {
-            warnings.extend(self.original.take_warnings());
-        }
-        let absent = self.findings.always_absent();
-        warnings.extend(
-            absent.iter().map(|name| format!("the field `{name}` was absent on every tick")),
-        );
-        let absent = absent.len();
-        let verdict = self.findings.verdict();
-        let reason = match (self.compares_something, verdict.ticks_compared) {
-            (false, _) if self.not_compared.is_empty() => {
-                Some("the scenario has no fields or events to compare".into())
-            }
-            (false, _) => {
-                Some(format!("the trace has no column for {}", self.not_compared.join(", ")))
-            }
-            (true, 0) if rows_unmatched > 0 && self.tick > 0 => Some(format!(
-                "none of the trace's {rows_unmatched} rows matched any of {} ticks",
-                self.tick
-            )),
-            (true, 0) => Some("no tick was compared".into()),
-            (true, _)
-                if verdict.fields_compared == absent
-                    && verdict.events_compared == 0
-                    && verdict.first.is_none() =>
-            {
-                Some("no field was ever present, and no event happened".into())
-            }
-            _ => None,
-        };
-        Comparison {
-            scenario: self.scenario.name(),
-            port: self.port.name(),
-            status: match (&reason, &verdict.first) {
-                (Some(_), _) => Status::Skipped,
-                (None, Some(_)) => Status::Differs,
-                (None, None) => Status::Same,
-            },
-            reason,
-            ticks_unmatched: self.unmatched,
-            rows_unmatched,
-            not_compared: self.not_compared,
-            warnings,
-            plots: self.plots,
-            picture: self.picture,
-            ..verdict
-        }
-    }
+/// Turns a sample of another build's layout into the original's, by the members' names.
+fn lay_out_again(
+    sample: &mut Sample,
+    field: usize,
+    from: &Schema,
+    to: &Schema,
+) -> Result<(), String> {
+    let theirs = std::mem::take(sample);
+    intake::take(
+        &to.fields[field],
+        intake::to_data(&from.fields[field].shape, &theirs),
+        None,
+        sample,
+    )
 }

@@ -1,19 +1,40 @@
 //! Anything that gives fields tick by tick: the original, a port, a trace, a libretro core.
 
-use std::ops::DerefMut;
+mod game;
+mod port;
 
-use sameframe_machine::{Address, Pads, Picture};
-use sameframe_oracle::{Error, ErrorKind, Result};
-use sameframe_port::{Hello, Input, Port};
-use sameframe_scenario::{Advance, Runner, Scenario, Session};
-use sameframe_types::{Event, Value};
+use std::ops::Range;
+use std::sync::Arc;
+
+use sameframe_machine::{Pads, Picture};
+use sameframe_oracle::Result;
+use sameframe_port::{Input, Port};
+use sameframe_scenario::Session;
+use sameframe_scenario::schema::{Sample, Schema};
+use sameframe_types::Event;
+
+pub use game::GameSide;
+pub use port::PortSide;
+
+use crate::TraceSide;
 
 /// One side's fields and events as a tick ended.
 #[derive(Clone, Debug, Default)]
 pub struct Row {
     /// In the scenario's order.
-    pub fields: Vec<Value>,
+    pub fields: Vec<Sample>,
     pub events: Vec<Event>,
+}
+
+impl Row {
+    /// Says that its bytes have been looked at as they are now.
+    pub(crate) fn mark_seen(&mut self) {
+        for sample in &mut self.fields {
+            if let Sample::Bytes(bytes) = sample {
+                bytes.mark_seen();
+            }
+        }
+    }
 }
 
 /// What a side had for a tick.
@@ -34,40 +55,32 @@ pub trait Side {
     /// What it is, for reports.
     fn name(&self) -> String;
 
-    /// Plays a tick into `row`. `original` is the other side's row, by which a trace aligns.
+    /// How its rows are laid out.
+    fn schema(&self) -> &Arc<Schema>;
+
+    /// Plays a tick into `row`, which is the same one each time. `original` is the other side's.
     fn play(&mut self, input: &Input, original: Option<&Row>, row: &mut Row) -> Result<Answer>;
-
-    /// Lets it start on a tick while the other side plays it.
-    fn announce(&mut self, _input: &Input) -> Result<()> {
-        Ok(())
-    }
-
-    /// Whether it gives the scenario's field with this number.
-    fn has_field(&self, _field: usize) -> bool {
-        true
-    }
-
-    fn has_events(&self) -> bool {
-        true
-    }
-
-    /// For a recording: how many rows it has that were not played.
-    fn rows_left(&self) -> Option<u64> {
-        None
-    }
 
     /// For a game that plays a movie by VSync, whatever input it is given: what that held last.
     fn movie_pads(&self) -> Option<Pads> {
         None
     }
 
-    /// For a game: where a field lies now.
-    fn field_address(&self, _field: usize) -> Option<Address> {
-        None
+    /// The offsets in a block that are dead stack now. `suspects` are those that matter.
+    fn dead_stack(&mut self, _field: usize, _suspects: &[u32]) -> Range<u32> {
+        0..0
     }
 
     /// For a game in our own oracle, which can be asked why.
     fn session(&mut self) -> Option<&mut Session> {
+        None
+    }
+
+    fn port(&mut self) -> Option<&mut dyn Port> {
+        None
+    }
+
+    fn trace(&self) -> Option<&TraceSide> {
         None
     }
 
@@ -77,100 +90,5 @@ pub trait Side {
 
     fn take_warnings(&mut self) -> Vec<String> {
         Vec::new()
-    }
-}
-
-/// A [`Port`] as a side. `P` is a box or a reference.
-pub struct PortSide<P> {
-    port: P,
-    name: String,
-    fields: Vec<String>,
-}
-
-impl<'a, P: DerefMut<Target = dyn Port + 'a>> PortSide<P> {
-    /// Greets the port.
-    pub fn start(mut port: P, name: &str, scenario: &Scenario) -> Result<Self> {
-        let hello = Hello::of(scenario);
-        port.start(&hello)?;
-        Ok(Self { port, name: name.into(), fields: hello.fields })
-    }
-}
-
-impl<'a, P: DerefMut<Target = dyn Port + 'a>> Side for PortSide<P> {
-    fn name(&self) -> String {
-        self.name.clone()
-    }
-
-    fn announce(&mut self, input: &Input) -> Result<()> {
-        self.port.announce(input)
-    }
-
-    fn play(&mut self, input: &Input, _: Option<&Row>, row: &mut Row) -> Result<Answer> {
-        self.port.step(input)?;
-        row.fields.clear();
-        for name in &self.fields {
-            row.fields.push(self.port.field(name).ok_or_else(|| no_value(name, input.tick))?);
-        }
-        row.events = self.port.events();
-        Ok(Answer::Row)
-    }
-}
-
-fn no_value(field: &str, tick: u64) -> Error {
-    let message = format!(
-        "the port gave no number for the field `{field}` on tick {tick}; it must give every field of \
-         the scenario, or null for one that is absent"
-    );
-    Error::new(ErrorKind::Port, message)
-}
-
-/// A game in our oracle or in a core: the original, or another build that stands in for the port.
-pub struct GameSide<R: Runner> {
-    session: Session<R>,
-    name: String,
-}
-
-impl<R: Runner> GameSide<R> {
-    pub fn new(mut session: Session<R>) -> Self {
-        let place = if R::debuggable(&mut session).is_some() { "" } else { " in the core" };
-        Self { name: format!("{}{place}", session.original().game.path().display()), session }
-    }
-}
-
-impl<R: Runner> Side for GameSide<R> {
-    fn name(&self) -> String {
-        self.name.clone()
-    }
-
-    fn play(&mut self, input: &Input, _: Option<&Row>, row: &mut Row) -> Result<Answer> {
-        let pads = self.movie_pads().is_none().then_some(&input.pads);
-        let answer = match self.session.advance(pads, &mut (), None)? {
-            Advance::Exited(status) => return Ok(Answer::Exited(status)),
-            Advance::Stopped | Advance::Paused => Answer::Stopped,
-            Advance::TickEnded => Answer::Row,
-        };
-        self.session.row().clone_into(&mut row.fields);
-        self.session.events().clone_into(&mut row.events);
-        Ok(answer)
-    }
-
-    fn movie_pads(&self) -> Option<Pads> {
-        self.session.input().is_movie().then(|| self.session.held_pads())
-    }
-
-    fn field_address(&self, field: usize) -> Option<Address> {
-        self.session.field_address(field)
-    }
-
-    fn session(&mut self) -> Option<&mut Session> {
-        R::debuggable(&mut self.session)
-    }
-
-    fn picture(&mut self) -> Option<Picture> {
-        self.session.runner_mut().picture()
-    }
-
-    fn take_warnings(&mut self) -> Vec<String> {
-        self.session.take_warnings()
     }
 }

@@ -6,6 +6,7 @@ use sameframe_compare::{Comparison, Lockstep};
 use sameframe_formats::PadScript;
 use sameframe_machine::{Button, Console, PadFamily, Picture};
 use sameframe_oracle::{Result, Tooling};
+use sameframe_scenario::schema::{Role, Sample, Schema, Shape};
 use sameframe_scenario::{Advance, Checkpoint, Scenario, Session};
 use sameframe_types::Value;
 
@@ -73,12 +74,12 @@ impl Stage for OriginalStage {
 
     fn draw(&mut self, canvas: &mut Canvas, overlay: bool) {
         let picture = self.session.oracle_mut().picture();
-        let scenario = self.session.scenario();
-        let has_table = !scenario.fields().is_empty() && !overlay;
+        let schema = self.session.schema();
+        let has_table = !schema.fields.is_empty() && !overlay;
         let left = canvas.width - if has_table { table_width(1) } else { 0 };
         draw_screen(canvas, left, picture, self.session.oracle().console());
         if has_table {
-            draw_table(canvas, left, 8, scenario, &[("original", self.session.row())]);
+            draw_table(canvas, left, 8, schema, &[("original", self.session.row())]);
         }
     }
 }
@@ -100,7 +101,7 @@ impl PairStage {
         Self { lockstep, scenario: scenario.clone(), layout, tick_time }
     }
 
-    pub fn finish(self) -> Comparison {
+    pub fn finish(self) -> Result<Comparison> {
         self.lockstep.finish()
     }
 }
@@ -164,8 +165,18 @@ impl Stage for PairStage {
             canvas.text(left + 8, y, &line, colour);
             y += LINE;
         }
-        let [original, port] = self.lockstep.rows().each_ref().map(|row| &row.fields[..]);
-        draw_table(canvas, left, y + 8, &self.scenario, &[("original", original), ("port", port)]);
+        let [original, port] = self
+            .lockstep
+            .rows()
+            .each_ref()
+            .map(|row| row.fields.iter().map(Sample::number).collect::<Vec<_>>());
+        draw_table(
+            canvas,
+            left,
+            y + 8,
+            self.lockstep.schema(),
+            &[("original", &original), ("port", &port)],
+        );
     }
 }
 
@@ -215,27 +226,29 @@ fn table_width(sides: usize) -> i32 {
     (NAME + sides * VALUE) as i32 * LETTER + 16
 }
 
-/// Each side's fields. Where they do not all fit, those that differ come first.
+/// Each side's fields that are one number. Where they do not all fit, those that differ come first.
 fn draw_table(
     canvas: &mut Canvas,
     left: i32,
     top: i32,
-    scenario: &Scenario,
+    schema: &Schema,
     sides: &[(&str, &[Value])],
 ) {
     let headings: String = sides.iter().map(|(name, _)| format!("{name:>VALUE$}")).collect();
     canvas.text(left + 8, top, &format!("{:NAME$}{headings}", "field"), GOLD);
-    let mut rows: Vec<_> = (scenario.fields().iter().enumerate())
-        .map(|(index, format)| {
+    let mut rows: Vec<_> = (schema.fields.iter().enumerate())
+        .filter_map(|(index, field)| {
+            let (Shape::Number(number), Role::Compared) = (&field.shape, field.role) else {
+                return None;
+            };
             let values: Vec<_> =
                 sides.iter().filter_map(|(_, row)| row.get(index).copied()).collect();
-            let differs =
-                matches!(values[..], [original, port] if !format.number.same(original, port));
+            let differs = matches!(values[..], [original, port] if !number.same(original, port));
             let shown: String = values
                 .iter()
-                .map(|&value| format!(" {:>1$}", format.number.show(value), VALUE - 1))
+                .map(|&value| format!(" {:>1$}", number.show(value), VALUE - 1))
                 .collect();
-            (format!("{:NAME$.NAME$}{shown}", format.name), differs)
+            Some((format!("{:NAME$.NAME$}{shown}", field.name), differs))
         })
         .collect();
     let pitch = LINE - 2;

@@ -44,6 +44,8 @@ pub struct Formula {
 pub(super) enum Syntax {
     Number(i64),
     Name(String),
+    /// `toys[3].cells[1]`. The name may have members in it too.
+    Indexed(String, Vec<Step>),
     Read(Primitive, Box<Syntax>),
     Pointer(Box<Syntax>),
     Cast(Primitive, Box<Syntax>),
@@ -51,6 +53,13 @@ pub(super) enum Syntax {
     Argument(Box<Syntax>),
     Resident(String),
     Binary(Operator, Box<Syntax>, Box<Syntax>),
+}
+
+/// One step into a struct or an array.
+#[derive(Clone, Debug)]
+pub(super) enum Step {
+    Index(Syntax),
+    Member(String),
 }
 
 impl Formula {
@@ -82,6 +91,30 @@ impl Formula {
 
     pub(crate) fn address(address: u32, place: Place) -> Self {
         Self { syntax: Syntax::Number(address.into()), place, key: "at".into() }
+    }
+
+    /// The names in it, the roots of paths apart.
+    pub(crate) fn names(&self) -> Vec<&str> {
+        let (mut names, mut pending) = (Vec::new(), vec![&self.syntax]);
+        while let Some(syntax) = pending.pop() {
+            match syntax {
+                Syntax::Name(name) => names.push(name.as_str()),
+                Syntax::Indexed(_, steps) => {
+                    pending.extend(steps.iter().filter_map(|step| match step {
+                        Step::Index(index) => Some(index),
+                        Step::Member(_) => None,
+                    }))
+                }
+                Syntax::Read(_, inner)
+                | Syntax::Pointer(inner)
+                | Syntax::Cast(_, inner)
+                | Syntax::Exists(inner)
+                | Syntax::Argument(inner) => pending.push(inner),
+                Syntax::Binary(_, left, right) => pending.extend([&**left, right]),
+                Syntax::Number(_) | Syntax::Resident(_) => {}
+            }
+        }
+        names
     }
 
     fn of(syntax: Syntax, node: &Node) -> Self {
@@ -194,8 +227,22 @@ impl<'a> Parser<'a> {
             word if let Some(value) = number(word) => Ok(Syntax::Number(value)),
             word => match self.take("(") {
                 true => self.function(word),
+                false if self.rest.starts_with('[') => self.steps(word),
                 false => Ok(Syntax::Name(word.into())),
             },
+        }
+    }
+
+    fn steps(&mut self, name: &str) -> Result<Syntax, String> {
+        let mut steps = Vec::new();
+        loop {
+            if self.take("[") {
+                steps.push(Step::Index(*self.enclosed("]")?));
+            } else if self.take(".") {
+                steps.extend(self.word().split('.').map(|member| Step::Member(member.into())));
+            } else {
+                return Ok(Syntax::Indexed(name.into(), steps));
+            }
         }
     }
 

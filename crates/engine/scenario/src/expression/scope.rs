@@ -6,10 +6,10 @@ use std::sync::Arc;
 use sameframe_machine::Address;
 use sameframe_machine::isa::RegisterId;
 use sameframe_oracle::{Error, Result};
-use sameframe_types::{Primitive, nearest_name, suggestion};
+use sameframe_types::{Primitive, Type, nearest_name, suggestion};
 
-use super::parse::{Syntax, parse};
-use super::{Expr, Formula, Operator, Search};
+use super::parse::{Step, Syntax, parse};
+use super::{Expr, Formula, Links, Operator, Part, Root, Search};
 use crate::Original;
 use crate::document::Located;
 use crate::spec::{ObjectSpec, SearchSpec, Stepping};
@@ -24,6 +24,12 @@ enum Role {
     Value,
 }
 
+impl Role {
+    fn of(self, part: Part) -> Expr {
+        if self == Self::Value { part.value() } else { part.at }
+    }
+}
+
 /// Parameters, objects, fields, symbols and registers. The default knows only numbers.
 #[derive(Clone, Default)]
 pub struct Scope {
@@ -31,13 +37,15 @@ pub struct Scope {
     /// Parameters and objects.
     named: HashMap<String, Expr>,
     fields: HashMap<String, Expr>,
+    /// The fields that lie in memory, with their types.
+    roots: HashMap<String, Root>,
 }
 
 impl Scope {
-    pub(crate) fn new(original: Arc<Original>, parameters: &[(String, i64)]) -> Self {
+    pub(crate) fn new(original: Option<Arc<Original>>, constants: &[(String, i64)]) -> Self {
         let constant = |(name, value): &(String, i64)| (name.clone(), Expr::Constant(*value));
-        let named = parameters.iter().map(constant).collect();
-        Self { original: Some(original), named, fields: HashMap::new() }
+        let named = constants.iter().map(constant).collect();
+        Self { original, named, ..Self::default() }
     }
 
     pub fn original(&self) -> Option<&Original> {
@@ -70,6 +78,73 @@ impl Scope {
         })
     }
 
+    pub(super) fn fixed(&self, syntax: &Syntax) -> Result<Option<i64>, String> {
+        Ok(self.bind(syntax, Role::Address)?.fixed())
+    }
+
+    /// The value of a name, if that does not depend on the running game.
+    pub(crate) fn fixed_name(&self, name: &str) -> Option<i64> {
+        self.look_up(name, Role::Address).ok()?.fixed()
+    }
+
+    /// A field, a global with a known type, or a part of either.
+    pub(crate) fn part(&self, formula: &Formula) -> Result<Part> {
+        self.whole_path(&formula.syntax).map_err(|cause| formula.place.error(cause))
+    }
+
+    /// The same, from the command line.
+    pub fn parse_part(&self, text: &str) -> Result<Part> {
+        parse(text).and_then(|syntax| self.whole_path(&syntax)).map_err(Error::bad_input)
+    }
+
+    fn whole_path(&self, syntax: &Syntax) -> Result<Part, String> {
+        let (name, steps) = match syntax {
+            Syntax::Name(name) => (name, &[][..]),
+            Syntax::Indexed(name, steps) => (name, &steps[..]),
+            _ => return Err("an address has no type of its own; give a `type`".into()),
+        };
+        self.path(name, steps).unwrap_or_else(|| Err(self.untyped(name)))
+    }
+
+    fn untyped(&self, name: &str) -> String {
+        match self.look_up(name, Role::Address) {
+            Ok(_) => format!(
+                "the type of `{name}` is not known; give a `type`, or symbols with debug information"
+            ),
+            Err(cause) => cause,
+        }
+    }
+
+    /// `None` if no start of `name` has a type. A name may have dots of its own, so the longest wins.
+    fn path(&self, name: &str, steps: &[Step]) -> Option<Result<Part, String>> {
+        let mut ends = name.match_indices('.').map(|(at, _)| at).chain([name.len()]).rev();
+        let (end, root) = ends.find_map(|end| Some((end, self.root(&name[..end]).transpose()?)))?;
+        let members = name[end..].split('.').skip(1).map(|member| Step::Member(member.into()));
+        let mut so_far = name[..end].to_owned();
+        let reached = members.chain(steps.iter().cloned()).fold(root, |root, step| match step {
+            Step::Index(index) => {
+                let inner = root?.index(&so_far, self.resolve(&index, Role::Value)?);
+                so_far += "[…]";
+                inner
+            }
+            Step::Member(member) => {
+                let inner = root?.member(&so_far, &member);
+                so_far.extend([".", &member]);
+                inner
+            }
+        });
+        Some(reached.and_then(|root| root.into_part(&so_far)))
+    }
+
+    fn root(&self, name: &str) -> Result<Option<Root>, String> {
+        if let Some(root) = self.roots.get(name) {
+            return Ok(Some(root.clone()));
+        }
+        let Some(original) = self.original() else { return Ok(None) };
+        let ty = original.type_of_global(name).map_err(|error| error.to_string())?;
+        ty.map(|ty| Ok(Root::Part(Part { at: original.symbol(name)?, ty }))).transpose()
+    }
+
     pub fn register(&self, name: &Located<String>) -> Result<RegisterId> {
         let isa = self.original().and_then(Original::isa);
         let isa = isa.ok_or_else(|| crate::runner::needs_oracle().context(&name.place))?;
@@ -100,6 +175,21 @@ impl Scope {
         self.fields.insert(name.into(), value);
     }
 
+    pub(crate) fn add_root(&mut self, name: &str, root: Root) {
+        self.roots.insert(name.into(), root);
+    }
+
+    /// The address of the record after `it`, which has this type. A null pointer ends the list.
+    pub(crate) fn link(&mut self, next: &Formula, item: &Type) -> Result<Expr> {
+        self.add_root("it", Root::Part(Part { at: Expr::It, ty: item.clone() }));
+        let bound = self.with_it(|scope| scope.value(next));
+        self.roots.remove("it");
+        Ok(match bound? {
+            Expr::Read(Primitive::U32 | Primitive::I32, at) => Expr::Pointer(at),
+            other => other,
+        })
+    }
+
     fn search(&mut self, search: &SearchSpec) -> Result<Expr> {
         let first = self.address(&search.first)?;
         let (next, condition) = self.with_it(|scope| {
@@ -111,7 +201,10 @@ impl Scope {
             };
             Ok((next, scope.value(&search.condition)?))
         })?;
-        Ok(Expr::Search(Arc::new(Search { first, next, count: search.count, condition })))
+        Ok(Expr::Search(Arc::new(Search {
+            records: Links { first, next, count: search.count },
+            condition,
+        })))
     }
 
     /// Binds expressions in which `it` is the record under consideration.
@@ -131,7 +224,10 @@ impl Scope {
         let inner = |syntax, role| self.resolve(syntax, role).map(Arc::new);
         Ok(match syntax {
             Syntax::Number(value) => Expr::Constant(*value),
-            Syntax::Name(name) => self.look_up(name, role)?,
+            Syntax::Name(name) => self.look_up(name, role).or_else(|cause| {
+                self.path(name, &[]).unwrap_or(Err(cause)).map(|part| role.of(part))
+            })?,
+            Syntax::Indexed(..) => role.of(self.whole_path(syntax)?),
             Syntax::Read(primitive, at) => Expr::Read(*primitive, inner(at, Role::Address)?),
             Syntax::Pointer(at) => Expr::Pointer(inner(at, Role::Address)?),
             Syntax::Cast(primitive, value) => Expr::Cast(*primitive, inner(value, role)?),
@@ -151,7 +247,9 @@ impl Scope {
     }
 
     fn game_names(&self, name: &str) -> Result<&Original, String> {
-        self.original().ok_or_else(|| format!("`{name}` is not a number"))
+        self.original().ok_or_else(|| {
+            format!("`{name}` is not a number, and there is no game to look it up in")
+        })
     }
 
     fn look_up(&self, name: &str, role: Role) -> Result<Expr, String> {

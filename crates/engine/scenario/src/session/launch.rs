@@ -93,8 +93,7 @@ impl<R: Runner> Session<R> {
     ) -> Result<Self> {
         console::load_dumps(scenario, &mut runner)?;
         let original = Arc::new(original);
-        let plan = Plan::bind(scenario, original.clone())?;
-        plan.check_fields(runner.context(0).emulator, scenario)?;
+        let plan = Plan::bind(scenario, original.clone(), runner.context(0).emulator)?;
         let mut script = Script::new(plan, input.is_movie().then(|| input.script().clone()));
         script.power_on(&mut runner)?;
         let mut warnings = input.script().warnings_for(&original.game);

@@ -4,22 +4,22 @@ use sameframe_oracle::Result;
 use sameframe_types::{Accepted, Pattern, suggestion};
 
 use super::{Fields, FunctionSpec};
-use crate::document::{Content, Node};
+use crate::document::{Content, Located, Node};
 
 /// Gives those of fields, and hands each function its own.
 pub(super) fn read_all(
     nodes: &[Node],
     fields: &Fields,
     functions: &mut [FunctionSpec],
-) -> Result<Vec<Accepted>> {
+) -> Result<Vec<Located<Accepted>>> {
     let mut of_fields = Vec::new();
     for node in nodes {
         node.expect_keys(&["field", "function", "reason", "within", "ticks", "from", "to"])?;
         match node.get("function") {
             Some(name) => function_named(name, functions)?.accepted.push(of_result(node)?),
             None => {
-                let field = &fields[fields.named_by(node.require("field")?)?];
-                of_fields.push(read(node, Pattern::exact(&field.name))?);
+                let Located { value: pattern, place } = fields.pattern(node.require("field")?)?;
+                of_fields.push(Located { value: read(node, pattern)?, place });
             }
         }
     }

@@ -5,11 +5,12 @@ use std::ops::RangeInclusive;
 use sameframe_oracle::Result;
 use sameframe_types::{Primitive, Value};
 
-use super::{Fields, Location};
+use super::{Fields, Location, Source};
 use crate::document::{Content, Located, Node, Place};
 use crate::expression::Formula;
 
 const WRITE_KEYS: &[&str] = &["at", "field", "register", "type", "value", "bytes", "expect"];
+pub(crate) const NOT_POKABLE: &str = "only a whole number in memory can be poked, with no mask, shift or `value`; use `at` and `type`";
 const TRIGGER_KEYS: &[&str] = &["tick", "last_tick", "when", "on", "repeat"];
 
 #[derive(Clone, Debug)]
@@ -22,9 +23,24 @@ pub(crate) struct WriteSpec {
 
 #[derive(Clone, Debug)]
 pub(crate) enum ActionSpec {
-    Number { at: Formula, primitive: Primitive, value: Formula },
-    Bytes { at: Formula, bytes: Vec<u8> },
-    Register { name: Located<String>, value: Formula },
+    Number {
+        at: Formula,
+        primitive: Primitive,
+        value: Formula,
+    },
+    /// A number whose place and type only the game can tell, such as `objects[0].x`.
+    Part {
+        part: Formula,
+        value: Formula,
+    },
+    Bytes {
+        at: Formula,
+        bytes: Vec<u8>,
+    },
+    Register {
+        name: Located<String>,
+        value: Formula,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -50,8 +66,19 @@ impl WriteSpec {
     }
 
     fn read(node: &Node, fields: &Fields) -> Result<Self> {
+        let expect = node.optional("expect", Node::bytes)?;
         let (location, primitive) = match node.get("field") {
-            Some(name) => field_target(name, fields)?,
+            Some(name) if let Some((location, primitive)) = declared_number(name, fields)? => {
+                (location, Some(primitive))
+            }
+            Some(name) => {
+                let (part, value) = (Formula::read(name)?, Formula::read(node.require("value")?)?);
+                return Ok(Self {
+                    place: node.place(),
+                    action: ActionSpec::Part { part, value },
+                    expect,
+                });
+            }
             None => (Location::read(node)?, None),
         };
         let action = match (location, node.get("bytes")) {
@@ -69,17 +96,22 @@ impl WriteSpec {
                 }
             }
         };
-        Ok(Self { place: node.place(), action, expect: node.optional("expect", Node::bytes)? })
+        Ok(Self { place: node.place(), action, expect })
     }
 }
 
-fn field_target(name: &Node, fields: &Fields) -> Result<(Location, Option<Primitive>)> {
+/// The place of the field that `name` names, if the scenario says that it is one number.
+fn declared_number(name: &Node, fields: &Fields) -> Result<Option<(Location, Primitive)>> {
+    if fields.find(name.text()?).is_none() && name.text()?.contains(['[', '.']) {
+        return Ok(None);
+    }
     let field = &fields[fields.named_by(name)?];
-    match &field.location {
-        Some(location) if !field.number.is_partial() => {
-            Ok((location.clone(), Some(field.number.primitive)))
+    match (&field.source, field.number()) {
+        (_, None) => Ok(None),
+        (Source::Cpu(location), Some(number)) if !number.is_partial() => {
+            Ok(Some((location.clone(), number.primitive)))
         }
-        _ => Err(name.error("a field with a mask or shift cannot be poked; use `at` and `type`")),
+        _ => Err(name.error(NOT_POKABLE)),
     }
 }
 

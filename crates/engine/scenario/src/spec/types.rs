@@ -125,7 +125,7 @@ impl MemberSpec {
 /// The values of [`NUMBER_KEYS`]. On an array they are for each item.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct NumberKeys {
-    mask: Option<u64>,
+    mask: Option<Located<u64>>,
     shift: Option<Located<u32>>,
     fraction_bits: Option<Located<u32>>,
     turn: Option<i128>,
@@ -140,7 +140,8 @@ impl NumberKeys {
         let bits = |node: &Node| Ok(Located { value: node.integer(0..=64)?, place: node.place() });
         let integer_key = ["mask", "shift", "fixed", "angle"].iter().find_map(|key| node.get(key));
         Ok(Self {
-            mask: node.optional("mask", mask)?,
+            mask: node
+                .optional("mask", |node| Ok(Located { value: mask(node)?, place: node.place() }))?,
             shift: node.optional("shift", bits)?,
             fraction_bits: node.optional("fixed", bits)?,
             turn: node.optional("angle", |turn| turn.integer(2..=1i64 << 32))?.map(i128::from),
@@ -166,7 +167,17 @@ impl NumberKeys {
                     .error(format_args!("`{key}` must be a whole number from 0 to {max}")));
             }
         }
-        Ok(())
+        let mut number = Number::new(primitive);
+        self.apply(&mut number);
+        match &self.mask {
+            Some(mask) if number.kept_bits() == 0 => Err(mask.place.error(format_args!(
+                "the mask {:#x}{} leaves no bits of this {}, so it could never differ",
+                mask.value,
+                if number.shift > 0 { ", with its shift," } else { "" },
+                primitive.name()
+            ))),
+            _ => Ok(()),
+        }
     }
 
     /// A struct's members have keys of their own.
@@ -183,7 +194,7 @@ impl NumberKeys {
     pub fn apply(&self, number: &mut Number) {
         let or =
             |given: &Option<Located<u32>>, old| given.as_ref().map_or(old, |given| given.value);
-        number.mask = self.mask.or(number.mask);
+        number.mask = self.mask.as_ref().map(|mask| mask.value).or(number.mask);
         number.shift = or(&self.shift, number.shift);
         number.fraction_bits = or(&self.fraction_bits, number.fraction_bits);
         number.turn = self.turn.or(number.turn);

@@ -7,7 +7,7 @@ use sameframe_calls::{Capture, Signature};
 use sameframe_scenario::{Advance, Session};
 
 use crate::output::{Exit, Output};
-use crate::target::{Overrides, check_output};
+use crate::target::Overrides;
 
 /// Record a function's real calls while a scenario plays
 #[derive(clap::Args)]
@@ -39,8 +39,8 @@ struct Captured {
 }
 
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
+    sameframe_formats::declare_outputs([&args.out])?;
     let scenario = args.overrides.load(&args.scenario)?;
-    check_output(&args.out, &scenario.files())?;
     let mut session = Session::start(&scenario)?;
     let signatures = args
         .functions

@@ -2,18 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use sameframe::{Error, ErrorKind, Result};
+use sameframe::{Error, ErrorKind, Port, Result, Settings};
 use sameframe_compare::{
-    Comparison, GameSide, Lockstep, Side, TraceSide, report_page, scenario_of_trace,
+    Comparison, GameSide, Lockstep, Options, PortSide, Section, Side, TraceSide, report_page,
+    scenario_of_trace,
 };
-use sameframe_formats::{Trace, write_atomically};
+use sameframe_formats::{Trace, declare_input, declare_outputs, write_atomically};
 use sameframe_scenario::{Scenario, Session};
 
 use super::core_host::Cores;
 use super::gdb;
 use crate::output::{Exit, Output};
 use crate::suite::{Suite, Verdict};
-use crate::target::{Overrides, Timeout, check_output};
+use crate::target::{Overrides, Timeout, declare_port, declare_reports};
 
 /// Find the first tick and field in which a port differs, and the instruction that wrote it
 #[derive(clap::Args)]
@@ -41,6 +42,21 @@ pub struct Args {
     /// Write a self-contained page with plots, the picture and the whole trace
     #[arg(long, value_name = "OUT.html")]
     report: Option<PathBuf>,
+    /// If pictures differ, save the original's, the port's and their difference, side by side
+    #[arg(long, value_name = "OUT.png")]
+    picture: Option<PathBuf>,
+    /// Leave out a field, or parts of one: `x`, `objects[*].render`, `ram[0xd000..0xd040]`
+    #[arg(long, value_name = "PATTERN", value_delimiter = ',')]
+    ignore: Vec<String>,
+    /// Compare only these fields or parts
+    #[arg(long, value_name = "PATTERN", value_delimiter = ',')]
+    only: Vec<String>,
+    /// Also plant a wrong value in each field of the port's answers, and fail if one would go unnoticed
+    #[arg(long)]
+    self_test: bool,
+    /// Save all that the port is sent, so that `./port < FILE` plays it again in your own debugger
+    #[arg(long, value_name = "FILE", requires = "port")]
+    save_requests: Option<PathBuf>,
     /// At the first difference, wait for GDB just before the instruction that wrote the field
     #[arg(long, value_name = "PORT", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = gdb::DEFAULT_PORT, conflicts_with = "original")]
@@ -67,74 +83,121 @@ impl Args {
     fn core_is_the_port(&self) -> bool {
         self.port.is_none() && self.trace.is_none() && self.port_game.is_none()
     }
+
+    fn settings(&self) -> Settings {
+        let mut settings = self.overrides.settings();
+        settings.ignore.clone_from(&self.ignore);
+        settings.only.clone_from(&self.only);
+        settings
+    }
+
+    fn declare_files(&self) -> Result<()> {
+        declare_reports(self.report.iter().chain(&self.suite.junit))?;
+        declare_outputs(
+            [&self.report, &self.suite.junit, &self.picture, &self.save_requests]
+                .into_iter()
+                .flatten(),
+        )?;
+        let inputs = [&self.trace, &self.original, &self.port_game, &self.cores.core];
+        inputs.into_iter().flatten().try_for_each(|path| declare_input(path))?;
+        self.port.as_deref().map_or(Ok(()), declare_port)
+    }
 }
 
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
+    args.declare_files()?;
     if args.core_is_the_port() && args.cores.core.is_none() {
         return Err(Error::bad_input(
             "say what to compare with: --port, --trace, --port-game or --core",
         ));
     }
     let jobs: Vec<_> = args.scenarios.iter().flat_map(|path| jobs_of(path, &args)).collect();
-    if let Some(report) = &args.report {
-        let named = args
-            .scenarios
-            .iter()
-            .chain(&args.trace)
-            .chain(&args.original)
-            .chain(&args.port_game)
-            .cloned();
-        let read = jobs.iter().flat_map(|job| &job.scenario).flat_map(Scenario::files);
-        check_output(report, &named.chain(read).collect::<Vec<_>>())?;
+    if args.save_requests.is_some() && jobs.len() > 1 {
+        return Err(Error::bad_input(
+            "--save-requests is for one run; give one scenario, version and value of each parameter",
+        ));
     }
-    let (mut comparisons, mut to_debug) = (Vec::new(), None);
     let work = |job: &Job| match &job.scenario {
         Ok(scenario) => compare(scenario, job.original.as_deref(), &args, output),
         Err(error) => Err(Error::new(error.kind(), error.to_string())),
     };
+    let mut outcomes = Vec::new();
     let exit = args.suite.run(&jobs, output, work, |job, outcome| {
-        let (comparison, is_excused) = match outcome {
-            Ok(comparison) => (comparison, false),
-            Err(error) if error.is_skip() => (
-                Comparison::skipped(job.name.clone(), error.to_string()),
-                error.kind() == ErrorKind::Skipped,
-            ),
-            Err(error) => return Verdict::of_error(job.name.clone(), &error, output),
+        let is_excused = outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Skipped);
+        let outcome = outcome.or_else(|error| match error.is_skip() {
+            true => Ok(Comparison::skipped(job.name.clone(), error.to_string())),
+            false => Err(error),
+        });
+        let verdict = match &outcome {
+            Ok(comparison) => Verdict { is_excused, ..verdict(job, comparison, output) },
+            Err(error) => Verdict::of_error(job.name.clone(), error, output),
         };
-        output.warn(&comparison.warnings);
-        output.result(&comparison, &comparison);
-        if let (None, Ok(scenario), Some(first)) = (&to_debug, &job.scenario, &comparison.first) {
-            to_debug = Some((scenario.clone(), first.tick, first.field.clone()))
-                .filter(|_| first.is_explained);
-        }
-        let (summary, details) = (comparison.headline(), comparison.to_string());
-        let verdict = Verdict {
-            name: job.name.clone(),
-            exit: comparison.status.into(),
-            is_excused,
-            summary,
-            details,
-        };
-        comparisons.extend(args.report.is_some().then_some(comparison));
+        let is_kept = args.report.is_some() || args.picture.is_some() || args.gdb.is_some();
+        outcomes.extend(is_kept.then(|| (job, outcome.map_err(|error| error.to_string()))));
         verdict
     })?;
-    if let Some(path) = args.report.as_ref().filter(|_| !comparisons.is_empty()) {
-        write_atomically(path, report_page(&comparisons.iter().collect::<Vec<_>>()))?;
-    }
-    match (args.gdb, to_debug) {
-        (Some(port), Some((scenario, tick, field))) => {
-            gdb::open(&scenario, port, tick, Some(&field), output)?
-        }
-        (Some(_), None) => {
-            output.warn(["there is no difference that the oracle wrote, so GDB is not served"])
-        }
-        (None, _) => {}
+    write_reports(&outcomes, &args, output)?;
+    if let Some(port) = args.gdb {
+        debug(&outcomes, port, output)?;
     }
     Ok(exit)
 }
 
+type Outcome<'a> = (&'a Job, Result<Comparison, String>);
+
+/// Prints a comparison, and gives its verdict.
+fn verdict(job: &Job, comparison: &Comparison, output: &Output) -> Verdict {
+    output.warn(&comparison.warnings);
+    output.result(comparison, comparison);
+    Verdict {
+        name: job.name.clone(),
+        exit: if comparison.fails_self_test() { Exit::Differs } else { comparison.status.into() },
+        is_excused: false,
+        is_partial: comparison.verdict == sameframe_compare::Verdict::SameInPart,
+        summary: comparison.headline(),
+        details: comparison.to_string(),
+    }
+}
+
+fn write_reports(outcomes: &[Outcome], args: &Args, output: &Output) -> Result<()> {
+    if let Some(path) = &args.report {
+        let sections = outcomes.iter().map(|(job, outcome)| match outcome {
+            Ok(comparison) => Section::Compared(comparison),
+            Err(error) => Section::Failed { scenario: &job.name, error },
+        });
+        write_atomically(path, report_page(&sections.collect::<Vec<_>>()))?;
+    }
+    if let Some(path) = &args.picture {
+        match outcomes.iter().find_map(|(_, outcome)| outcome.as_ref().ok()?.picture_difference()) {
+            Some(picture) => write_atomically(path, sameframe_html::png(&picture))?,
+            None => output.warn([format!(
+                "no picture heads a difference, so {} was not written; try --only with its name",
+                path.display()
+            )]),
+        }
+    }
+    Ok(())
+}
+
+/// Serves GDB at the first difference that the oracle wrote.
+fn debug(outcomes: &[Outcome], port: u16, output: &Output) -> Result<()> {
+    let first = outcomes.iter().find_map(|(job, outcome)| {
+        Some((
+            job.scenario.as_ref().ok()?,
+            outcome.as_ref().ok()?.first.as_ref().filter(|first| first.is_explained)?,
+        ))
+    });
+    match first {
+        Some((scenario, first)) => {
+            gdb::open(scenario, port, first.tick, first.cell.as_ref(), output)?
+        }
+        None => output.warn(["there is no difference that the oracle wrote, so GDB is not served"]),
+    }
+    Ok(())
+}
+
 fn jobs_of(path: &Path, args: &Args) -> Vec<Job> {
-    let settings = args.overrides.settings();
+    let settings = args.settings();
     let job = |scenario: Result<Scenario>, original| {
         let name = scenario.as_ref().map_or_else(|_| path.display().to_string(), Scenario::name);
         Job { name, scenario, original }
@@ -167,17 +230,32 @@ fn compare(
     output: &Output,
 ) -> Result<Comparison> {
     let original: Box<dyn Side> = match recording {
-        Some(path) => Box::new(TraceSide::open(path, scenario, false)?),
+        Some(path) => Box::new(TraceSide::original(path, scenario)?),
         None if args.core_is_the_port() => Box::new(GameSide::new(Session::start(scenario)?)),
         None => args.cores.side(scenario)?,
     };
-    let port = match (&args.port, &args.trace, &args.port_game) {
-        (Some(command_line), ..) => args.timeout.port_side(command_line, scenario)?,
-        (_, Some(trace), _) => Box::new(TraceSide::open(trace, scenario, true)?),
+    let schema = original.schema();
+    let port: Box<dyn Side> = match (&args.port, &args.trace, &args.port_game) {
+        (Some(command_line), ..) => {
+            let mut port = args.timeout.spawn(command_line)?;
+            args.save_requests.as_deref().map(|path| port.save_requests(path)).transpose()?;
+            Box::new(PortSide::start(
+                Box::new(port) as Box<dyn Port>,
+                command_line,
+                scenario,
+                schema,
+            )?)
+        }
+        (_, Some(trace), _) => Box::new(TraceSide::port(trace, scenario, schema)?),
         (.., Some(game)) => args.cores.side(&scenario.with_other_game(game))?,
         (None, None, None) => args.cores.side(scenario)?,
     };
-    let lockstep = Lockstep::new(scenario, original, port, args.report.is_some())?;
+    let options = Options {
+        illustrates: args.report.is_some(),
+        self_test: args.self_test,
+        ..Options::default()
+    };
+    let lockstep = Lockstep::new(scenario, original, port, options)?;
     let mut progress = output.progress(scenario.name(), lockstep.length());
     lockstep.run(|tick| progress.set(tick))
 }

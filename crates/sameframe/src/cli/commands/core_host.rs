@@ -49,6 +49,7 @@ impl Cores {
             let hint = "give its folder with --core-option host.system=DIR";
             return Err(Error::bad_input(format!("a core finds its BIOS by name: {hint}")));
         }
+        sameframe_formats::declare_input(core)?;
         let failed = |error: sameframe_libretro::Error| Error::bad_input(error.to_string());
         Session::start_in_core(scenario, |game| {
             let mut settings = Settings::new(core, game.path());

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use sameframe::{Error, Result};
 use sameframe_gdb::Server;
 use sameframe_oracle::Tooling;
-use sameframe_scenario::{Advance, Scenario, Session};
+use sameframe_scenario::{Advance, Cell, Scenario, Session};
 use serde_json::json;
 
 use crate::output::{Exit, Output};
@@ -39,7 +39,7 @@ pub fn open(
     scenario: &Scenario,
     port: u16,
     tick: u64,
-    field: Option<&str>,
+    cell: Option<&Cell>,
     output: &Output,
 ) -> Result<()> {
     let (server, mut session) = (Server::listen(port)?, Session::start(scenario)?);
@@ -54,10 +54,10 @@ pub fn open(
         progress.set(session.ticks());
     }
     drop(progress);
-    let write = field.and_then(|name| scenario.field_named(name).ok()).and_then(|field| {
-        let (at, kind) = (session.field_address(field)?, scenario.fields()[field].number.primitive);
+    let write = cell.and_then(|cell| {
+        let (at, length) = cell.bytes(session.original().console().is_big_endian());
         let mut past = session.oracle_mut().past();
-        past.last_write(at, kind.width() as u32, past.span())
+        past.last_write(at, length, past.span())
     });
     output.warn(
         session.input().script().warnings().iter().chain(session.original().symbols.warnings()),

@@ -157,6 +157,7 @@ game = {game}
 sha1 = "{sha1}"
 input = "input.pad"
 ticks = 600
+strict = true # fail if any field or tick goes uncompared
 # symbols = ["game.map"]  # then addresses can be names
 # tick = "main_loop"      # where one step of the game ends; by default, each VSync
 

@@ -7,7 +7,7 @@ use sameframe_formats::{Game, Symbols, write_atomically};
 use sameframe_lint::{Confidence, Report, lint_game, lint_scenario};
 
 use crate::output::{Exit, Output};
-use crate::target::{Overrides, check_output};
+use crate::target::{Overrides, declare_reports};
 
 /// Find the original's own bugs, likeliest first
 ///
@@ -38,9 +38,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
-    if let Some(page) = &args.report {
-        check_output(page, &args.overrides.load(&args.target)?.files())?;
-    }
+    declare_reports(&args.report)?;
     let mut report = examine(&args, output)?;
     report.keep(match (args.all, args.seen) {
         (true, _) => Confidence::Weak,

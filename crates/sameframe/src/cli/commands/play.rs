@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use sameframe::{Error, Result};
-use sameframe_compare::{GameSide, Lockstep};
+use sameframe_compare::{GameSide, Lockstep, Options, Side};
 use sameframe_formats::{PadScript, write_atomically};
 use sameframe_oracle::Tooling;
 use sameframe_scenario::{Scenario, Session};
@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::run::Ran;
 use crate::output::{Exit, Output};
-use crate::target::{Overrides, Timeout, check_output};
+use crate::target::{Overrides, Timeout};
 
 /// The options that mean nothing to the native playroom.
 const FOR_ORIGINALS: [&str; 9] =
@@ -53,6 +53,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
+    sameframe_formats::declare_outputs(args.record.iter().chain(&args.screenshot))?;
     let Some(target) = &args.target else { return play_playroom(&args, output) };
     let scenario = args.overrides.load(target)?;
     let script = PadScript::clone(scenario.input()?.script());
@@ -61,7 +62,7 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
             "a movie goes by VSyncs and sets up the console, so it cannot be recorded as a pad script",
         ));
     }
-    let mut run = Run::new(&args, script, scenario.ticks(), Some(scenario.game_path()))?;
+    let mut run = Run::new(&args, script, scenario.ticks())?;
     match &args.port {
         Some(command) => play_pair(&mut run, &scenario, command, output),
         None => play_original(&mut run, &scenario, output),
@@ -76,16 +77,8 @@ struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    fn new(
-        args: &'a Args,
-        script: PadScript,
-        length: Option<u64>,
-        game: Option<&Path>,
-    ) -> Result<Self> {
-        let inputs = [&args.target, &args.level, &args.overrides.input, &args.overrides.state];
-        let inputs: Vec<_> = inputs.into_iter().filter_map(Option::as_deref).chain(game).collect();
+    fn new(args: &'a Args, script: PadScript, length: Option<u64>) -> Result<Self> {
         for path in [&args.record, &args.screenshot].into_iter().flatten() {
-            check_output(path, &inputs)?;
             // Finding this out on closing the window would lose the play.
             if path.is_dir()
                 || path.parent().is_some_and(|folder| !Path::new(".").join(folder).is_dir())
@@ -149,7 +142,7 @@ fn play_playroom(args: &Args, output: &Output) -> Result<Exit> {
     let script =
         args.overrides.input.as_ref().map(PadScript::open).transpose()?.unwrap_or_default();
     output.warn(script.warnings());
-    Run::new(args, script, None, None)?.play(&mut stage)?;
+    Run::new(args, script, None)?.play(&mut stage)?;
 
     let player = stage.game().player();
     let (at, heading) = (player.position, player.heading.0);
@@ -184,15 +177,11 @@ fn play_original(run: &mut Run, scenario: &Scenario, output: &Output) -> Result<
 fn play_pair(run: &mut Run, scenario: &Scenario, command: &str, output: &Output) -> Result<Exit> {
     loop {
         let original = Box::new(GameSide::new(run.start(scenario)?));
-        let lockstep = Lockstep::new(
-            scenario,
-            original,
-            run.args.timeout.port_side(command, scenario)?,
-            false,
-        )?;
+        let port = run.args.timeout.port_side(command, scenario, original.schema())?;
+        let lockstep = Lockstep::new(scenario, original, port, Options::default())?;
         let mut stage = PairStage::new(scenario, lockstep);
         if run.play(&mut stage)? == Ending::Closed {
-            let comparison = stage.finish();
+            let comparison = stage.finish()?;
             output.warn(&comparison.warnings);
             output.result(&comparison, &comparison);
             return Ok(comparison.status.into());

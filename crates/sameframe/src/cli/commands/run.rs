@@ -4,19 +4,22 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use sameframe::{Error, ErrorKind, Oracle, Result};
-use sameframe_compare::TraceRecorder;
-use sameframe_formats::write_atomically;
+use sameframe_compare::{TraceRecorder, to_data};
+use sameframe_formats::{declare_outputs, write_atomically};
 use sameframe_oracle::Tooling;
-use sameframe_scenario::{Advance, Runner, Session};
+use sameframe_scenario::schema::{Sample, Shape};
+use sameframe_scenario::{Advance, Runner, Sampler, Session};
 use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 
 use super::core_host::Cores;
 use crate::output::{Exit, Output};
-use crate::target::{Overrides, check_output, create_folder};
+use crate::target::{Overrides, create_folder};
 
 /// Ten seconds of a game with no script.
 const DEFAULT_TICKS: u64 = 600;
+/// Of a larger struct or array, only --json has the values.
+const MAX_NUMBERS_SHOWN: usize = 32;
 
 /// Run the original, and print what it printed, its fields and its state hash
 #[derive(clap::Args)]
@@ -54,20 +57,29 @@ pub struct Ran {
     tty: String,
     exit_status: Option<i32>,
     fields: Map<String, Json>,
+    #[serde(skip)]
+    field_lines: String,
 }
 
 impl Ran {
     pub fn of(session: &mut Session<impl Runner>, ticks: u64, exit_status: Option<i32>) -> Self {
         let state_hash = format!("{:016x}", session.runner_mut().state_hash());
+        let mut samples = Vec::new();
+        Sampler::default().read(session, &mut samples);
+        let fields = || session.schema().fields.iter().zip(&samples);
         let emulator = session.context().emulator;
-        let fields = session.scenario().fields().iter().zip(session.row());
         Self {
             ticks,
             vsyncs: emulator.vsyncs(),
             state_hash,
             tty: tty(session),
             exit_status,
-            fields: fields.map(|(field, value)| (field.name.clone(), json!(value))).collect(),
+            fields: fields()
+                .map(|(field, sample)| (field.name.clone(), json!(to_data(&field.shape, sample))))
+                .collect(),
+            field_lines: fields()
+                .map(|(field, sample)| format!("{} = {}\n", field.name, show(&field.shape, sample)))
+                .collect(),
         }
     }
 }
@@ -79,15 +91,30 @@ impl fmt::Display for Ran {
     }
 }
 
+fn show(shape: &Shape, sample: &Sample) -> String {
+    match (shape, sample) {
+        (_, Sample::Number(value)) => shape.number(0).show(*value),
+        (_, Sample::Picture(frame)) => frame.digest(),
+        (Shape::Objects(objects), _) if objects.is_list && objects.may_be_short => {
+            let view = objects.view(sample);
+            let live = (0..view.slots()).filter(|&slot| view.is_live(slot)).count();
+            format!("{live} live of {}", objects.capacity)
+        }
+        (Shape::Objects(objects), _) if shape.parts() <= MAX_NUMBERS_SHOWN => {
+            objects.view(sample).to_json().to_string()
+        }
+        (Shape::Block(block), _) => format!("{} bytes", block.length),
+        _ => format!("{} numbers", shape.parts()),
+    }
+}
+
 fn tty(session: &Session<impl Runner>) -> String {
     String::from_utf8_lossy(&session.context().emulator.tty()).into_owned()
 }
 
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
+    declare_outputs([&args.trace, &args.screenshot, &args.save_state].into_iter().flatten())?;
     let scenario = args.overrides.load(&args.target)?;
-    for path in [&args.trace, &args.screenshot, &args.save_state].into_iter().flatten() {
-        check_output(path, &scenario.files())?;
-    }
     match &args.cores.core {
         Some(_) if args.save_state.is_some() || args.saves.is_some() => Err(Error::bad_input(
             "--save-state and --saves need sameframe's own oracle, and not a core",
@@ -102,7 +129,7 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
 }
 
 fn run_session(mut session: Session<impl Runner>, args: &Args, output: &Output) -> Result<Exit> {
-    let create = |path| TraceRecorder::create(path, session.scenario());
+    let create = |path| TraceRecorder::create(path, &mut session);
     let mut recorder = args.trace.as_deref().map(create).transpose()?;
     let played = play(&mut session, recorder.as_mut(), output);
     let tty = tty(&session);
@@ -119,11 +146,7 @@ fn run_session(mut session: Session<impl Runner>, args: &Args, output: &Output) 
         save_machine(oracle, args)?;
     }
     let ran = Ran::of(&mut session, ticks, exit_status);
-    let fields = session.scenario().fields().iter().zip(session.row());
-    let lines: String = fields
-        .map(|(field, &value)| format!("{} = {}\n", field.name, field.number.show(value)))
-        .collect();
-    output.result(&ran, format_args!("{lines}{ran}"));
+    output.result(&ran, format_args!("{}{ran}", ran.field_lines));
     Ok(Exit::Done)
 }
 
@@ -143,7 +166,7 @@ fn play(
             Advance::Paused | Advance::Stopped => return Ok((played, None)),
         }
         if let Some(recorder) = &mut recorder {
-            recorder.record(played + 1, session.row(), session.events())?;
+            recorder.record(session)?;
         }
     }
     // With no video, a bare program is run for what it prints, and so is expected to end.

@@ -14,7 +14,7 @@ use crate::target::Overrides;
 #[command(after_help = "Example:\n  sameframe why run.toml --field x --tick 48")]
 pub struct Args {
     scenario: PathBuf,
-    /// One of the scenario's fields
+    /// One of the scenario's fields, or a part of one such as `objects[3].x`
     #[arg(long, value_name = "NAME")]
     field: String,
     /// The tick at whose end to look
@@ -39,9 +39,11 @@ struct Answer<'a> {
 
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
     let scenario = args.overrides.load(&args.scenario)?;
-    let field = scenario.field_named(&args.field)?;
     let mut session = Session::start(&scenario)?;
-    let mut watch = session.watch_field(field);
+    let field = session.number_field(&args.field);
+    session.value_of(&args.field)?;
+    let mut watch =
+        field.map_or_else(|| session.watch_cell(None), |field| session.watch_field(field));
     let mut progress = output.progress(scenario.name(), Some(args.tick));
     while session.ticks() < args.tick {
         if session.advance(None, &mut watch, None)? != Advance::TickEnded
@@ -55,13 +57,18 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
         progress.set(session.ticks());
     }
     drop(progress);
-    let (value, address) = (session.row()[field], session.field_address(field).map(Hex));
-    let explanation = session.explain(field, watch.seen());
+    let cell = field
+        .map_or_else(|| session.cell_named(&args.field), |field| Ok(session.cell(field, 0)))?;
+    let (value, address) = (session.value_of(&args.field)?, cell.as_ref().map(|cell| Hex(cell.at)));
+    let number = field
+        .map(|field| session.schema().fields[field].shape.number(0))
+        .or(cell.map(|cell| cell.number));
+    let explanation = session.explain_named(&args.field, watch.seen())?;
     let place = address.map_or(String::new(), |address| format!(", at {address},"));
     let mut lines = vec![format!(
         "{}{place} is {} as tick {} ends.",
         args.field,
-        scenario.fields()[field].number.show(value),
+        number.map_or_else(|| value.to_string(), |number| number.show(value)),
         args.tick
     )];
     if value != Value::Absent {

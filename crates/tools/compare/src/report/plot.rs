@@ -1,4 +1,4 @@
-//! Each field over time, in bounded memory, and its picture as SVG.
+//! One part over time, in bounded memory, and its picture as SVG.
 
 use std::fmt::Write;
 
@@ -29,58 +29,41 @@ impl Extremes {
     }
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Plots {
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Series {
     /// The first tick of each bucket.
     ticks: Vec<u64>,
     last_tick: u64,
-    /// For each field that is plotted, the original's and the port's buckets.
-    series: Vec<(usize, Vec<[Extremes; 2]>)>,
-    bucket_size: u64,
+    /// The original's and the port's.
+    buckets: Vec<[Extremes; 2]>,
+    /// How many times neighbours have merged.
+    merges: u32,
     samples: u64,
 }
 
-impl Plots {
-    pub fn new(fields: &[usize]) -> Self {
-        let series = fields.iter().map(|&field| (field, Vec::new())).collect();
-        Self { ticks: Vec::new(), last_tick: 0, series, bucket_size: 1, samples: 0 }
-    }
-
-    pub fn fields(&self) -> impl Iterator<Item = usize> {
-        self.series.iter().map(|&(field, _)| field)
-    }
-
-    pub fn add(&mut self, tick: u64, original: &[Value], port: &[Value]) {
+impl Series {
+    pub fn add(&mut self, tick: u64, values: [Value; 2]) {
         let join = |a: [Extremes; 2], b: [Extremes; 2]| [a[0].then(b[0]), a[1].then(b[1])];
-        let opens_bucket = self.samples.is_multiple_of(self.bucket_size);
+        let opens_bucket = self.samples.is_multiple_of(1 << self.merges);
         if opens_bucket && self.ticks.len() == MAX_BUCKETS {
-            self.bucket_size *= 2;
+            self.merges += 1;
             self.ticks = self.ticks.iter().copied().step_by(2).collect();
-            for (_, buckets) in &mut self.series {
-                *buckets = buckets.chunks(2).map(|pair| join(pair[0], pair[1])).collect();
-            }
+            self.buckets = self.buckets.chunks(2).map(|pair| join(pair[0], pair[1])).collect();
         }
         self.ticks.extend(opens_bucket.then_some(tick));
-        for (field, buckets) in &mut self.series {
-            let sample = [original, port].map(|row| {
-                Extremes(row[*field].to_f64().filter(|v| v.is_finite()).map(|v| [v, v]))
-            });
-            match buckets.last_mut() {
-                Some(last) if !opens_bucket => *last = join(*last, sample),
-                _ => buckets.push(sample),
-            }
+        let sample =
+            values.map(|value| Extremes(value.to_f64().filter(|v| v.is_finite()).map(|v| [v, v])));
+        match self.buckets.last_mut() {
+            Some(last) if !opens_bucket => *last = join(*last, sample),
+            _ => self.buckets.push(sample),
         }
         self.last_tick = tick;
         self.samples += 1;
     }
 
-    /// One field's plot, with a line at the tick `marked`.
-    pub fn svg(&self, field: usize, marked: Option<u64>) -> Markup {
-        let buckets = self
-            .series
-            .iter()
-            .find(|(own, _)| *own == field)
-            .map_or(&[][..], |(_, buckets)| buckets);
+    /// Its plot, with a line at the tick `marked`.
+    pub fn svg(&self, marked: Option<u64>) -> Markup {
+        let buckets = &self.buckets;
         let values = || buckets.iter().flatten().filter_map(|extremes| extremes.0).flatten();
         let (Some(low), Some(high)) = (values().reduce(f64::min), values().reduce(f64::max)) else {
             return html! { p.quiet { "Absent on every tick." } };
@@ -99,7 +82,7 @@ impl Plots {
                 (label(RIGHT, HEIGHT - 4.0, "end", &scale.last.to_string()))
                 path.original d=(line(0)) {}
                 path.port d=(line(1)) {}
-                @if let Some(tick) = marked {
+                @if let Some(tick) = marked.filter(|&tick| tick >= scale.first) {
                     path.mark d=(format!("M{:.1} 0V{BOTTOM}", scale.x(tick))) {}
                 }
             }

@@ -1,0 +1,101 @@
+//! A [`Port`] as a side.
+
+use std::marker::PhantomData;
+use std::ops::DerefMut;
+use std::sync::Arc;
+
+use sameframe_oracle::{Error, ErrorKind, Result};
+use sameframe_port::{Data, Hello, Input, Port};
+use sameframe_scenario::Scenario;
+use sameframe_scenario::schema::{Role, Sample, Schema};
+
+use crate::{Answer, Row, Side, intake};
+
+/// `P` is a box or a reference.
+pub struct PortSide<'a, P> {
+    port: P,
+    borrows: PhantomData<&'a ()>,
+    name: String,
+    schema: Arc<Schema>,
+    last_tick: u64,
+}
+
+impl<'a, P: DerefMut<Target = dyn Port + 'a>> PortSide<'a, P> {
+    /// Greets the port. The schema is the original's.
+    pub fn start(
+        mut port: P,
+        name: &str,
+        scenario: &Scenario,
+        schema: &Arc<Schema>,
+    ) -> Result<Self> {
+        let named = |role| {
+            schema
+                .fields
+                .iter()
+                .filter(move |field| field.role == role)
+                .map(|field| field.name.clone())
+        };
+        let mut hello = Hello::of(scenario);
+        hello.fields = named(Role::Compared).collect();
+        hello.given = named(Role::Given).collect();
+        port.start(&hello)?;
+        Ok(Self {
+            port,
+            borrows: PhantomData,
+            name: name.into(),
+            schema: schema.clone(),
+            last_tick: 0,
+        })
+    }
+
+    fn give(&mut self, original: &Row) -> Result<()> {
+        let fields = self.schema.fields.iter().zip(&original.fields);
+        (fields.filter(|(field, _)| field.role == Role::Given)).try_for_each(|(field, sample)| {
+            self.port.give(&field.name, intake::to_data(&field.shape, sample))
+        })
+    }
+}
+
+impl<'a, P: DerefMut<Target = dyn Port + 'a>> Side for PortSide<'a, P> {
+    fn name(&self) -> String {
+        self.name.clone()
+    }
+
+    fn schema(&self) -> &Arc<Schema> {
+        &self.schema
+    }
+
+    fn play(&mut self, input: &Input, original: Option<&Row>, row: &mut Row) -> Result<Answer> {
+        original.map(|original| self.give(original)).transpose()?;
+        self.port.step(input)?;
+        let follows_on = std::mem::replace(&mut self.last_tick, input.tick) + 1 == input.tick;
+        row.fields.resize_with(self.schema.fields.len(), Sample::default);
+        let fields = self.schema.fields.iter().zip(&mut row.fields);
+        for (field, sample) in fields.filter(|(field, _)| field.role == Role::Compared) {
+            let data =
+                self.port.data(&field.name).ok_or_else(|| no_value(&field.name, input.tick))?;
+            let has_changes = follows_on && matches!(data, Data::Bytes(_));
+            let changed = has_changes.then(|| self.port.changed_bytes(&field.name)).flatten();
+            intake::take(field, data, changed, sample).map_err(|cause| {
+                Error::new(
+                    ErrorKind::Port,
+                    format!("in the port's answer on tick {}, {cause}", input.tick),
+                )
+            })?;
+        }
+        row.events = self.port.events();
+        Ok(Answer::Row)
+    }
+
+    fn port(&mut self) -> Option<&mut dyn Port> {
+        Some(&mut *self.port)
+    }
+}
+
+fn no_value(field: &str, tick: u64) -> Error {
+    let message = format!(
+        "the port gave no number for the field `{field}` on tick {tick}; it must give every field of \
+         the scenario, or null for one that is absent"
+    );
+    Error::new(ErrorKind::Port, message)
+}
