@@ -1,7 +1,9 @@
 //! The native half of the Python package. It holds no logic, and `python/sameframe` gives it its manners.
 
 mod comparison;
+mod data;
 mod oracle;
+mod port;
 
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
@@ -32,6 +34,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("Error", module.py().get_type::<Error>())?;
     module.add("GuestFault", module.py().get_type::<GuestFault>())?;
     module.add("Skipped", module.py().get_type::<Skipped>())?;
+    module.add_function(wrap_pyfunction!(port::serve, module)?)?;
     module.add_class::<comparison::Comparison>()?;
     module.add_class::<oracle::Oracle>()?;
     module.add_class::<oracle::Snapshot>()

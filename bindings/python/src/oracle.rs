@@ -7,9 +7,7 @@ use std::rc::Rc;
 
 use pyo3::prelude::*;
 use sameframe::serde_json::json;
-use sameframe::{
-    Access, Button, Call, Error, HookId, Hooks, Limit, Outcome, Pads, Run, Scenario,
-};
+use sameframe::{Access, Button, Call, Error, HookId, Hooks, Limit, Outcome, Pads, Run, Scenario};
 
 use crate::raise;
 
@@ -138,9 +136,7 @@ impl Oracle {
 
     /// Whether it is big-endian, the PC, and the VSyncs so far.
     fn position(&self) -> PyResult<(bool, u32, u64)> {
-        self.with(|oracle| {
-            Ok((oracle.console().is_big_endian(), oracle.pc(), oracle.vsyncs()))
-        })
+        self.with(|oracle| Ok((oracle.console().is_big_endian(), oracle.pc(), oracle.vsyncs())))
     }
 
     fn read(&self, at: u32, length: u32) -> PyResult<Vec<u8>> {

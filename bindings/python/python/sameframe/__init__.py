@@ -1,9 +1,10 @@
 """Runs an old console game's own machine code beside its port."""
 
-from ._comparison import Comparison, Port, Tick, compare
+from ._comparison import Comparison, compare
 from ._native import Error, GuestFault, Skipped, Snapshot
 from ._oracle import Access, Oracle
 from ._pad import Pad
+from ._port import Picture, Port, Tick, serve
 
 __all__ = [
     "Access",
@@ -12,9 +13,11 @@ __all__ = [
     "GuestFault",
     "Oracle",
     "Pad",
+    "Picture",
     "Port",
     "Skipped",
     "Snapshot",
     "Tick",
     "compare",
+    "serve",
 ]

@@ -1,33 +1,11 @@
 """Comparing a port that is written in Python."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from os import PathLike
-from typing import Any, Protocol
+from typing import Any
 
 from . import _native
-from ._pad import Pad
-
-
-@dataclass
-class Tick:
-    """One tick for a port to play, counted from 1."""
-
-    number: int
-    pads: list[Pad]
-    events: list[tuple[str, list[float]]] = field(default_factory=list)
-
-    def event(self, name: str, *arguments: float) -> None:
-        """Reports one of the scenario's events."""
-        self.events.append((name, list(arguments)))
-
-
-class Port(Protocol):
-    """A rewrite of a game."""
-
-    def step(self, tick: Tick, /) -> Mapping[str, float | None]:
-        """Plays a tick, and returns the fields as it ends. None is a field that is absent."""
+from ._port import Adapter, Port
 
 
 class Comparison:
@@ -57,9 +35,4 @@ class Comparison:
 
 def compare(scenario: str | PathLike[str], port: Port) -> Comparison:
     """Plays a scenario on the original and on the port."""
-
-    def step(number: int, pads: Sequence[tuple[list[str], Sequence[int]]]) -> object:
-        tick = Tick(number, [Pad(frozenset(held), tuple(axes)) for held, axes in pads])
-        return dict(port.step(tick)), tick.events
-
-    return Comparison(_native.Comparison(scenario, step))
+    return Comparison(_native.Comparison(scenario, Adapter(port)))
