@@ -18,10 +18,13 @@ pub const SCENARIO: &str = include_str!("../tube/tube.toml");
 /// The scenario's pad script.
 pub const PAD_SCRIPT: &str = include_str!("../tube/tube.pad");
 
-/// The scenario and everything that it names, by file name.
-pub const FILES: [(&str, &[u8]); 4] = [
+/// Its scenarios and everything that they name, by file name.
+pub const FILES: [(&str, &[u8]); 7] = [
     ("tube.toml", SCENARIO.as_bytes()),
     ("tube.bin", CARTRIDGE),
+    ("tube-fixed.bin", FIXED_CARTRIDGE),
+    ("whole.toml", include_bytes!("../tube/whole.toml")),
+    ("memory.toml", include_bytes!("../tube/memory.toml")),
     ("tube.sym", SYMBOLS.as_bytes()),
     ("tube.pad", PAD_SCRIPT.as_bytes()),
 ];

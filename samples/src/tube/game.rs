@@ -5,6 +5,7 @@
 use sameframe_mechanics::tube::{
     ArtLoader, ArtSet, Behaviour, Character, CharacterArt, FrameTable, ObjectId, Player, Tube,
 };
+use serde_json::{Value as Json, json};
 
 const FRAME_TABLE_AT: usize = 0x1000;
 const FRAMES: u8 = 120;
@@ -132,6 +133,31 @@ impl Game {
                 ("p2", name) => self.player_field(1, name)?,
                 _ => return None,
             },
+        })
+    }
+
+    /// A list of structs or numbers, by the name that `whole.toml` gives it.
+    pub fn list(&self, name: &str) -> Option<Json> {
+        let position = |whole: i16, fraction: u16| i32::from(whole) << 16 | i32::from(fraction);
+        let player = |(player, fractions): (&Player, (u16, u16))| {
+            json!({
+                "x": position(player.x, fractions.0),
+                "y": position(player.y, fractions.1),
+                "status": player.status,
+                "control": player.control,
+                "x_speed": player.x_speed,
+                "y_speed": player.y_speed,
+                "ground_speed": player.ground_speed,
+                "frame": player.mapping_frame,
+                "draw_flags": player.draw_flags,
+            })
+        };
+        let tube = |tube: &Tube| json!({"x": tube.x, "y": tube.y, "status": tube.status});
+        Some(match name {
+            "players" => self.players.iter().zip(self.fractions).map(player).collect(),
+            "tubes" => self.tubes.iter().map(tube).collect(),
+            "camera" => json!(self.camera),
+            _ => return None,
         })
     }
 

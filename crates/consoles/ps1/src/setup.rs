@@ -40,7 +40,7 @@ fn power_on(
     let mut fingerprint = format!("{options:?}");
     if let Some(path) = &given.disc {
         let image = Game::open(path)?;
-        fingerprint += &image.sha1()?;
+        fingerprint += &image.digest()?.to_string();
         let Content::Disc(disc) = image.content else {
             return Err(SetupError::Key("disc", "this is not a disc image".into()));
         };

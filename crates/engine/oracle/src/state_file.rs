@@ -48,7 +48,13 @@ impl Oracle {
         let before = self.machine_snapshot();
         if let Err(error) = self.machine.load_state(&file.machine) {
             self.machine.restore(&before)?;
-            return Err(error.into());
+            return Err(match error {
+                StateError::WrongMachine => Error::bad_input(
+                    "this state is of the same game on a console that was set up another way; give the \
+                     `region`, BIOS and disc that it was saved with",
+                ),
+                other => other.into(),
+            });
         }
         self.unchanged = None;
         let handled_trap = file.handled_trap.map(|at| (self.machine.now(), at));

@@ -19,7 +19,7 @@ pub(crate) struct StartCache {
 }
 
 impl StartCache {
-    /// `None` if there is nowhere to keep states. `setup` stands for the console's options.
+    /// `None` if there is nowhere to keep states. `setup` stands for the console's options and the game's files.
     pub fn entry_for(oracle: &mut Oracle, script: &Script, setup: &str) -> Result<Option<Self>> {
         let Some(folder) = folder() else { return Ok(None) };
         let plan = &script.plan;

@@ -84,11 +84,40 @@ impl Stage<'_> {
         port: &mut dyn Port,
         is_expected: impl FnOnce(&Comparison) -> bool,
     ) -> Result<()> {
-        let scenario = Scenario::load(&self.folder.join(scenario), &Settings::default())?;
-        let original = Box::new(GameSide::new(Session::start(&scenario)?));
-        let port = Box::new(PortSide::start(port, name, &scenario, original.schema())?);
+        let scenario = self.load(scenario)?;
+        let original = GameSide::new(Session::start(&scenario)?);
+        let port = PortSide::start(port, name, &scenario, original.schema())?;
+        self.compare_sides(name, &scenario, [Box::new(original), Box::new(port)], is_expected)
+    }
+
+    /// An act that compares a scenario in the folder with another build of its game.
+    pub fn compare_builds(
+        &mut self,
+        name: &str,
+        scenario: &str,
+        build: &str,
+        is_expected: impl FnOnce(&Comparison) -> bool,
+    ) -> Result<()> {
+        let scenario = self.load(scenario)?;
+        let original = GameSide::new(Session::start(&scenario)?);
+        let other =
+            GameSide::new(Session::start(&scenario.with_other_game(&self.folder.join(build)))?);
+        self.compare_sides(name, &scenario, [Box::new(original), Box::new(other)], is_expected)
+    }
+
+    fn load(&self, scenario: &str) -> Result<Scenario> {
+        Scenario::load(&self.folder.join(scenario), &Settings::default())
+    }
+
+    fn compare_sides(
+        &mut self,
+        name: &str,
+        scenario: &Scenario,
+        [original, port]: [Box<dyn Side + '_>; 2],
+        is_expected: impl FnOnce(&Comparison) -> bool,
+    ) -> Result<()> {
         let comparison =
-            Lockstep::new(&scenario, original, port, Options::illustrated())?.run(|_| {})?;
+            Lockstep::new(scenario, original, port, Options::illustrated())?.run(|_| {})?;
         self.record(
             name,
             is_expected(&comparison),

@@ -85,3 +85,26 @@ fn check_keeps_a_recorded_failure_whatever_the_scenario_says() {
     std::fs::remove_file(scratch.path("counter.bin")).unwrap();
     check().expect(1, &["123456"]);
 }
+
+#[test]
+fn a_state_of_another_region_is_refused_for_that_reason() {
+    let scratch = counter("", "[console]\nregion = 'pal'");
+    scratch.run(&["run", "counter.bin", "--ticks", "2", "--save-state", "a.state"]).expect(0, &[]);
+    scratch.run(&["run", "s.toml", "--state", "a.state"]).expect(2, &["a.state", "`region`"]);
+}
+
+#[test]
+fn the_start_cache_is_not_served_once_a_disc_has_another_file() {
+    let disc = include_bytes!("../../../../samples/ps1-tests/overlays.iso");
+    let scratch = crate::program::Scratch::with(&[
+        ("g.iso", disc),
+        ("s.toml", b"game = 'g.iso'\nticks = 1\nstart = 60"),
+    ]);
+    let entries_after_a_run = || {
+        scratch.run(&["run", "s.toml"]).expect(0, &[]);
+        std::fs::read_dir(scratch.path("cache")).unwrap().count()
+    };
+    assert_eq!([entries_after_a_run(), entries_after_a_run()], [1, 1]);
+    scratch.write("g.sbi", b"SBI\0\0\x02\x25\x01\0\0\0\0\0\0\0\0\0\0");
+    assert_eq!(entries_after_a_run(), 2);
+}

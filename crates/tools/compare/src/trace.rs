@@ -9,6 +9,7 @@ mod events;
 mod record;
 mod side;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use sameframe_formats::Trace;
 use sameframe_oracle::{Error, Result};
 use sameframe_scenario::schema::Layout;
@@ -19,7 +20,7 @@ pub use self::side::TraceSide;
 
 const TICK: &str = "tick";
 const EVENTS: &str = "events";
-/// Its first cell holds the [`Layout`]. A trace that has it is one of ours, and so is in decimal.
+/// Its first cell holds the [`Layout`].
 const LAYOUT: &str = "(layout)";
 
 /// For comparing a trace with no scenario: its columns are the fields.
@@ -30,17 +31,19 @@ pub fn scenario_of_trace(trace: &Trace, settings: &Settings) -> Result<Scenario>
     Scenario::of_trace(trace.path(), &columns, trace.has_column(EVENTS), &layout, settings)
 }
 
+/// JSON in base64, so that a script which splits rows at commas is not misled.
+fn layout_cell(layout: &Layout) -> String {
+    BASE64_STANDARD.encode(serde_json::json!(layout).to_string())
+}
+
 fn layout_of(trace: &Trace) -> Result<Option<Layout>> {
     if !trace.has_column(LAYOUT) {
         return Ok(None);
     }
     let cell = trace.read_text(LAYOUT)?.into_iter().find(|cell| !cell.is_empty());
-    cell.map(|cell| serde_json::from_str(&cell)).transpose().map_err(|error| {
-        let path = trace.path().display();
-        Error::bad_input(format!(
-            "{path}: the column {LAYOUT} is damaged ({error}); record the trace again"
-        ))
-    })
+    let read = |cell| serde_json::from_slice(&BASE64_STANDARD.decode(cell).ok()?).ok();
+    let damaged = || cell_error(trace.path(), 0, LAYOUT, "it is damaged; record the trace again");
+    cell.map(|cell: String| read(cell).ok_or_else(damaged)).transpose()
 }
 
 /// An error about one cell. Rows count from 0.

@@ -1,4 +1,4 @@
-//! Writing a trace: `tick`, then one column for each field, in decimal.
+//! Writing a trace: `tick`, then one column for each field.
 
 use std::fmt::{Display, Write};
 use std::path::Path;
@@ -25,7 +25,11 @@ impl TraceWriter {
     }
 
     /// Adds a row, with one value for each field.
-    pub fn row(&mut self, tick: u64, values: impl IntoIterator<Item = impl Display>) -> Result<()> {
+    pub fn row(
+        &mut self,
+        tick: impl Display,
+        values: impl IntoIterator<Item = impl Display>,
+    ) -> Result<()> {
         self.write_cell(tick)
             .and_then(|()| values.into_iter().try_for_each(|value| self.write_cell(value)))
             .and_then(|()| self.csv.write_record(None::<&[u8]>))

@@ -51,7 +51,8 @@ impl Session {
         if settings.plain || settings.no_cache || self.script.plan.start.is_empty() {
             return self.play_start();
         }
-        let Some(cache) = StartCache::entry_for(&mut self.runner, &self.script, setup)? else {
+        let setup = format!("{setup} {}", self.original.game.digest()?);
+        let Some(cache) = StartCache::entry_for(&mut self.runner, &self.script, &setup)? else {
             return self.play_start();
         };
         if !cache.load(&mut self.runner, &mut self.script) {

@@ -37,6 +37,7 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
         Demo::Tube => {
             demos::tube::run(&mut stage)?;
             demos::lint::run(&mut stage)?;
+            demos::tube::run_whole_state(&mut stage)?;
         }
         Demo::Playroom => demos::playroom::run(&mut stage)?,
         Demo::Field => demos::field::run(&mut stage)?,

@@ -26,6 +26,25 @@ pub fn run(stage: &mut Stage) -> Result<()> {
     )
 }
 
+pub fn run_whole_state(stage: &mut Stage) -> Result<()> {
+    stage.announce(
+        "Both players, both tubes and the camera, as three fields, against the faithful port",
+    );
+    let mut faithful = TubePort::new(Behaviour::Faithful);
+    stage.compare("tube-whole", "whole.toml", &mut faithful, |comparison| {
+        comparison.status == Status::Same
+    })?;
+
+    stage.announce(
+        "All RAM, video memory and the picture, against a build with one instruction changed",
+    );
+    stage.compare_builds("tube-memory", "memory.toml", "tube-fixed.bin", |comparison| {
+        comparison.first.as_ref().is_some_and(|first| {
+            first.symbol.as_deref() == Some("Tube_Down+0x8") && !first.changed_code.is_empty()
+        })
+    })
+}
+
 /// The tube's status must differ first, and be traced through `d6` to where the art's address came from.
 fn blames_the_art_loader(comparison: &Comparison) -> bool {
     let report = comparison.to_string();

@@ -4,7 +4,7 @@ mod retail;
 
 use std::path::PathBuf;
 
-use sameframe::{Button, Error, Input, Port, PortCall, PortReply, Result, Value};
+use sameframe::{Button, Data, Error, Input, Port, PortCall, PortReply, Result, Value};
 use sameframe_formats::Content;
 use sameframe_mechanics::tube::{ArtSet, Behaviour};
 use sameframe_samples::tube::{Buttons, Game};
@@ -79,6 +79,10 @@ impl Port for TubePort {
 
     fn field(&self, name: &str) -> Option<Value> {
         self.game.field(name).map(Value::from)
+    }
+
+    fn data(&self, name: &str) -> Option<Data<'_>> {
+        self.field(name).map(Data::Number).or_else(|| Some(Data::of(&self.game.list(name)?)))
     }
 }
 

@@ -4,12 +4,12 @@ use std::fmt;
 use std::path::Path;
 
 use sameframe_formats::{Radix, TraceWriter};
-use sameframe_oracle::{Error, Result};
+use sameframe_oracle::Result;
 use sameframe_scenario::schema::{Sample, Shape};
 use sameframe_scenario::{Runner, Sampler, Session};
 use sameframe_types::Value;
 
-use super::{EVENTS, LAYOUT, blocks, events};
+use super::{EVENTS, LAYOUT, blocks, events, layout_cell};
 use crate::Row;
 
 /// Structs and lists get a column for each number until there are this many. Spreadsheets hold 16,384.
@@ -23,20 +23,28 @@ pub struct TraceRecorder {
     /// For each field, an encoder if it goes as bytes.
     encoders: Vec<Option<blocks::Encoder>>,
     has_events: bool,
+    radix: Radix,
     /// If there is such a column: the next row's cell in it.
     layout: Option<String>,
 }
 
 enum Cell {
-    Value(Value),
+    Value(Value, Radix),
     Text(String),
 }
 
 impl fmt::Display for Cell {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Value(Value::Absent) => Ok(()),
-            Self::Value(value) => value.fmt(f),
+            Self::Value(Value::Absent, _) => Ok(()),
+            // With the prefix, it reads the same whatever `trace_radix` says.
+            Self::Value(Value::Integer(value), Radix::Hexadecimal) => {
+                write!(f, "{}{:#x}", if *value < 0 { "-" } else { "" }, value.unsigned_abs())
+            }
+            Self::Value(Value::Float(value), Radix::Hexadecimal) => {
+                write!(f, "{:#x}", value.to_bits())
+            }
+            Self::Value(value, _) => value.fmt(f),
             Self::Text(text) => f.write_str(text),
         }
     }
@@ -61,21 +69,13 @@ impl TraceRecorder {
             }
             encoders.push((!is_spread).then(blocks::Encoder::default));
         }
-        let needs_layout =
-            !schema.layout.is_empty() || session.scenario().spec().trace_radix != Radix::Decimal;
-        let layout = needs_layout
-            .then(|| serde_json::to_string(&schema.layout))
-            .transpose()
-            .map_err(Error::other)?;
-        columns.extend(
-            has_events
-                .then(|| EVENTS.into())
-                .into_iter()
-                .chain(needs_layout.then(|| LAYOUT.into())),
-        );
+        let layout = (!schema.layout.is_empty()).then(|| layout_cell(&schema.layout));
+        columns.extend(has_events.then(|| EVENTS.into()));
+        columns.extend(layout.as_ref().map(|_| LAYOUT.into()));
+        let radix = session.scenario().spec().trace_radix;
         let (writer, sampler) =
             (TraceWriter::create(path, columns)?, Sampler::on_every_tick(session));
-        Ok(Self { writer, sampler, row: Row::default(), encoders, has_events, layout })
+        Ok(Self { writer, sampler, row: Row::default(), encoders, has_events, radix, layout })
     }
 
     /// Adds the tick that has just ended.
@@ -103,17 +103,20 @@ impl TraceRecorder {
                     {
                         let value =
                             |leaf| if is_live { view.value(slot, leaf) } else { Value::Absent };
-                        cells.extend((0..objects.leaves.len()).map(value).map(Cell::Value));
+                        cells.extend(
+                            (0..objects.leaves.len())
+                                .map(|leaf| Cell::Value(value(leaf), self.radix)),
+                        );
                     }
                 }
                 (_, Sample::Picture(frame), _) => cells.push(Cell::Text(frame.digest())),
-                _ => cells.push(Cell::Value(sample.number())),
+                _ => cells.push(Cell::Value(sample.number(), self.radix)),
             }
         }
         self.row.mark_seen();
         cells.extend(self.has_events.then(|| Cell::Text(events::write(session.events()))));
         cells.extend(self.layout.as_mut().map(|layout| Cell::Text(std::mem::take(layout))));
-        Ok(self.writer.row(tick, cells)?)
+        Ok(self.writer.row(Cell::Value(tick.into(), self.radix), cells)?)
     }
 
     pub fn finish(self) -> Result<()> {

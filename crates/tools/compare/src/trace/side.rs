@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use sameframe_formats::{Cell, Radix, Table, Trace};
+use sameframe_formats::{Cell, Table, Trace};
 use sameframe_oracle::{Error, Result};
 use sameframe_port::{Data, Input};
 use sameframe_scenario::schema::{Field, Frame, Sample, Schema, Shape};
@@ -15,7 +15,7 @@ use serde_json::json;
 
 use super::blocks::{self, Start};
 use super::columns::{self, Columns};
-use super::{EVENTS, LAYOUT, TICK, cell_error, events, layout_of};
+use super::{EVENTS, TICK, cell_error, events, layout_of};
 use crate::{Answer, Row, Side, intake};
 
 /// The unplayed rows that have each combination of the `align` fields, in order.
@@ -82,8 +82,7 @@ impl TraceSide {
             .chain(align.iter().copied())
             .collect();
         let (columns, names) = columns::find(trace, &schema, &needed, wants_events)?;
-        let radix =
-            if trace.has_column(LAYOUT) { Radix::Decimal } else { scenario.spec().trace_radix };
+        let radix = scenario.spec().trace_radix;
         let table = trace.read(&names, radix)?;
         let mut side = Self {
             path: trace.path().into(),
