@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Address, Convention, FloatRegisters};
+use crate::{Address, Convention, Device, FloatRegisters};
 
 /// The consoles that sameframe models.
 ///
@@ -54,6 +54,8 @@ pub struct Description {
     pub kernel_ram: Range<Address>,
     /// Whether our machine for it has pictures and VSyncs.
     pub has_video: bool,
+    /// The chips whose commands or writes can be events.
+    pub devices: &'static [Device],
     pub pad: PadFamily,
     /// Its C compilers align a number to its size, up to this.
     pub max_alignment: u32,
@@ -67,6 +69,7 @@ const MEGA_DRIVE: Description = Description {
     address_mask: 0xFF_FFFF,
     kernel_ram: 0..0,
     has_video: true,
+    devices: &[Device::Vdp, Device::Psg, Device::Ym2612, Device::Dac],
     pad: PadFamily::ThreeOrSixButtons,
     max_alignment: 2,
     // All on the stack, above the return address; the result in d0, or d0 and d1.
@@ -101,6 +104,7 @@ const PLAYSTATION: Description = Description {
     address_mask: 0x1FFF_FFFF,
     kernel_ram: 0x8000_0000..0x8001_0000,
     has_video: true,
+    devices: &[Device::Gpu, Device::Display, Device::Spu],
     pad: PadFamily::ShapesAndSticks,
     max_alignment: 8,
     convention: O32,
@@ -111,6 +115,7 @@ const PLAYSTATION_2: Description = Description {
     name: "PlayStation 2",
     kernel_ram: 0..0x10_0000,
     has_video: false,
+    devices: &[],
     // The EABI that both GCC and Metrowerks use.
     convention: Convention {
         argument_registers: 4..12,
@@ -126,8 +131,13 @@ const PLAYSTATION_2: Description = Description {
 };
 
 /// A core shows no CPU, so nothing is ever called by this convention.
-const LITTLE_ENDIAN_CORE: Description =
-    Description { model: None, name: "core's console", kernel_ram: 0..0, ..PLAYSTATION };
+const LITTLE_ENDIAN_CORE: Description = Description {
+    model: None,
+    name: "core's console",
+    kernel_ram: 0..0,
+    devices: &[],
+    ..PLAYSTATION
+};
 const BIG_ENDIAN_CORE: Description = Description { is_big_endian: true, ..LITTLE_ENDIAN_CORE };
 
 impl Console {

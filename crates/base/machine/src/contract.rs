@@ -3,11 +3,13 @@
 //! The reference is the same machine with its fast paths off, run straight through.
 
 use crate::{
-    AccessKind, Address, Button, Machine, Moment, Pads, RegionKind, Snapshot, Stop, Watch,
+    AccessKind, Address, Button, DeviceEvent, Devices, Machine, Moment, Pads, RegionKind, Snapshot,
+    Stop, Watch,
 };
 
 /// Runs `machine` for `cycles` twice with the same seeded input: once plainly, and once under
-/// random traps, watches, stops, restores, forks, saved states, drawing and fast paths.
+/// random traps, watches, device logs, followed pixels, stops, restores, forks, saved states,
+/// drawing and fast paths. In the second half both also get the same stalls, loans and held VSyncs.
 ///
 /// Returns the first disagreement. A run in which no trap or no watch fired fails too, since it
 /// would prove little.
@@ -21,6 +23,13 @@ pub fn check(machine: &mut dyn Machine, cycles: u64, seed: u64) -> Result<(), St
     for leg in 0..LEGS {
         let pads = random_pads(&mut random);
         let until = reference.now() + cycles / LEGS;
+        if leg >= LEGS / 2 {
+            let amounts = [(); 3].map(|()| random.u64(..=cycles / LEGS / 2));
+            change_pace(reference.as_mut(), amounts);
+            change_pace(observer.machine.as_mut(), amounts);
+        }
+        check_device_log(reference.as_mut(), until)
+            .map_err(|cause| format!("seed {seed}, leg {leg}: {cause}"))?;
         reference.set_pads(&pads);
         let visited = run_plainly(reference.as_mut(), until)?;
         observer.machine.set_pads(&pads);
@@ -33,10 +42,43 @@ pub fn check(machine: &mut dyn Machine, cycles: u64, seed: u64) -> Result<(), St
                 "seed {seed}, leg {leg}: plain {plain:x?}, observed {observed:x?}"
             ));
         }
+        for (name, length) in reference.device_memories() {
+            let plain = reference.device_memory(name).filter(|all| all.len() == length as usize);
+            if plain.is_none() || plain != observer.machine.device_memory(name) {
+                return Err(format!("seed {seed}, leg {leg}: `{name}` differs"));
+            }
+        }
     }
     match (observer.traps, observer.accesses) {
         (0, _) | (_, 0) => Err(format!("seed {seed}: no trap or no watch ever fired")),
         _ => Ok(()),
+    }
+}
+
+fn change_pace(machine: &mut dyn Machine, [stall, loan, hold]: [u64; 3]) {
+    let now = machine.now();
+    if let Some(pace) = machine.pace_mut() {
+        pace.stall(now, stall / 2);
+        pace.lend(now, loan);
+    }
+    machine.hold_vsync(hold);
+}
+
+/// The devices must be told the same, at the same moments, with fast paths as without.
+fn check_device_log(machine: &mut dyn Machine, until: Moment) -> Result<(), String> {
+    let mut log = |fast_paths| -> Result<Vec<(Moment, DeviceEvent)>, String> {
+        let (mut fork, mut events) = (machine.fork(), Vec::new());
+        fork.set_fast_paths(fast_paths);
+        fork.set_logged_devices(Devices::ALL);
+        while fork.now() < until && !has_ended(&fork.run(until, false))? {
+            events.extend(fork.device_events().iter().map(|event| (fork.now(), event.clone())));
+        }
+        Ok(events)
+    };
+    let (plain, fast) = (log(false)?, log(true)?);
+    match (0..plain.len().max(fast.len())).find(|&index| plain.get(index) != fast.get(index)) {
+        Some(index) => Err(format!("plain {:x?}, fast {:x?}", plain.get(index), fast.get(index))),
+        None => Ok(()),
     }
 }
 
@@ -148,6 +190,17 @@ impl Observer {
                 let state = machine.save_state();
                 machine.restore(&earlier[0]).map_err(|error| error.to_string())?;
                 machine.load_state(&state).map_err(|error| error.to_string())?;
+            }
+            30..34 => machine.set_logged_devices(if self.random.bool() {
+                Devices::ALL
+            } else {
+                Devices::NONE
+            }),
+            34..37 => machine.follow_pixel(Some((self.random.u32(..256), self.random.u32(..224)))),
+            37 => {
+                for (name, _) in machine.device_memories() {
+                    machine.device_memory(name);
+                }
             }
             _ => {}
         }

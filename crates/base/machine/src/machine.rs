@@ -1,12 +1,16 @@
 //! The contract between a console and the tools.
 
 use crate::isa::{Isa, RegisterId};
-use crate::{Access, Address, CallStack, Emulator, Moment, Snapshot, StateError, Unmapped, Watch};
+use crate::{
+    Access, Address, CallStack, DeviceEvent, Devices, Drawing, Emulator, Moment, Pace, Snapshot,
+    StateError, Unmapped, Watch,
+};
 
 /// Why [`Machine::run`] returned.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Stop {
-    /// The limit was reached, [`Emulator::vsyncs`] grew, or [`Machine::accesses`] is not empty.
+    /// The limit was reached, [`Emulator::vsyncs`] grew, or the last step left something in
+    /// [`Machine::accesses`], [`Machine::device_events`] or [`Machine::drawing`].
     /// Several can hold at once, so the caller looks at each.
     Paused,
     /// The next step is the instruction at a trap. It has not run.
@@ -63,8 +67,9 @@ pub struct Save {
 /// A console that can be debugged. It advances in [`Step`]s, and can stop between any two.
 ///
 /// The state at a [`Moment`] must not depend on where earlier runs stopped, on traps, watches,
-/// drawing, peeks, snapshots, hashes or fast paths. Traps, watches, drawing and fast paths are
-/// settings: they are not part of a snapshot, and a restore leaves them alone.
+/// drawing, peeks, snapshots, hashes or fast paths. Traps, watches, logged devices, the followed
+/// pixel, drawing and fast paths are settings: they are not part of a snapshot, and a restore
+/// leaves them alone.
 pub trait Machine: Emulator {
     /// The main CPU's instruction set.
     fn isa(&self) -> &'static dyn Isa;
@@ -105,6 +110,37 @@ pub trait Machine: Emulator {
 
     /// The watched accesses of the last step of the last run, in order.
     fn accesses(&self) -> &[Access];
+
+    /// Replaces the devices that are logged. A step that reaches one ends the run, as a watch does.
+    fn set_logged_devices(&mut self, _devices: Devices) {}
+
+    /// What the last step of the last run told the logged devices, in order.
+    fn device_events(&self) -> &[DeviceEvent] {
+        &[]
+    }
+
+    /// Looks out for whatever draws this column and row of the picture as it is laid out now.
+    fn follow_pixel(&mut self, _pixel: Option<(u32, u32)>) {}
+
+    /// What drew the followed pixel: in the last step of the last run if the console has a frame
+    /// buffer, and otherwise in the last finished frame, if drawing was on throughout.
+    fn drawing(&self) -> Option<&Drawing> {
+        None
+    }
+
+    /// For stalls and loans. `None` if there is nothing but a CPU.
+    fn pace_mut(&mut self) -> Option<&mut Pace> {
+        None
+    }
+
+    /// Repeats the picture's last line, so that no vertical blank begins in the next `cycles` of
+    /// the devices' clock. All else runs on. It replaces an earlier hold, and is part of the state.
+    fn hold_vsync(&mut self, _cycles: u64) {}
+
+    /// When the next vertical blank begins, unless it is held or the game changes the video mode.
+    fn next_vsync(&self) -> Option<Moment> {
+        None
+    }
 
     /// Part of snapshots and saved states, but not of the hash.
     fn call_stack(&self) -> &CallStack;

@@ -30,6 +30,7 @@ pub const DEVICE_ANALOG: c_uint = 5;
 pub const JOYPAD_MASK: c_uint = 256;
 
 pub const MEMORY_SYSTEM_RAM: c_uint = 2;
+pub const MEMORY_VIDEO_RAM: c_uint = 3;
 pub const MEMORY_IS_CONSTANT: u64 = 1;
 pub const MEMORY_IS_BIG_ENDIAN: u64 = 2;
 

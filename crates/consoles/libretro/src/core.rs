@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::content::Accepted;
 use crate::frontend::{self, Frontend, frontend};
-use crate::memory::{AddressMap, Span};
+use crate::memory::{AddressMap, Span, swizzle};
 use crate::retropad::RetroPad;
 use crate::{Error, Result, Settings, abi};
 
@@ -25,6 +25,8 @@ pub struct CoreInfo {
     pub frames_per_second: f64,
     /// Whether the console stores the most significant byte first.
     pub big_endian: bool,
+    /// The bytes of video RAM that it shows; many cores show none.
+    pub video_ram_bytes: u32,
     pub(crate) addresses: AddressMap,
 }
 
@@ -33,6 +35,7 @@ pub struct Core {
     functions: Functions,
     info: CoreInfo,
     console: Option<Console>,
+    swizzle: usize,
     /// A core may read the game's path and bytes for as long as it runs.
     content: (CString, Vec<u8>),
     initialised: bool,
@@ -110,6 +113,7 @@ impl Core {
             functions,
             info: CoreInfo::default(),
             console: None,
+            swizzle: 0,
             content: Default::default(),
             initialised: false,
             loaded: false,
@@ -199,14 +203,9 @@ impl Core {
     }
 
     fn map_memory(&mut self, settings: &Settings) {
-        let f = &self.functions;
-        // SAFETY: a game is loaded.
-        let (host, length) = unsafe {
-            (
-                (f.get_memory_data)(abi::MEMORY_SYSTEM_RAM),
-                (f.get_memory_size)(abi::MEMORY_SYSTEM_RAM),
-            )
-        };
+        self.swizzle = swizzle(self.console, settings);
+        self.info.video_ram_bytes = self.memory(abi::MEMORY_VIDEO_RAM).1 as u32;
+        let (host, length) = self.memory(abi::MEMORY_SYSTEM_RAM);
         let ram = Span { host: host.expose_provenance(), length, ..Span::default() };
         self.info.addresses =
             AddressMap::new(self.console, ram, frontend().spans.clone(), settings);
@@ -214,6 +213,36 @@ impl Core {
             .console
             .map_or_else(|| self.info.addresses.is_big_endian(), Console::is_big_endian);
         self.info.big_endian = settings.big_endian.unwrap_or(known);
+    }
+
+    /// The start and length of one of libretro's numbered memories. The length is 0 if it is not shown.
+    fn memory(&self, id: c_uint) -> (*mut u8, usize) {
+        let f = &self.functions;
+        // SAFETY: a game is loaded.
+        let (host, length) = unsafe { ((f.get_memory_data)(id), (f.get_memory_size)(id)) };
+        (host, if host.is_null() { 0 } else { length })
+    }
+
+    /// One of those memories, in the core's own byte order.
+    fn bytes(&self, id: c_uint) -> &[u8] {
+        match self.memory(id) {
+            (_, 0) => &[],
+            // SAFETY: the core keeps it while the game is loaded, and changes it only in calls that take `&mut self`.
+            (host, length) => unsafe { std::slice::from_raw_parts(host, length) },
+        }
+    }
+
+    fn in_console_order(&self, bytes: &[u8]) -> Vec<u8> {
+        let mut bytes = bytes.to_vec();
+        if self.swizzle != 0 {
+            bytes.chunks_mut(self.swizzle + 1).for_each(<[u8]>::reverse);
+        }
+        bytes
+    }
+
+    /// The video RAM that it shows, in the console's byte order.
+    pub fn video_ram(&self) -> Vec<u8> {
+        self.in_console_order(self.bytes(abi::MEMORY_VIDEO_RAM))
     }
 
     /// What the core says of itself.

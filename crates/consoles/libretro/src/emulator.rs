@@ -76,6 +76,18 @@ impl Emulator for CoreEmulator {
         self.ask(CoreProcess::picture).ok().flatten()
     }
 
+    fn device_memories(&self) -> Vec<(&'static str, u32)> {
+        [("vram", self.info.video_ram_bytes)]
+            .into_iter()
+            .filter(|&(_, length)| length > 0)
+            .collect()
+    }
+
+    fn device_memory(&mut self, name: &str) -> Option<Vec<u8>> {
+        let is_shown = self.device_memories().iter().any(|&(own, _)| own == name);
+        is_shown.then(|| self.ask(CoreProcess::video_ram).ok())?
+    }
+
     /// Of the memory that the core shows, which is all that can be known of its state.
     fn state_hash(&mut self) -> u64 {
         self.ask(CoreProcess::memory_hash).unwrap_or(0)

@@ -52,6 +52,12 @@ impl Span {
     }
 }
 
+/// The [`Span::swizzle`] of the memories that a core hands over whole.
+pub fn swizzle(console: Option<Console>, settings: &Settings) -> usize {
+    let word = settings.ram_word.unwrap_or(if console == Some(Console::MegaDrive) { 2 } else { 1 });
+    if cfg!(target_endian = "little") { word as usize - 1 } else { 0 }
+}
+
 /// Gives a length to the spans that have none. The address space is as wide as all the spans together show.
 fn close_open_ends(spans: &mut [Span]) {
     let highest = |span: &Span| match span.select {
@@ -80,12 +86,7 @@ impl AddressMap {
     ) -> Self {
         close_open_ends(&mut described);
         described.retain(|span| span.host != 0);
-        let word =
-            settings.ram_word.unwrap_or(if console == Some(Console::MegaDrive) { 2 } else { 1 });
-        let ram = Span {
-            swizzle: if cfg!(target_endian = "little") { word as usize - 1 } else { 0 },
-            ..ram
-        };
+        let ram = Span { swizzle: swizzle(console, settings), ..ram };
         let own = match (settings.ram_base, console) {
             (Some(base), _) => Some(Span { start: base as usize, ..ram }),
             (None, Some(Console::MegaDrive)) => {

@@ -137,6 +137,13 @@ impl CoreProcess {
         Ok(picture.map(|(width, height, pixels)| Picture { width, height, pixels }))
     }
 
+    pub(crate) fn video_ram(&mut self) -> Result<Vec<u8>> {
+        let Reply::VideoRam(bytes) = self.ask(&Request::VideoRam)? else {
+            return Err(self.out_of_step());
+        };
+        Ok(bytes)
+    }
+
     pub(crate) fn memory_hash(&mut self) -> Result<u64> {
         let Reply::MemoryHash(hash) = self.ask(&Request::MemoryHash)? else {
             return Err(self.out_of_step());

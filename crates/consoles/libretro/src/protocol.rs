@@ -33,6 +33,7 @@ pub enum Request {
         bytes: Vec<u8>,
     },
     Picture,
+    VideoRam,
     MemoryHash,
 }
 
@@ -42,6 +43,7 @@ pub enum Reply {
     Blocks(Vec<Block>),
     Poked(bool),
     Picture(Option<(u32, u32, Vec<u32>)>),
+    VideoRam(Vec<u8>),
     MemoryHash(u64),
     Failed(Error),
 }

@@ -41,6 +41,7 @@ fn answer(core: &mut Option<Core>, request: Request) -> Result<Reply> {
         (Request::Poke { address, bytes }, Some(core)) => Reply::Poked(
             (0..).zip(bytes).all(|(offset, byte)| core.poke(address.wrapping_add(offset), byte)),
         ),
+        (Request::VideoRam, Some(core)) => Reply::VideoRam(core.video_ram()),
         (Request::MemoryHash, Some(core)) => Reply::MemoryHash(core.memory_hash()),
         (Request::Picture, Some(core)) => {
             Reply::Picture(core.picture().map(|p| (p.width, p.height, p.pixels)))

@@ -2,6 +2,7 @@
  *
  * Its 256 bytes of RAM hold little-endian words: the frame count at 0, a position at 2, and the two pads at
  * 4 and 6. The position starts at the game's first byte, and Right moves it by the option tiny_speed.
+ * Its video RAM is the four bytes 1 to 4.
  * With tiny_fault it crashes or hangs on frame 3. It prints on every frame, as real cores may.
  */
 #include <stdbool.h>
@@ -12,7 +13,7 @@
 
 enum { FRAME, POSITION, PADS };
 enum { SET_PIXEL_FORMAT = 10, GET_VARIABLE = 15, SET_VARIABLES = 16 };
-enum { JOYPAD = 1, RIGHT = 7, RGB565 = 2, SYSTEM_RAM = 2 };
+enum { JOYPAD = 1, RIGHT = 7, RGB565 = 2, SYSTEM_RAM = 2, VIDEO_RAM = 3 };
 
 struct variable { const char *key, *value; };
 struct game { const char *path; const uint8_t *data; size_t size; const char *meta; };
@@ -23,6 +24,7 @@ static bool (*environment)(unsigned, void *);
 static void (*video)(const void *, unsigned, unsigned, size_t);
 static int16_t (*input)(unsigned, unsigned, unsigned, unsigned);
 static uint16_t ram[128];
+static uint8_t vram[] = {1, 2, 3, 4};
 
 static const char *option(const char *key) {
     struct variable variable = {key, NULL};
@@ -61,8 +63,8 @@ void retro_run(void) {
 unsigned retro_api_version(void) { return 1; }
 void retro_get_system_info(struct system *system) { *system = (struct system){"Tiny", "1", "tiny", false, false}; }
 void retro_get_system_av_info(struct av *av) { *av = (struct av){{2, 2, 2, 2}, 1, 60, 44100}; }
-void *retro_get_memory_data(unsigned id) { return id == SYSTEM_RAM ? ram : NULL; }
-size_t retro_get_memory_size(unsigned id) { return id == SYSTEM_RAM ? sizeof ram : 0; }
+void *retro_get_memory_data(unsigned id) { return id == SYSTEM_RAM ? (void *)ram : id == VIDEO_RAM ? vram : NULL; }
+size_t retro_get_memory_size(unsigned id) { return id == SYSTEM_RAM ? sizeof ram : id == VIDEO_RAM ? sizeof vram : 0; }
 size_t retro_serialize_size(void) { return sizeof ram; }
 bool retro_serialize(void *state, size_t size) { return size == sizeof ram && memcpy(state, ram, size); }
 bool retro_unserialize(const void *state, size_t size) { return size == sizeof ram && memcpy(ram, state, size); }

@@ -1,6 +1,8 @@
 //! Everything around the 68000, and the schedule that keeps it in step.
 
-use sameframe_machine::{Access, Address, CallStack, Moment, NoticeKind, Ram, TrapSet, Watch};
+use sameframe_machine::{
+    Access, Address, CallStack, DeviceLog, Moment, NoticeKind, Pace, Ram, TrapSet, Watch,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::cartridge::Cartridge;
@@ -32,9 +34,11 @@ pub(crate) struct State {
     /// The VDP was used while locked, by the instruction that has just run.
     pub locked_up: bool,
     pub interrupt_level: u8,
-    /// After the step that reaches this, [`Board::service`] runs.
+    /// After the step in which the devices' clock reaches this, [`Board::service`] runs.
     pub next_event: Moment,
     next_z80_turn: Master,
+    #[serde(default, skip_serializing_if = "Pace::is_default")]
+    pub pace: Pace,
 }
 
 /// A notice that still lacks the instruction to blame.
@@ -60,6 +64,7 @@ pub(crate) struct Board {
     pub has_watches: bool,
     pub fast_paths: bool,
     pub accesses: Vec<Access>,
+    pub log: DeviceLog,
     pub oddities: Vec<Oddity>,
     /// Set before a trial lap of a loop. Each access brings it down to the time until which
     /// repeating that access would give the same value and change nothing.
@@ -81,6 +86,7 @@ impl Board {
             interrupt_level: 0,
             next_event: 0,
             next_z80_turn: 0,
+            pace: Pace::default(),
         };
         Self::assemble(
             state,
@@ -115,6 +121,7 @@ impl Board {
             has_watches: false,
             fast_paths: true,
             accesses: Vec::new(),
+            log: DeviceLog::default(),
             oddities: Vec::new(),
             steady_until: 0,
             read_status: false,
@@ -123,7 +130,7 @@ impl Board {
         }
     }
 
-    /// Brings the devices up to `now`, and returns the cycles that the 68000 has lost to the Z80.
+    /// Brings the devices up to `now` on their own clock, and returns the cycles that the 68000 has lost to the Z80.
     pub fn service(&mut self, now: Moment, cpu_is_on_bus: bool) -> u64 {
         let time = master(now);
         self.vdp.advance(time);
@@ -168,6 +175,7 @@ impl Board {
     #[inline]
     pub fn has_news(&self) -> bool {
         !self.accesses.is_empty()
+            || !self.log.events.is_empty()
             || !self.oddities.is_empty()
             || self.vdp.state.dma_pc == RUNNING_PC
     }

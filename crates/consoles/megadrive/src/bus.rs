@@ -77,7 +77,7 @@ impl Board {
 
     #[inline(never)]
     fn read_slowly<const N: usize>(&mut self, clock: &mut Clock, address: Address) -> u32 {
-        let mut value = u32::from(self.read_cycle(
+        let mut value = u32::from(self.cpu_read_cycle(
             clock,
             address,
             if N == 1 { Size::Byte } else { Size::Word },
@@ -85,7 +85,7 @@ impl Board {
         if N == 4 {
             clock.now += BUS_CYCLE;
             value = value << 16
-                | u32::from(self.read_cycle(clock, (address + 2) & ADDRESS_MASK, Size::Word));
+                | u32::from(self.cpu_read_cycle(clock, (address + 2) & ADDRESS_MASK, Size::Word));
         }
         if self.has_watches {
             self.report_read(address, &value.to_be_bytes()[4 - N..], Source::Cpu);
@@ -109,13 +109,13 @@ impl Board {
             if order == WordOrder::LowFirst {
                 halves.reverse();
             }
-            self.write_cycle(clock, halves[0].0, halves[0].1, Size::Word);
+            self.cpu_write_cycle(clock, halves[0].0, halves[0].1, Size::Word);
             clock.now += BUS_CYCLE;
-            self.write_cycle(clock, halves[1].0, halves[1].1, Size::Word);
+            self.cpu_write_cycle(clock, halves[1].0, halves[1].1, Size::Word);
         } else if N == 2 {
-            self.write_cycle(clock, address, value as u16, Size::Word);
+            self.cpu_write_cycle(clock, address, value as u16, Size::Word);
         } else {
-            self.write_cycle(clock, address, value as u16 * 0x0101, Size::Byte);
+            self.cpu_write_cycle(clock, address, value as u16 * 0x0101, Size::Byte);
         }
         if let Some(old) = old {
             self.report_write(address, old, bytes, Source::Cpu);
@@ -133,9 +133,39 @@ impl Board {
             clock.end_slice();
             return NOP;
         }
-        let word = self.read_cycle(clock, address, Size::Word);
+        let word = self.cpu_read_cycle(clock, address, Size::Word);
         self.end_slice_on_news(clock);
         word
+    }
+
+    #[inline(always)]
+    fn cpu_read_cycle(&mut self, clock: &mut Clock, address: Address, size: Size) -> u16 {
+        self.on_device_clock(clock, |board, clock| board.read_cycle(clock, address, size))
+    }
+
+    #[inline(always)]
+    fn cpu_write_cycle(&mut self, clock: &mut Clock, address: Address, word: u16, size: Size) {
+        self.on_device_clock(clock, |board, clock| board.write_cycle(clock, address, word, size));
+    }
+
+    /// Runs a bus cycle with `clock` showing the devices' time.
+    #[inline(always)]
+    fn on_device_clock<T>(
+        &mut self,
+        clock: &mut Clock,
+        cycle: impl FnOnce(&mut Self, &mut Clock) -> T,
+    ) -> T {
+        let now = clock.now;
+        let start = self.state.pace.device_time(now);
+        clock.now = start;
+        let result = cycle(self, clock);
+        // Only waiting for a device can bring an event due during a loan.
+        if self.state.pace.is_lending(now) && clock.now != start {
+            self.steady_until = 0;
+            clock.end_slice();
+        }
+        clock.now = self.state.pace.wait_until(now, clock.now);
+        result
     }
 
     #[inline(always)]
@@ -232,7 +262,7 @@ impl Bus for Board {
     }
 
     fn acknowledge_interrupt(&mut self, clock: &mut Clock, level: u8) {
-        self.vdp.advance(master(clock.now));
+        self.vdp.advance(master(self.state.pace.device_time(clock.now)));
         self.collect_vdp_accesses();
         self.vdp.state.acknowledge(level);
         self.state.interrupt_level = self.vdp.state.interrupt_level();

@@ -3,21 +3,21 @@
 use sameframe_m68000::{Cpu, Interpreter, M68000, Status};
 use sameframe_machine::isa::{Isa, RegisterId};
 use sameframe_machine::{
-    Access, Address, CallFrame, CallStack, Console, Emulator, FrameKind, Machine, MachineInfo,
-    Moment, Notice, NoticeKind, Notices, Pads, Picture, ReturnPoint, Save, Snapshot, StateError,
-    Step, Stop, Unmapped, Watch,
+    Access, Address, CallFrame, CallStack, Console, DeviceEvent, Devices, Drawing, Emulator,
+    FrameKind, Machine, MachineInfo, Moment, Notice, NoticeKind, Notices, Pace, Pads, Picture,
+    ReturnPoint, Save, Snapshot, StateError, Step, Stop, Unmapped, Watch,
 };
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::board::{Board, FIRST_RAM_MIRROR};
 use crate::bus::{ADDRESS_MASK, RETURN_SENTINEL};
 use crate::cartridge::Cartridge;
-use crate::clock::{NTSC_HZ, PAL_HZ, moment};
+use crate::clock::{NTSC_HZ, PAL_HZ, master, moment};
 use crate::header::Header;
 use crate::run::INTERPRETER;
 use crate::state::{Caller, Origin};
 use crate::wait_loop::IdleHint;
-use crate::{Options, Region, SetupError};
+use crate::{Options, Region, SetupError, vdp};
 
 const MODEL_VERSION: u32 = 1;
 const SP: usize = 15;
@@ -77,6 +77,12 @@ impl MegaDrive {
     /// The region that was asked for, or else the one that the header led to.
     pub fn region(&self) -> Region {
         self.region
+    }
+
+    fn named_memories(&self) -> impl Iterator<Item = (&'static str, &[u8])> {
+        let video =
+            vdp::MEMORIES.map(|(name, range)| (name, &self.board.vdp.memory.bytes()[range]));
+        video.into_iter().chain([("z80", self.board.z80_ram.bytes())])
     }
 
     #[inline]
@@ -142,6 +148,14 @@ impl Emulator for MegaDrive {
         self.board.vdp.screen.picture()
     }
 
+    fn device_memories(&self) -> Vec<(&'static str, u32)> {
+        self.named_memories().map(|(name, bytes)| (name, bytes.len() as u32)).collect()
+    }
+
+    fn device_memory(&mut self, name: &str) -> Option<Vec<u8>> {
+        self.named_memories().find(|&(own, _)| own == name).map(|(_, bytes)| bytes.to_vec())
+    }
+
     fn take_notices(&mut self) -> Vec<Notice> {
         self.notices.take()
     }
@@ -162,7 +176,7 @@ impl Machine for MegaDrive {
 
     fn next_step(&self) -> Step {
         match self.cpu.status() {
-            _ if self.owes_vsync() => Step::Idle,
+            _ if self.owes_vsync() || self.is_stalled() => Step::Idle,
             _ if self.cpu.exception_is_pending(self.board.state.interrupt_level) => Step::Interrupt,
             Status::Running => Step::Instruction,
             Status::Stopped | Status::Halted => Step::Idle,
@@ -199,6 +213,35 @@ impl Machine for MegaDrive {
 
     fn accesses(&self) -> &[Access] {
         &self.board.accesses
+    }
+
+    fn set_logged_devices(&mut self, devices: Devices) {
+        self.board.log.devices = devices;
+    }
+
+    fn device_events(&self) -> &[DeviceEvent] {
+        &self.board.log.events
+    }
+
+    fn follow_pixel(&mut self, pixel: Option<(u32, u32)>) {
+        self.board.vdp.screen.follow_pixel(pixel);
+    }
+
+    fn drawing(&self) -> Option<&Drawing> {
+        self.board.vdp.screen.drawing()
+    }
+
+    fn pace_mut(&mut self) -> Option<&mut Pace> {
+        Some(&mut self.board.state.pace)
+    }
+
+    fn hold_vsync(&mut self, cycles: u64) {
+        let until = master(self.device_time() + cycles);
+        self.board.vdp.state.blank_held_until = (cycles > 0).then_some(until);
+    }
+
+    fn next_vsync(&self) -> Option<Moment> {
+        Some(self.board.state.pace.moment_of(moment(self.board.vdp.state.next_blank())))
     }
 
     fn call_stack(&self) -> &CallStack {

@@ -4,7 +4,7 @@
 
 use sameframe_m68000::{BUS_CYCLE, Clock};
 use sameframe_machine::NoticeKind::{NotModelled, Unmapped};
-use sameframe_machine::{AccessKind, Address, Ram, Source};
+use sameframe_machine::{AccessKind, Address, Device, Ram, Source};
 
 use crate::board::{Board, FIRST_RAM_MIRROR};
 use crate::clock::{Master, master, moment};
@@ -16,6 +16,8 @@ const INTERRUPT_ENABLE_DELAY: u64 = 9;
 
 /// The 68000 finishes its write and one prefetch before it gives up the bus for a transfer.
 const BEFORE_TRANSFER: u64 = 8;
+
+const FIRST_PAD: Address = 0xA1_0003;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Size {
@@ -134,7 +136,12 @@ impl Board {
             0xA000..=0xA0FF => self
                 .z80_area(clock, address)
                 .map_or(self.state.open_bus, |at| u16::from(self.read_z80_area(at, now)) * 0x0101),
-            0xA100 if address & 0xE0 == 0 => u16::from(self.state.io.read(address, now)) * 0x0101,
+            0xA100 if address & 0xE0 == 0 => {
+                if address | 1 == FIRST_PAD {
+                    self.log_device(Device::Pad, FIRST_PAD, &[]);
+                }
+                u16::from(self.state.io.read(address, now)) * 0x0101
+            }
             0xA111 => self.state.open_bus & !0x0100 | u16::from(!self.state.sound.lends_bus()) << 8,
             0xA110 | 0xA112 | 0xA113 | 0xA130 | 0xA140 | 0xA141 => self.state.open_bus,
             _ => self.unmapped(address, "a read where nothing answers"),
@@ -230,17 +237,26 @@ impl Board {
         let now = master(clock.now);
         match address & 0x1C {
             0x00 => wait_until(clock, self.vdp.write_data(now, word)),
-            0x04 => match self.vdp.write_control(now, word) {
-                ControlEffect::None => {}
-                ControlEffect::Reschedule => self.reschedule(clock, address),
-                ControlEffect::Transfer => self.transfer(clock),
-            },
+            0x04 => self.write_vdp_control(clock, address, word),
+            // Nothing of the PSG can be read back.
+            0x10 | 0x14 => self.log_device(Device::Psg, address | 1, &[(word & 0xFF).into()]),
             0x08 | 0x0C => self.note(Unmapped, address, "a write to the HV counter"),
             0x1C if word != 0 => {
                 self.note(NotModelled, address, "the VDP's debug register is not modelled")
             }
-            // Nothing of the PSG can be read back.
             _ => {}
+        }
+    }
+
+    #[inline]
+    fn write_vdp_control(&mut self, clock: &mut Clock, address: Address, word: u16) {
+        if let Some(register) = self.vdp.register_written_by(word) {
+            self.log_device(Device::Vdp, address | 1, &[register, word as u8].map(i32::from));
+        }
+        match self.vdp.write_control(master(clock.now), word) {
+            ControlEffect::None => {}
+            ControlEffect::Reschedule => self.reschedule(clock, address),
+            ControlEffect::Transfer => self.transfer(clock),
         }
     }
 

@@ -9,6 +9,7 @@ mod bus;
 mod cartridge;
 mod clock;
 mod console;
+mod device_log;
 mod devices;
 mod header;
 mod io;

@@ -16,6 +16,7 @@ impl MegaDrive {
     #[inline]
     pub(crate) fn run_until(&mut self, until: Moment, mut pass_trap: bool) -> Stop {
         self.board.accesses.clear();
+        self.board.log.events.clear();
         loop {
             if self.has_returned() {
                 return Stop::Returned;
@@ -26,7 +27,9 @@ impl MegaDrive {
             if self.cpu.clock.now >= until {
                 return Stop::Paused;
             }
-            let limit = until.min(self.board.state.next_event);
+            let pace = &self.board.state.pace;
+            let limit = until.min(pace.moment_of(self.board.state.next_event));
+            let limit = pace.slice_end(self.cpu.clock.now, limit);
             if self.run_slice(limit, std::mem::take(&mut pass_trap)) == Exit::Breakpoint {
                 if self.board.is_trap(self.cpu.pc()) {
                     return Stop::Trap;
@@ -35,23 +38,38 @@ impl MegaDrive {
                 pass_trap = true;
                 continue;
             }
-            if self.cpu.clock.now >= self.board.state.next_event {
-                self.cpu.clock.now +=
-                    self.board.service(self.cpu.clock.now, self.cpu.status() == Status::Running);
-                // Lost cycles can reach the next event, but a step must still come between.
-                self.board.state.next_event =
-                    self.board.state.next_event.max(self.cpu.clock.now + 1);
-                self.idle.look_soon_if_near_loop(self.cpu.pc());
+            if self.device_time() >= self.board.state.next_event {
+                self.service_devices();
             }
             if self.board.has_news() {
                 self.blame_running_instruction();
             }
             let began_blank = self.owes_vsync();
             self.vsyncs += u64::from(began_blank);
-            if began_blank || !self.board.accesses.is_empty() {
+            if began_blank || !self.board.accesses.is_empty() || !self.board.log.events.is_empty() {
                 return Stop::Paused;
             }
         }
+    }
+
+    #[inline]
+    pub(crate) fn device_time(&self) -> Moment {
+        self.board.state.pace.device_time(self.cpu.clock.now)
+    }
+
+    #[inline]
+    pub(crate) fn is_stalled(&self) -> bool {
+        self.board.state.pace.is_stalled(self.cpu.clock.now)
+    }
+
+    fn service_devices(&mut self) {
+        let mut time = self.device_time();
+        time += self.board.service(time, self.cpu.status() == Status::Running);
+        let state = &mut self.board.state;
+        self.cpu.clock.now = state.pace.wait_until(self.cpu.clock.now, time);
+        // Lost cycles can reach the next event, but a step must still come between.
+        state.next_event = state.next_event.max(time + 1);
+        self.idle.look_soon_if_near_loop(self.cpu.pc());
     }
 
     /// A DMA can outlast a frame. Its blanks are then counted one step at a time.
@@ -69,6 +87,8 @@ impl MegaDrive {
     fn run_slice(&mut self, limit: Moment, pass_trap: bool) -> Exit {
         if self.owes_vsync() {
             self.cpu.clock.now += 1;
+        } else if self.is_stalled() {
+            self.cpu.clock.now = limit;
         } else if pass_trap && self.cpu.status() == Status::Running {
             self.interpreter.step(&mut self.cpu, &mut self.board);
         } else if self.cpu.clock.now < self.idle.next_look {
@@ -88,6 +108,10 @@ impl MegaDrive {
         let pc = self.cpu.last_pc() & ADDRESS_MASK;
         for access in self.board.accesses.iter_mut().filter(|access| access.pc == RUNNING_PC) {
             access.pc = pc;
+        }
+        for event in self.board.log.events.iter_mut().filter(|event| event.sender.pc == RUNNING_PC)
+        {
+            event.sender.pc = pc;
         }
         if self.board.vdp.state.dma_pc == RUNNING_PC {
             self.board.vdp.state.dma_pc = pc;

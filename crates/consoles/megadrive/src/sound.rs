@@ -104,7 +104,11 @@ impl Board {
         let sound = &mut self.state.sound;
         match address {
             ..RAM_END => store(&mut self.z80_ram, usize::from(address) % RAM_SIZE, value),
-            _ if YM2612.contains(&address) => sound.ym2612.write(address, value, now),
+            _ if YM2612.contains(&address) => {
+                if let Some(register) = sound.ym2612.write(address, value, now) {
+                    self.log_ym2612(AREA + Address::from(address), register, value);
+                }
+            }
             0x6000..0x6100 => sound.bank = sound.bank >> 1 | u16::from(value & 1) << 8,
             _ => {}
         }

@@ -111,6 +111,7 @@ impl MegaDrive {
         board.call_stack.clone_from(&state.call_stack);
         self.callers.clone_from(&state.callers);
         board.accesses.clear();
+        board.log.events.clear();
         board.vdp.forget_derived();
         board.vdp.screen.discard();
         self.idle.restart(self.cpu.clock.now);
@@ -171,9 +172,12 @@ impl MegaDrive {
 
 impl Chips {
     fn are_in_step(&self) -> bool {
-        let now = self.cpu.clock.now;
-        now < 1 << 52
-            && self.board.next_event > now
+        let (moment, pace) = (self.cpu.clock.now, &self.board.pace);
+        if moment >= 1 << 52 || !pace.is_valid(moment) {
+            return false;
+        }
+        let now = pace.device_time(moment);
+        self.board.next_event > now
             && self.vdp.vblanks.abs_diff(self.vsyncs) < 100
             && self.vdp.is_valid(master(now))
             && self.board.sound.is_valid(master(now))

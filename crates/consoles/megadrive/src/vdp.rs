@@ -6,6 +6,7 @@
 
 mod dma;
 mod memory;
+mod pixel;
 mod planes;
 mod ports;
 mod registers;
@@ -17,7 +18,7 @@ use sameframe_machine::{Access, Address, Ram};
 use serde::{Deserialize, Serialize};
 
 use crate::clock::{LINE, Master};
-pub(crate) use memory::{VISIBLE_LENGTH, WINDOW};
+pub(crate) use memory::{MEMORIES, VISIBLE_LENGTH, WINDOW};
 pub(crate) use ports::{ControlEffect, RESTLESS_STATUS};
 use registers::Registers;
 use screen::Screen;
@@ -60,6 +61,10 @@ pub(crate) struct State {
     dma_time: Option<Master>,
     /// The instruction that started it, for watches.
     pub dma_pc: Address,
+
+    /// A tool has asked for the picture's last line to be repeated until this time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blank_held_until: Option<Master>,
 }
 
 pub(crate) struct Vdp {
@@ -172,6 +177,15 @@ impl State {
         self.line_start + u64::from(line - self.line) * LINE
     }
 
+    /// When the next vertical blank begins, if nothing is changed or held.
+    pub fn next_blank(&self) -> Master {
+        let lines = match self.height.checked_sub(self.line) {
+            Some(lines @ 1..) => lines,
+            _ => self.lines().saturating_sub(self.line).max(1) + self.registers.height(),
+        };
+        self.line_start + u64::from(lines) * LINE
+    }
+
     /// The next time at which a blank may begin or an interrupt be raised.
     pub fn next_event(&self) -> Master {
         if self.vertical_due {
@@ -253,6 +267,9 @@ impl Vdp {
     fn begin_line(&mut self) {
         let state = &mut self.state;
         state.line_start += LINE;
+        if state.line + 1 == state.height && Some(state.line_start) < state.blank_held_until {
+            return;
+        }
         state.line += 1;
         if state.line > state.height && state.line >= state.lines() {
             (state.line, state.height) = (0, state.registers.height());

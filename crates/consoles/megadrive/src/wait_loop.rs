@@ -82,6 +82,7 @@ impl MegaDrive {
             // The first lap after the skip clears the sprite flags, and the second reads what an unbroken run would.
             (steady_until, real_laps) = (Some(moment(self.board.vdp.state.next_blank_edge())), 2);
         }
+        let steady_until = steady_until.map(|time| self.board.state.pace.moment_of(time));
         let room = limit.min(steady_until.unwrap_or(limit)).saturating_sub(self.cpu.clock.now);
         let laps = (room / length).saturating_sub(real_laps);
         self.cpu.clock.now += laps * length;

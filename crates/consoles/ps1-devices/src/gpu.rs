@@ -14,6 +14,7 @@ mod gp0;
 mod log;
 mod paint;
 mod plain;
+mod tap;
 mod transfer;
 mod vector;
 
@@ -26,6 +27,8 @@ use command::DrawState;
 use display::Display;
 use gp0::Input;
 use log::{Batch, Log};
+use tap::Tap;
+pub use tap::TappedCommand;
 use transfer::Download;
 
 use crate::{NEVER, hash_state};
@@ -57,6 +60,7 @@ pub struct GpuState {
 pub struct Gpu {
     registers: Registers,
     log: Log,
+    tap: Tap,
 }
 
 impl Gpu {
@@ -75,7 +79,7 @@ impl Gpu {
             irq_raised: false,
             busy_until: 0,
         };
-        Self { registers, log: Log::new() }
+        Self { registers, log: Log::new(), tap: Tap::default() }
     }
 
     /// Chooses between lazy, vectorised drawing (the default) and the eager, plain reference.
@@ -180,6 +184,11 @@ impl Gpu {
     /// The video timing, which holds for all times since the last GP1 write.
     pub fn beam(&self) -> &Beam {
         &self.registers.beam
+    }
+
+    /// Moves the whole video signal later, so that the beam goes over some of its path again.
+    pub fn delay_beam(&mut self, cycles: u64) {
+        self.registers.beam.delay(cycles);
     }
 
     /// Whether the display mode is PAL.

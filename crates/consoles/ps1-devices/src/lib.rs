@@ -12,9 +12,9 @@ mod mdec;
 mod spu;
 
 pub use cdrom::{Cdrom, CdromState};
-pub use gpu::{Beam, Blank, Gpu, GpuState, VideoClock};
+pub use gpu::{Beam, Blank, Gpu, GpuState, TappedCommand, VideoClock};
 pub use mdec::{MDEC_CYCLES_PER_WORD, Mdec, MdecState};
-pub use spu::{Spu, SpuState};
+pub use spu::{SOUND_RAM_BYTES, Spu, SpuState};
 
 const _: () = assert!(cfg!(target_endian = "little"), "pixels are regrouped by casting");
 

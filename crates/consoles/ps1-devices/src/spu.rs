@@ -23,6 +23,8 @@ use voice::{Noise, Voice};
 const VOICES: usize = 24;
 /// Sound RAM is addressed in halfwords here; registers count in fours of them.
 const RAM_HALFWORDS: usize = 256 * ROW;
+/// The size of sound RAM.
+pub const SOUND_RAM_BYTES: usize = 2 * RAM_HALFWORDS;
 const CYCLES_PER_SAMPLE: u64 = 768;
 
 type Ram = Halfwords<256>;
@@ -281,6 +283,12 @@ impl Spu {
     /// Whether the interrupt has been raised since the last call.
     pub fn take_irq(&mut self) -> bool {
         std::mem::take(&mut self.chip.irq_raised)
+    }
+
+    /// Sound RAM, with all that the reverb and the captures have written by `now`.
+    pub fn ram(&mut self, now: u64) -> &[u16] {
+        self.catch_up(now);
+        self.ram.cells()
     }
 
     /// Saves the state.

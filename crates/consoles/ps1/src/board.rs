@@ -13,7 +13,8 @@ use crate::timers::Timer;
 use crate::tty::Tty;
 use sameframe_formats::Disc;
 use sameframe_machine::{
-    Access, CallFrame, CallStack, FrameKind, NoticeKind, Notices, Ram, Source,
+    Access, CallFrame, CallStack, DeviceLog, Drawing, FrameKind, NoticeKind, Notices, Pace, Ram,
+    Source,
 };
 use sameframe_mips::r3000::{Bus, Exception, Transfer};
 use sameframe_ps1_devices::{Cdrom, Gpu, Mdec, Spu};
@@ -30,6 +31,10 @@ pub(crate) struct Chips {
     pub sio: Sio,
     pub latches: Latches,
     pub vsyncs: u64,
+    #[serde(default, skip_serializing_if = "Pace::is_default")]
+    pub pace: Pace,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vblank_held_until: Option<u64>,
 }
 
 /// What an instruction leaves for the run loop to do.
@@ -69,6 +74,9 @@ pub(crate) struct Board {
     pub tty: Tty,
     pub watches: Watches,
     pub accesses: Vec<Access>,
+    pub log: DeviceLog,
+    /// What the last step drew at the followed pixel.
+    pub drawing: Option<Drawing>,
     pub notices: Notices,
 }
 

@@ -5,6 +5,7 @@
 //! of chopping, which here only keeps the CPU from being held.
 
 use crate::board::Board;
+use crate::device_log::Fetched;
 use crate::interrupts::Irq;
 use crate::memory::{Bank, RAM_BYTES, ram_offset};
 use crate::scheduler::Event;
@@ -255,6 +256,7 @@ impl Board {
             }
             if end > start + 4 {
                 self.gpu.write_gp0_bytes(self.clock, &self.ram.bytes()[start + 4..end]);
+                self.log_gpu(Some(Fetched { header: Some(start), end }));
             }
             (link, words) = (header & ADDRESS_MASK, words + 1 + u64::from(header >> 24));
             if link & END_OF_LIST != 0 || words >= WORDS_PER_TURN {
@@ -311,6 +313,8 @@ impl Board {
             let _ = self.read_block(lowest, block);
             order(block);
             self.give_to_device(number, block);
+            let end = lowest as usize + block.len();
+            self.log_gpu((!backwards).then_some(Fetched { header: None, end }));
         } else {
             self.take_from_device(number, start, block);
             order(block);

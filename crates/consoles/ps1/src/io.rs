@@ -8,7 +8,7 @@ use crate::board::Board;
 use crate::memory::is_in_program;
 use crate::scheduler::Event;
 use crate::timers::Timer;
-use sameframe_machine::NoticeKind;
+use sameframe_machine::{Device, NoticeKind};
 use serde::{Deserialize, Serialize};
 
 pub(crate) const I_STAT: u32 = 0x1F80_1070;
@@ -180,6 +180,9 @@ impl Board {
                 *latch = *latch & !lanes | word & lanes;
             }
             Port::Sio(offset) => {
+                if offset == 0 && self.chips.sio.would_address_first_pad(value as u8) {
+                    self.log_device(Device::Pad, address, &[]);
+                }
                 self.chips.sio.write(now, offset & !1, (value << (shift & 8)) as u16);
                 self.schedule(Event::Sio, self.chips.sio.next_event);
             }
@@ -205,12 +208,18 @@ impl Board {
             }
             Port::Gp0 => {
                 self.gpu.write_gp0(now, word);
+                self.log_gpu(None);
                 self.poll_gpu();
             }
             Port::Gp1 => {
                 // The command may change the video timing, which two of the timers count.
                 (0..2).for_each(|number| self.update_timer(number));
                 self.gpu.write_gp1(now, word);
+                self.log_device(
+                    Device::Display,
+                    GP1,
+                    &[word >> 24, word & 0xFF_FFFF].map(|part| part as i32),
+                );
                 self.schedule_video();
             }
             Port::MdecData => {
@@ -223,7 +232,9 @@ impl Board {
             }
             Port::Spu(offset) if address & 1 == 0 => {
                 for half in (0..size).step_by(2) {
-                    self.spu.write(now, offset + half, (value >> (8 * half)) as u16);
+                    let (register, value) = (offset + half, (value >> (8 * half)) as u16);
+                    self.spu.write(now, register, value);
+                    self.log_device(Device::Spu, SPU + register, &[register as i32, value.into()]);
                 }
                 self.poll_spu();
             }
@@ -249,15 +260,18 @@ impl Board {
     /// The cycle until which reading a port has no side effect and gives the same value, as long as
     /// nothing is written and no event is due. `None` if the read itself does something.
     pub fn port_stable_until(&self, address: u32) -> Option<u64> {
+        if self.chips.pace.is_lending(self.clock) {
+            return None;
+        }
+        let now = self.device_time();
         let until = match decode(crate::memory::physical(address))? {
-            Port::Gp1 => self.gpu.status_stable_until(self.clock),
+            Port::Gp1 => self.gpu.status_stable_until(now),
             Port::Timer { number, register } => {
                 let timer = self.chips.timers[number];
-                if register == 1 && Timer::has_reached(timer.peek(&self.gpu, self.clock, register))
-                {
+                if register == 1 && Timer::has_reached(timer.peek(&self.gpu, now, register)) {
                     return None;
                 }
-                timer.stable_until(&self.gpu, self.clock)
+                timer.stable_until(&self.gpu, now)
             }
             Port::Sio(0)
             | Port::Cdrom(1 | 2)
@@ -267,6 +281,6 @@ impl Board {
             | Port::Gap => return None,
             _ => u64::MAX,
         };
-        Some(until.min(self.chips.schedule.next()))
+        Some(self.chips.pace.moment_of(until.min(self.chips.schedule.next())))
     }
 }

@@ -4,17 +4,20 @@ use crate::bios::Bios;
 use crate::board::Board;
 use crate::calls::Interrupted;
 use crate::memory::{self, Bank};
+use crate::scheduler::Event;
 use crate::state::State;
 use crate::tty::PRINTING_VECTORS;
 use crate::{CYCLES_PER_SECOND, Region};
 use sameframe_machine::isa::{Isa, RegisterId};
 use sameframe_machine::{
-    Access, Address, CallStack, Console, Emulator, Machine, MachineInfo, Moment, Notice, Pads,
-    Picture, ReturnPoint, Save, Snapshot, StateError, Step, Stop, TrapSet, Unmapped, Watch,
+    Access, Address, CallStack, Console, DeviceEvent, Devices, Drawing, Emulator, Machine,
+    MachineInfo, Moment, Notice, Pace, Pads, Picture, ReturnPoint, Save, Snapshot, StateError,
+    Step, Stop, TrapSet, Unmapped, Watch,
 };
 use sameframe_mips::describe::R3000;
 use sameframe_mips::r3000::Cpu;
 use sameframe_mips_recompiler::Recompiler;
+use sameframe_ps1_devices::SOUND_RAM_BYTES;
 use std::sync::Arc;
 
 const MODEL_VERSION: u32 = 1;
@@ -96,6 +99,27 @@ impl Emulator for PlayStation {
         Some(self.board.gpu.picture())
     }
 
+    fn device_memories(&self) -> Vec<(&'static str, u32)> {
+        vec![("vram", 1024 * 512 * 2), ("spu", SOUND_RAM_BYTES as u32)]
+    }
+
+    fn device_memory(&mut self, name: &str) -> Option<Vec<u8>> {
+        let now = self.board.device_time();
+        self.board.devices_as_saved = None;
+        let halfwords = match name {
+            "vram" => self.board.gpu.vram(),
+            "spu" => self.board.spu.ram(now),
+            _ => return None,
+        };
+        Some(
+            halfwords
+                .iter()
+                .map(|halfword| halfword.to_le_bytes())
+                .collect::<Vec<_>>()
+                .into_flattened(),
+        )
+    }
+
     fn tty(&self) -> Vec<u8> {
         self.board.tty.clone().into()
     }
@@ -162,6 +186,36 @@ impl Machine for PlayStation {
 
     fn accesses(&self) -> &[Access] {
         &self.board.accesses
+    }
+
+    fn set_logged_devices(&mut self, devices: Devices) {
+        self.board.set_logged_devices(devices);
+    }
+
+    fn device_events(&self) -> &[DeviceEvent] {
+        &self.board.log.events
+    }
+
+    fn follow_pixel(&mut self, pixel: Option<(u32, u32)>) {
+        self.board.follow_pixel(pixel);
+    }
+
+    fn drawing(&self) -> Option<&Drawing> {
+        self.board.drawing.as_ref()
+    }
+
+    fn pace_mut(&mut self) -> Option<&mut Pace> {
+        Some(&mut self.board.chips.pace)
+    }
+
+    fn hold_vsync(&mut self, cycles: u64) {
+        self.board.chips.vblank_held_until =
+            (cycles > 0).then(|| self.board.device_time() + cycles);
+    }
+
+    fn next_vsync(&self) -> Option<Moment> {
+        let chips = &self.board.chips;
+        Some(chips.pace.moment_of(chips.schedule.due(Event::VBlank)))
     }
 
     fn call_stack(&self) -> &CallStack {

@@ -138,7 +138,11 @@ impl Board {
     fn read_outside_ram<const N: usize>(&mut self, address: u32) -> Option<u32> {
         match locate(address) {
             Some((bank, offset)) => Some(self.read_bank::<N>(bank, offset)),
-            None => Some(self.read_port(physical(address), N as u32)? & u32::MAX >> (32 - 8 * N)),
+            None => {
+                let word =
+                    self.on_device_clock(|board| board.read_port(physical(address), N as u32));
+                Some(word? & u32::MAX >> (32 - 8 * N))
+            }
         }
     }
 
@@ -167,7 +171,9 @@ impl Board {
         match locate(address) {
             Some((Bank::Rom, _)) => {}
             Some((bank, offset)) => self.write_bank::<N>(bank, offset, value),
-            None => self.write_port(physical(address), N as u32, value)?,
+            None => {
+                self.on_device_clock(|board| board.write_port(physical(address), N as u32, value))?
+            }
         }
         Some(())
     }

@@ -105,6 +105,8 @@ impl Board {
             sio: Sio::new([Controller::None; 2].map(Pad::new), [false; 2].map(Card::new)),
             latches: Default::default(),
             vsyncs: 0,
+            pace: Default::default(),
+            vblank_held_until: None,
         };
         let mut board = Board {
             clock: 0,
@@ -128,6 +130,8 @@ impl Board {
             tty: Default::default(),
             watches: Default::default(),
             accesses: Vec::new(),
+            log: Default::default(),
+            drawing: None,
             notices: Default::default(),
         };
         board.set_watches(&[]);

@@ -4,7 +4,7 @@
 //! run stops makes no difference.
 
 use crate::bios::{self, Service};
-use crate::board::Request;
+use crate::board::{Board, Chips, Request};
 use crate::calls::RETURN_ADDRESS;
 use crate::machine::PlayStation;
 use crate::memory::canonical;
@@ -16,13 +16,18 @@ use sameframe_mips::r3000::Exception;
 impl PlayStation {
     #[inline]
     pub(crate) fn run_until(&mut self, until: Moment, mut pass_trap: bool) -> Stop {
-        self.board.accesses.clear();
+        self.board.forget_news();
         let vsyncs = self.board.chips.vsyncs;
         while self.board.clock < until
             && self.board.chips.vsyncs == vsyncs
-            && self.board.accesses.is_empty()
+            && !self.board.has_news()
         {
-            if self.is_interrupt_next() {
+            let Chips { pace, schedule, .. } = &self.board.chips;
+            let limit =
+                pace.slice_end(self.board.clock, until.min(pace.moment_of(schedule.next())));
+            if pace.is_stalled(self.board.clock) {
+                self.board.clock = limit;
+            } else if self.is_interrupt_next() {
                 self.cpu.take_interrupt(&mut self.board);
             } else if !pass_trap && self.is_at_trap() {
                 return Stop::Trap;
@@ -32,8 +37,7 @@ impl PlayStation {
                 }
                 // An interrupt that had to wait is due again after one instruction.
                 let is_held_up = self.cpu.cop0.wants_interrupt();
-                self.board.deadline =
-                    if is_held_up { 0 } else { until.min(self.board.chips.schedule.next()) };
+                self.board.deadline = if is_held_up { 0 } else { limit };
                 self.run_burst();
             }
             pass_trap = false;
@@ -48,7 +52,7 @@ impl PlayStation {
 
     #[inline]
     pub(crate) fn settle(&mut self) {
-        self.board.run_due_events();
+        self.board.on_device_clock(Board::run_due_events);
         self.cpu.cop0.set_interrupt_line(self.board.chips.interrupts.pending() != 0);
     }
 
@@ -75,6 +79,7 @@ impl PlayStation {
     pub(crate) fn coming_step(&self) -> Step {
         let service = self.board.instruction_at(self.cpu.pc).and_then(Service::from_instruction);
         match service {
+            _ if self.board.chips.pace.is_stalled(self.board.clock) => Step::Idle,
             _ if self.is_interrupt_next() => Step::Interrupt,
             Some(service) if self.board.has_replacement_bios => {
                 Step::Bios(service.on_behalf_of(&self.cpu, &self.board).name())
@@ -86,7 +91,8 @@ impl PlayStation {
     fn serve(&mut self, request: Request) -> Option<Stop> {
         let fault = match request {
             Request::Service(service) => {
-                bios::serve(service, &mut self.cpu, &mut self.board, &mut self.bios).err()?
+                let (cpu, bios) = (&mut self.cpu, &mut self.bios);
+                self.board.on_device_clock(|board| bios::serve(service, cpu, board, bios)).err()?
             }
             Request::Withheld(_) if self.cpu.pc == RETURN_ADDRESS && !self.set_aside.is_empty() => {
                 self.cpu.jump(RETURN_ADDRESS);

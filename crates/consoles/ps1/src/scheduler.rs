@@ -59,6 +59,10 @@ impl Schedule {
         self.earliest
     }
 
+    pub fn due(&self, event: Event) -> u64 {
+        self.due[event.index()]
+    }
+
     pub fn is_pending(&self, event: Event) -> bool {
         self.due[event.index()] != NEVER
     }
@@ -90,14 +94,15 @@ impl Board {
     #[inline]
     pub fn run_due_events(&mut self) {
         while self.chips.schedule.next() <= self.clock {
-            let event = self.chips.schedule.take_earliest();
-            self.run_event(event);
+            let (due, event) = (self.chips.schedule.next(), self.chips.schedule.take_earliest());
+            self.run_event(event, due);
         }
     }
 
-    fn run_event(&mut self, event: Event) {
+    fn run_event(&mut self, event: Event, due: u64) {
         self.devices_as_saved = None;
         match event {
+            Event::VBlank if self.put_off_vblank(due) => {}
             Event::VBlank => {
                 self.chips.vsyncs += 1;
                 self.raise(Irq::VBlank);

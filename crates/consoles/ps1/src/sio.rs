@@ -93,6 +93,12 @@ impl Sio {
         }
     }
 
+    pub fn would_address_first_pad(&self, byte: u8) -> bool {
+        byte == 0x01
+            && matches!(self.talker, Talker::AwaitingAddress)
+            && self.control & (SELECT | SECOND_PORT) == SELECT
+    }
+
     pub fn consume_received(&mut self) {
         self.received = None;
     }

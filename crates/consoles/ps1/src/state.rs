@@ -134,7 +134,7 @@ impl PlayStation {
         board.call_stack.clone_from(&saved.call_stack);
         board.tty.clone_from(&saved.tty);
         board.restore_devices(&state.devices);
-        board.accesses.clear();
+        board.forget_news();
         Ok(())
     }
 
@@ -165,6 +165,9 @@ impl PlayStation {
 
     fn load(&mut self, saved: SavedState) -> Result<(), StateError> {
         let SavedState { unpaged, devices, memories: changes } = saved;
+        if !unpaged.chips.pace.is_valid(unpaged.clock) {
+            return Err(StateError::Damaged("its chips disagree about the time".into()));
+        }
         let mut memories = self.origin.memories.clone();
         for (memory, changes) in memories.iter_mut().zip(&changes) {
             *memory = memory.with_delta(changes)?;
@@ -175,8 +178,9 @@ impl PlayStation {
     pub(crate) fn hash(&mut self) -> u64 {
         let board = &mut self.board;
         board.devices_as_saved = None;
-        board.cdrom.catch_up(board.clock);
-        board.spu.catch_up(board.clock);
+        let now = board.device_time();
+        board.cdrom.catch_up(now);
+        board.spu.catch_up(now);
         let devices = [board.gpu.hash(), board.cdrom.hash(), board.spu.hash(), board.mdec.hash()];
         let callers: Vec<_> = self.set_aside.iter().map(|caller| &caller.cpu).collect();
         let plain = (board.clock, &self.cpu, &board.chips, &self.bios, callers, devices);

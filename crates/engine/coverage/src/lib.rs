@@ -112,7 +112,7 @@ fn find_branches(machine: &dyn Machine, scope: &Scope) -> BTreeMap<Address, Bran
 fn open_ways(branches: &BTreeMap<Address, Branch>) -> Arc<Breakpoints> {
     let open = branches.iter().filter(|(_, branch)| branch.gone != [true; 2]);
     let traps = open.flat_map(|(&at, branch)| [at, branch.ways[0], branch.ways[1]]).collect();
-    Arc::new(Breakpoints { traps, watches: Vec::new() })
+    Arc::new(Breakpoints { traps, ..Breakpoints::default() })
 }
 
 impl Observer for Coverage {

@@ -11,6 +11,7 @@ mod hooks;
 mod memory;
 mod observer;
 mod oracle;
+mod pace;
 mod past;
 mod run;
 mod state_file;

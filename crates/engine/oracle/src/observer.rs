@@ -2,15 +2,16 @@
 
 use std::sync::{Arc, Weak};
 
-use sameframe_machine::{Access, Address, Machine, Watch};
+use sameframe_machine::{Access, Address, DeviceEvent, Devices, Machine, Watch};
 
 use crate::{Oracle, Result};
 
-/// The traps and watches that one observer needs. They stay planted while it lives.
+/// The traps, watches and device logs that one observer needs. They stay planted while it lives.
 #[derive(Clone, Debug, Default)]
 pub struct Breakpoints {
     pub traps: Vec<Address>,
     pub watches: Vec<Watch>,
+    pub devices: Devices,
 }
 
 /// Hears of every stop, other observers' too, and picks out its own.
@@ -36,6 +37,11 @@ pub trait Observer {
 
     /// The last step touched watched memory.
     fn accessed(&mut self, _oracle: &mut Oracle, _access: &Access) -> Result<()> {
+        Ok(())
+    }
+
+    /// The last step reached a logged device.
+    fn device_event(&mut self, _oracle: &mut Oracle, _event: &DeviceEvent) -> Result<()> {
         Ok(())
     }
 }
@@ -68,6 +74,11 @@ impl<A: Observer + ?Sized, B: Observer + ?Sized> Observer for (&mut A, &mut B) {
     fn accessed(&mut self, oracle: &mut Oracle, access: &Access) -> Result<()> {
         self.0.accessed(oracle, access)?;
         self.1.accessed(oracle, access)
+    }
+
+    fn device_event(&mut self, oracle: &mut Oracle, event: &DeviceEvent) -> Result<()> {
+        self.0.device_event(oracle, event)?;
+        self.1.device_event(oracle, event)
     }
 }
 
@@ -121,5 +132,7 @@ impl Planted {
         self.traps = traps;
         let watches: Vec<_> = plans.iter().flat_map(|plan| &plan.watches).copied().collect();
         machine.set_watches(&watches);
+        let devices = plans.iter().map(|plan| plan.devices);
+        machine.set_logged_devices(devices.fold(Devices::NONE, Devices::union));
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use sameframe_machine::{
-    Access, AccessKind, Address, Machine, Moment, Picture, Snapshot, Step, Stop, Watch,
+    Access, AccessKind, Address, Drawing, Machine, Moment, Picture, Snapshot, Step, Stop, Watch,
 };
 
 use crate::History;
@@ -236,14 +236,47 @@ impl Past {
 
     /// The last frame, drawn by replaying it, which keeps effects made half way down the screen.
     pub fn picture(&mut self) -> Option<Picture> {
+        self.draw_last_frames(|_| {})?;
+        self.machine.picture()
+    }
+
+    /// What drew a pixel of the picture that the past ends with, and when that step ended.
+    pub fn pixel(&mut self, x: u32, y: u32) -> Option<(Moment, Drawing)> {
+        let drawing = |machine: &dyn Machine| Some((machine.now(), machine.drawing()?.clone()));
+        self.seek(self.end);
+        self.machine.follow_pixel(Some((x, y)));
+        let found = drawing(self.machine.as_ref()).or_else(|| {
+            let mut last = None;
+            let from = self.draw_last_frames(|machine| last = drawing(machine).or(last.take()))?;
+            // A frame buffer can keep a pixel for ever.
+            last.or_else(|| {
+                self.search_back(0..from, |_, _, _| true, |machine, _| drawing(machine))
+            })
+        });
+        self.machine.follow_pixel(None);
+        found
+    }
+
+    /// Replays to the end with drawing on, from before the last finished frame began, and shows
+    /// `visit` each stop. Gives the moment that it started from, or `None` if there is no video.
+    fn draw_last_frames(&mut self, mut visit: impl FnMut(&dyn Machine)) -> Option<Moment> {
         let info = self.machine.info();
-        let frame = info.cycles_per_second.checked_div(info.vsyncs_per_second.into())?;
-        self.seek(self.end.saturating_sub(4 * frame));
+        let mut reach = 3 * info.cycles_per_second.checked_div(info.vsyncs_per_second.into())?;
+        self.seek(self.end);
+        let vsyncs = self.machine.vsyncs();
+        // Loans and held VSyncs make frames longer.
+        loop {
+            self.seek(self.end.saturating_sub(reach));
+            if self.machine.vsyncs() + 2 <= vsyncs || reach >= self.end - self.span().start {
+                break;
+            }
+            reach *= 2;
+        }
+        let from = self.machine.now();
         self.machine.set_drawing(true);
-        self.run_through(self.end, |_, _| {});
-        let picture = self.machine.picture();
+        self.run_through(self.end, |machine, _| visit(machine));
         self.machine.set_drawing(false);
-        picture
+        Some(from)
     }
 
     /// The last poke, `within`'s end included, of any of `length` bytes at the canonical address `at`.

@@ -128,9 +128,12 @@ impl Oracle {
             let pass_trap = handled.is_some_and(|(moment, at)| moment == now && self.is_at(at));
             self.unchanged = None;
             let stop = self.machine.run(until, pass_trap);
+            // A callback may run the machine, which replaces its list.
+            let events = self.machine.device_events().to_vec();
             if !self.machine.accesses().is_empty() {
                 self.report_accesses(observer)?;
             }
+            events.iter().try_for_each(|event| observer.device_event(self, event))?;
             match stop {
                 Stop::Paused => {}
                 Stop::Trap => {

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use sameframe_machine::isa::RegisterId;
-use sameframe_machine::{Address, Machine, Moment, Pads, Snapshot, Unmapped};
+use sameframe_machine::{Address, Machine, Moment, Pace, Pads, Snapshot, Unmapped};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -29,6 +29,10 @@ pub enum Change {
     ReturnNow,
     BeginCall(Address, SmallVec<[u8; 16]>),
     EndCall,
+    // Journals in files name these by position, so new ones go last.
+    Stall(u64),
+    Lend(u64),
+    HoldVSync(u64),
 }
 
 impl Change {
@@ -42,8 +46,18 @@ impl Change {
             Self::ReturnNow => machine.return_now(),
             Self::BeginCall(function, stack) => machine.begin_call(*function, stack)?,
             Self::EndCall => machine.end_call(),
+            Self::Stall(cycles) => change_pace(machine, Pace::stall, *cycles),
+            Self::Lend(cycles) => change_pace(machine, Pace::lend, *cycles),
+            Self::HoldVSync(cycles) => machine.hold_vsync(*cycles),
         }
         Ok(())
+    }
+}
+
+fn change_pace(machine: &mut dyn Machine, change: fn(&mut Pace, Moment, u64), cycles: u64) {
+    let now = machine.now();
+    if let Some(pace) = machine.pace_mut() {
+        change(pace, now, cycles);
     }
 }
 

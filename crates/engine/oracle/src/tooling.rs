@@ -30,6 +30,9 @@ pub trait Tooling: Sized {
 
     fn set_fast_paths(&mut self, on: bool);
 
+    /// As [`Machine::hold_vsync`], and journalled.
+    fn hold_vsync(&mut self, cycles: u64) -> Result<()>;
+
     /// Video memory, or another that the CPU has no address for.
     fn device_memory(&mut self, name: &str) -> Option<Vec<u8>>;
 
@@ -155,6 +158,10 @@ impl Tooling for Oracle {
 
     fn set_fast_paths(&mut self, on: bool) {
         self.machine.set_fast_paths(on);
+    }
+
+    fn hold_vsync(&mut self, cycles: u64) -> Result<()> {
+        self.change_pace(Change::HoldVSync, cycles)
     }
 
     fn device_memory(&mut self, name: &str) -> Option<Vec<u8>> {

@@ -5,6 +5,7 @@ use sameframe_machine::{Address, Machine, Moment};
 use sameframe_oracle::{Error, ErrorKind, Past, Tooling, Write, Writer};
 use sameframe_why::{Explanation, Inquiry, Names};
 
+use crate::device_event::explain_contents;
 use crate::field::Storage;
 use crate::{Cell, FieldWatch, Seen, Session};
 
@@ -124,6 +125,9 @@ impl Session {
     pub fn explain_event(&mut self, event: usize) -> Explanation {
         let past = self.runner.past();
         let log = &self.script.finished;
+        if let Some(sender) = log.senders[event] {
+            return explain_contents(&mut Inquiry::new(past, self), sender, log.moments[event]);
+        }
         let Some(logged) =
             self.script.plan.events.iter().find(|logged| logged.name == log.events[event].name)
         else {

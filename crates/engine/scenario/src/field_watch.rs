@@ -40,7 +40,7 @@ impl FieldWatch {
         if std::mem::take(&mut self.writes_this_tick) > MAX_WRITES_PER_TICK {
             (self.awake, self.ticks_to_rest) = (None, RESTING_TICKS);
         } else if let (Some(watch), None, 0) = (self.watch, &self.awake, self.ticks_to_rest) {
-            let breakpoints = Breakpoints { traps: Vec::new(), watches: vec![watch] };
+            let breakpoints = Breakpoints { watches: vec![watch], ..Breakpoints::default() };
             self.awake = Some((Arc::new(breakpoints), Seen::NoneAfter(now)));
         }
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use sameframe_machine::{Address, Emulator};
 use sameframe_oracle::{Call, Oracle, Result, Tooling};
 
+use crate::device_event::LoggedDevice;
 use crate::expression::{Context, Expr, Formula, Scope};
 use crate::field::{Storage, bind_fields};
 use crate::poke::Poke;
@@ -110,6 +111,7 @@ pub(crate) struct Plan {
     pub tick_timeout: u64,
     pub pokes: Vec<Poke>,
     pub events: Vec<Logged>,
+    pub device_events: Vec<LoggedDevice>,
     pub stubs: Vec<Stub>,
     pub start: Vec<StartStep>,
     pub stop: Option<Expr>,
@@ -136,6 +138,7 @@ impl Plan {
             tick_timeout: spec.tick_within.unwrap_or(timeout),
             pokes: bind_all(&spec.pokes, &scope, Poke::bind)?,
             events: bind_all(&spec.events, &scope, Logged::bind)?,
+            device_events: bind_all(&spec.device_events, &scope, LoggedDevice::bind)?,
             stubs: bind_all(&spec.stubs, &scope, Stub::bind)?,
             start: bind_all(&spec.start, &scope, |step, scope| {
                 StartStep::bind(step, scope, timeout)

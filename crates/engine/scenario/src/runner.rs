@@ -1,6 +1,6 @@
 //! What runs a scenario's game: our own oracle, or a core that shows only its memory between frames.
 
-use sameframe_machine::{Address, FrameStepper, Moment, Notice, Pads, Picture};
+use sameframe_machine::{Address, Devices, FrameStepper, Moment, Notice, Pads, Picture};
 use sameframe_oracle::{Error, ErrorKind, Observer, Oracle, Outcome, Result, Tooling};
 
 use crate::Session;
@@ -145,7 +145,8 @@ impl Runner for Core {
     ) -> Result<Outcome> {
         let mut has_breakpoints = false;
         observer.breakpoints(&mut |own| {
-            has_breakpoints |= !own.traps.is_empty() || !own.watches.is_empty()
+            has_breakpoints |=
+                !own.traps.is_empty() || !own.watches.is_empty() || own.devices != Devices::NONE
         });
         if has_breakpoints {
             return Err(needs_oracle());

@@ -184,7 +184,8 @@ impl Scenario {
     }
 
     pub fn has_events(&self) -> bool {
-        !self.spec.events.is_empty() || self.source == Source::Trace { has_events: true }
+        self.spec.event_names().next().is_some()
+            || self.source == Source::Trace { has_events: true }
     }
 
     /// How long to run, if the scenario or the settings say.

@@ -5,17 +5,17 @@ mod triggers;
 use std::sync::Arc;
 
 use sameframe_formats::PadScript;
-use sameframe_machine::{Address, Moment, Pads};
+use sameframe_machine::{Address, DeviceEvent, Moment, Pads, Sender};
 use sameframe_oracle::{Breakpoints, Error, ErrorKind, Observer, Oracle, Outcome, Result, Tooling};
 use sameframe_types::{Event, Value};
 use serde::{Deserialize, Serialize};
 
 use self::triggers::Triggers;
-use crate::Runner;
 use crate::expression::Context;
 use crate::plan::{Arrival, Plan, TickRule};
 use crate::poke::Trigger;
 use crate::schema::Shape;
+use crate::{Place, Runner};
 
 /// Far more than any game makes; an event on a wait loop would otherwise fill memory.
 const MAX_EVENTS_PER_TICK: usize = 100_000;
@@ -24,6 +24,7 @@ const MAX_EVENTS_PER_TICK: usize = 100_000;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Hits {
     pub pokes: Vec<u64>,
+    /// Those of calls, then those of devices.
     pub events: Vec<u64>,
     pub stubs: Vec<u64>,
     pub ticks: u64,
@@ -34,6 +35,31 @@ pub(crate) struct Hits {
 pub(crate) struct EventLog {
     pub events: Vec<Event>,
     pub moments: Vec<Moment>,
+    /// For a device's event, how it got there.
+    pub senders: Vec<Option<Sender>>,
+}
+
+impl EventLog {
+    fn check_room(&self, place: &Place, name: &str, tick: u64) -> Result<()> {
+        if self.events.len() < MAX_EVENTS_PER_TICK {
+            return Ok(());
+        }
+        Err(place.error(format_args!(
+            "over {MAX_EVENTS_PER_TICK} events on tick {tick}; narrow `{name}` with `when`"
+        )))
+    }
+
+    fn push(&mut self, event: Event, moment: Moment, sender: Option<Sender>) {
+        self.events.push(event);
+        self.moments.push(moment);
+        self.senders.push(sender);
+    }
+
+    fn clear(&mut self) {
+        self.events.clear();
+        self.moments.clear();
+        self.senders.clear();
+    }
 }
 
 #[derive(Clone)]
@@ -64,7 +90,7 @@ impl Script {
             triggers: Arc::new(Triggers::of(&plan)),
             hits: Hits {
                 pokes: vec![0; plan.pokes.len()],
-                events: vec![0; plan.events.len()],
+                events: vec![0; plan.events.len() + plan.device_events.len()],
                 stubs: vec![0; plan.stubs.len()],
                 ticks: 0,
             },
@@ -198,8 +224,7 @@ impl Script {
         self.hits.ticks += 1;
         self.sample(runner);
         std::mem::swap(&mut self.finished, &mut self.pending);
-        self.pending.events.clear();
-        self.pending.moments.clear();
+        self.pending.clear();
     }
 
     pub fn sample(&mut self, runner: &impl Runner) {
@@ -241,15 +266,9 @@ impl Script {
             if !event.matches(at, oracle, self.tick) {
                 continue;
             }
-            if self.pending.events.len() == MAX_EVENTS_PER_TICK {
-                return Err(event.place.error(format_args!(
-                    "over {MAX_EVENTS_PER_TICK} events on tick {}; narrow `{}` with `when`",
-                    self.tick, event.name
-                )));
-            }
+            self.pending.check_room(&event.place, &event.name, self.tick)?;
             self.hits.events[index] += 1;
-            self.pending.events.push(event.event(oracle, self.tick));
-            self.pending.moments.push(oracle.cycles());
+            self.pending.push(event.event(oracle, self.tick), oracle.cycles(), None);
         }
         Ok(())
     }
@@ -264,6 +283,19 @@ impl Observer for Script {
         self.stop_at_ends(oracle, at);
         self.make_pokes(oracle, at)?;
         if self.tick > 0 { self.log_events(oracle, at) } else { Ok(()) }
+    }
+
+    fn device_event(&mut self, oracle: &mut Oracle, event: &DeviceEvent) -> Result<()> {
+        let hits = &mut self.hits.events[self.plan.events.len()..];
+        for (logged, hits) in self.plan.device_events.iter().zip(hits) {
+            if self.tick > 0 && logged.matches(event, Context::new(oracle, self.tick)) {
+                self.pending.check_room(&logged.place, &logged.name, self.tick)?;
+                *hits += 1;
+                let named = Event::new(&logged.name, event.args.iter().copied());
+                self.pending.push(named, oracle.cycles(), Some(event.sender));
+            }
+        }
+        Ok(())
     }
 
     fn replace(&mut self, oracle: &mut Oracle, at: Address) -> Result<()> {

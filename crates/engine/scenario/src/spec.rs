@@ -5,6 +5,7 @@
 
 mod accept;
 mod console;
+mod device_event;
 mod field;
 mod function;
 mod game;
@@ -24,6 +25,7 @@ use sameframe_oracle::Result;
 use sameframe_types::{Accepted, Pattern};
 
 pub use console::ConsoleSpec;
+pub(crate) use device_event::DeviceEventSpec;
 pub(crate) use field::{BlockSpec, Holds, Source, TypedSpec};
 pub use field::{FieldSpec, Fields, Location};
 pub use function::{CaseSpec, FunctionSpec, ItemSpec, Literal};
@@ -96,6 +98,7 @@ pub struct Spec {
     pub(crate) structs: Vec<StructSpec>,
     pub fields: Fields,
     pub(crate) events: Vec<LoggedSpec>,
+    pub(crate) device_events: Vec<DeviceEventSpec>,
     pub(crate) stubs: Vec<StubSpec>,
     /// The fields by which a trace's rows are matched.
     pub align: Vec<usize>,
@@ -122,6 +125,8 @@ impl Spec {
         let mut pokes = root.each("patch", |node| PokeSpec::read(node, &fields, true))?;
         pokes.extend(root.each("poke", |node| PokeSpec::read(node, &fields, false))?);
         let mut functions = root.each_entry("functions", FunctionSpec::read)?;
+        let (of_devices, of_calls): (Vec<_>, Vec<_>) =
+            root.table("events")?.iter().partition(|node| DeviceEventSpec::is_one(node));
         Ok(Self {
             file: root.file().into(),
             game: GameSpec::read(root)?,
@@ -138,7 +143,11 @@ impl Spec {
             objects: root
                 .each_entry("objects", |node| Ok((node.key.clone(), ObjectSpec::read(node)?)))?,
             structs: root.each_entry("structs", StructSpec::read)?,
-            events: root.each_entry("events", LoggedSpec::read_event)?,
+            events: of_calls.into_iter().map(LoggedSpec::read_event).collect::<Result<_>>()?,
+            device_events: of_devices
+                .into_iter()
+                .map(DeviceEventSpec::read)
+                .collect::<Result<_>>()?,
             stubs: root.each_entry("stubs", StubSpec::read)?,
             align: root.each("align", |name| aligned_field(name, &fields))?,
             is_strict: root.optional("strict", Node::flag)?.unwrap_or(false),
@@ -153,7 +162,8 @@ impl Spec {
     }
 
     pub fn event_names(&self) -> impl Iterator<Item = &str> {
-        self.events.iter().map(|event| event.name.as_str())
+        let of_devices = self.device_events.iter().map(|event| event.name.as_str());
+        self.events.iter().map(|event| event.name.as_str()).chain(of_devices)
     }
 }
 

@@ -16,8 +16,11 @@ impl<R: Runner> Session<R> {
         let (plan, hits) = (&self.script.plan, &self.script.hits);
         let pokes = unfired(&plan.pokes, &hits.pokes)
             .map(|poke| format!("{}: this poke or patch was never made", poke.write.place));
-        let events = unfired(&plan.events, &hits.events)
-            .map(|event| format!("{}: the event `{}` never happened", event.place, event.name));
+        let of_calls = plan.events.iter().map(|event| (&event.place, &event.name));
+        let of_devices = plan.device_events.iter().map(|event| (&event.place, &event.name));
+        let events: Vec<_> = of_calls.chain(of_devices).collect();
+        let events = unfired(&events, &hits.events)
+            .map(|(place, name)| format!("{place}: the event `{name}` never happened"));
         let stubs = unfired(&plan.stubs, &hits.stubs).map(|stub| {
             format!("{}: the stub `{}` was never called", stub.call.place, stub.call.name)
         });

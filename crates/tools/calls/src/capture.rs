@@ -57,7 +57,7 @@ impl Capture {
             .flat_map(|signature| signature.traps().into_iter().chain([signature.spot.address]))
             .collect();
         let (breakpoints, file) =
-            (Arc::new(Breakpoints { traps, watches: Vec::new() }), AtomicFile::create(path)?);
+            (Arc::new(Breakpoints { traps, ..Breakpoints::default() }), AtomicFile::create(path)?);
         Ok(Self {
             signatures,
             breakpoints,

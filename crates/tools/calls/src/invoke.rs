@@ -161,7 +161,10 @@ impl<'a> Invoker<'a> {
     pub fn new(signature: &'a Signature) -> Self {
         Self {
             signature,
-            breakpoints: Arc::new(Breakpoints { traps: signature.traps(), watches: Vec::new() }),
+            breakpoints: Arc::new(Breakpoints {
+                traps: signature.traps(),
+                ..Breakpoints::default()
+            }),
         }
     }
 

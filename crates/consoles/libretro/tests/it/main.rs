@@ -4,8 +4,8 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use sameframe_libretro::{Core, CoreProcess, Result, Settings, serve};
-use sameframe_machine::{Button, Pad, Pads};
+use sameframe_libretro::{Core, CoreEmulator, CoreProcess, Result, Settings, serve};
+use sameframe_machine::{Button, Console, Emulator, Pad, Pads};
 use sameframe_testkit::{program, run, test};
 
 type Claim = (&'static str, fn(&Settings));
@@ -16,7 +16,8 @@ fn main() {
     if std::env::args().any(|argument| argument == SERVE) {
         serve();
     }
-    let claims: [Claim; 7] = [
+    let claims: [Claim; 8] = [
+        ("video_ram_comes_in_the_consoles_order", video_ram_comes_in_the_consoles_order),
         (
             "pads_go_in_and_memory_and_pictures_come_out",
             pads_go_in_and_memory_and_pictures_come_out,
@@ -149,4 +150,14 @@ fn a_core_in_this_process_restores_its_state(settings: &Settings) {
     assert!(core.poke(2, 1));
     core.load_state(&state).unwrap();
     assert_eq!(core.peek(2), Some(100));
+}
+
+fn video_ram_comes_in_the_consoles_order(settings: &Settings) {
+    let process = start(settings, &["host.ram_word=2"]).unwrap();
+    let mut core = CoreEmulator::new(process, Console::Other { big_endian: true });
+    assert_eq!(core.device_memories(), [("vram", 4)]);
+    assert_eq!(
+        ["vram", "cram"].map(|name| core.device_memory(name)),
+        [Some(vec![2, 1, 4, 3]), None]
+    );
 }

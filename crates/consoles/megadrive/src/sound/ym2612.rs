@@ -46,16 +46,18 @@ impl Ym2612 {
         (status, steady_until)
     }
 
+    /// Returns the register that took the value, unless the write only chose one.
     #[inline]
-    pub fn write(&mut self, address: u16, value: u8, now: Master) {
+    pub fn write(&mut self, address: u16, value: u8, now: Master) -> Option<u16> {
         if address & 1 == 0 {
             self.register = (address & 2) << 7 | u16::from(value);
-            return;
+            return None;
         }
         self.busy_until = now + BUSY;
         if (0x24..=0x27).contains(&self.register) {
             self.write_timer_register(value, now);
         }
+        Some(self.register)
     }
 
     /// Each timer's time per count, and from one overflow to the next.

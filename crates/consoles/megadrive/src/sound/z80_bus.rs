@@ -8,7 +8,7 @@ use std::hint::cold_path;
 
 use sameframe_m68000::Clock;
 use sameframe_machine::NoticeKind::Unmapped;
-use sameframe_machine::{AccessKind, Address, Source};
+use sameframe_machine::{AccessKind, Address, Devices, Source};
 use sameframe_z80::{Bus, Z80};
 
 use super::wait_loop::STACK_SPAN;
@@ -116,12 +116,16 @@ impl Z80Bus<'_> {
     #[inline]
     fn blamed<T>(&mut self, access: impl FnOnce(&mut Board, Master) -> T) -> T {
         let (accesses, oddities) = (self.board.accesses.len(), self.board.oddities.len());
+        let events = self.board.log.events.len();
         let result = access(self.board, self.now * Z80_CYCLE);
         if self.board.collect_vdp_accesses() || self.board.has_news() {
             let pc = AREA + Address::from(self.pc);
             self.board.accesses[accesses..]
                 .iter_mut()
                 .for_each(|access| (access.pc, access.source) = (pc, SOURCE));
+            for event in &mut self.board.log.events[events..] {
+                (event.sender.pc, event.sender.source) = (pc, SOURCE);
+            }
             self.board.oddities[oddities..].iter_mut().for_each(|oddity| oddity.z80_pc = Some(pc));
         }
         result
@@ -149,7 +153,9 @@ impl Z80Bus<'_> {
     #[inline(never)]
     fn write_device(&mut self, address: u16, value: u8) {
         self.board.steady_until = 0;
-        if (RAM_END..VDP).contains(&address) && self.board.device_watches.is_empty() {
+        let is_observed =
+            !self.board.device_watches.is_empty() || self.board.log.devices != Devices::NONE;
+        if (RAM_END..VDP).contains(&address) && !is_observed {
             self.board.write_z80_area(address, value, self.now * Z80_CYCLE);
         } else {
             self.write_slowly(address, value);

@@ -1,5 +1,7 @@
 //! The VDP's own memories, kept in one block, and every way of storing to them.
 
+use std::ops::Range;
+
 use sameframe_machine::{AccessKind, Address, Source};
 
 use super::Vdp;
@@ -15,6 +17,10 @@ pub(crate) const VISIBLE_LENGTH: u32 = (VSRAM + VSRAM_SIZE) as u32;
 /// The first four bytes of each sprite's entry, as they were when last written through the table's address.
 pub(super) const SPRITE_CACHE: usize = CRAM + 0x100;
 pub(super) const SIZE: usize = SPRITE_CACHE + 80 * 4;
+
+/// The names that users know the parts of the block by.
+pub(crate) const MEMORIES: [(&str, Range<usize>); 3] =
+    [("vram", 0..VRAM_SIZE), ("cram", CRAM..VSRAM), ("vsram", VSRAM..VSRAM + VSRAM_SIZE)];
 
 pub(super) const CRAM_BITS: u16 = 0x0EEE;
 pub(super) const VSRAM_BITS: u16 = 0x07FF;
@@ -107,7 +113,7 @@ impl Vdp {
     }
 
     #[inline]
-    fn sprite_table(&self) -> std::ops::Range<usize> {
+    fn sprite_table(&self) -> Range<usize> {
         let registers = &self.state.registers;
         registers.sprite_table()..registers.sprite_table() + registers.width() / 4 * 8
     }

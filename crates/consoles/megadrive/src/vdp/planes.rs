@@ -51,13 +51,36 @@ pub(super) fn attributes(name: u16) -> u8 {
 struct Cells {
     packed: [[u8; 8]; COLUMNS],
     attributes: [[u8; 8]; COLUMNS],
+    /// Where each pair's names lie.
+    entries: [u16; COLUMNS],
 }
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Layer {
+    A,
+    B,
+    Window,
+}
+
+/// Pairs of cells that have been drawn side by side.
+pub(super) struct Strip<'a> {
+    pub layer: Layer,
+    /// Where the first begins in a [`Row`].
+    pub start: usize,
+    /// Where each pair's names lie in VRAM.
+    pub entries: &'a [u16],
+}
+
+/// For each code of the planes' width, the mask of a pair's column and the bytes in a row of names.
+/// The forbidden width shows one row of 32 cells all the way down.
+pub(super) const WIDTHS: [(usize, usize); 4] = [(15, 64), (31, 128), (15, 0), (63, 256)];
 
 const COLUMNS: usize = MAX_WIDTH / 16 + 1;
 
 impl Cells {
     #[inline(always)]
     fn fetch_pair(&mut self, column: usize, patterns: Patterns, names_at: usize, row: usize) {
+        self.entries[column] = names_at as u16 & 0xFFFC;
         for half in 0..2 {
             let name = word(patterns.vram, (names_at & 0xFFFC) + half * 2);
             let packed = patterns.packed(name, row);
@@ -80,7 +103,14 @@ impl Cells {
 }
 
 /// Draws plane A, with the window over it, and plane B. `row` counts doubled lines where there are any.
-pub(super) fn draw(state: &State, memory: &[u8], row: usize, [a, b]: &mut [Row; 2]) {
+/// `note` is told of each strip in the order of drawing.
+pub(super) fn draw(
+    state: &State,
+    memory: &[u8],
+    row: usize,
+    [a, b]: &mut [Row; 2],
+    mut note: impl FnMut(Strip),
+) {
     let registers = &state.registers;
     let columns = registers.width() / 16;
     let ((edge_x, after_x), (edge_y, after_y)) = (registers.window_x(), registers.window_y());
@@ -90,20 +120,24 @@ pub(super) fn draw(state: &State, memory: &[u8], row: usize, [a, b]: &mut [Row; 
         (false, true) => (edge..columns, 0..edge),
         (false, false) => (0..edge, edge..columns),
     };
-    let mut cells = Cells { packed: [[0; _]; _], attributes: [[0; _]; _] };
-    for (number, span, out) in [(0, plane, &mut *a), (1, 0..columns, b)] {
+    let mut cells = Cells { packed: [[0; _]; _], attributes: [[0; _]; _], entries: [0; _] };
+    for (layer, span, out) in [(Layer::A, plane, &mut *a), (Layer::B, 0..columns, b)] {
         if !span.is_empty() {
-            draw_plane(state, memory, number, row, span, &mut cells, out);
+            let start =
+                draw_plane(state, memory, layer as usize, row, span.clone(), &mut cells, out);
+            note(Strip { layer, start, entries: &cells.entries[span.start..=span.end] });
         }
     }
     let patterns = Patterns::new(state, memory);
-    let names =
-        registers.window() + (row >> patterns.height_bits) * if registers.h40() { 128 } else { 64 };
+    let names = registers.window() + (row >> patterns.height_bits) * registers.window_row_bytes();
     window.clone().for_each(|column| cells.fetch_pair(column, patterns, names + column * 4, row));
-    cells.unpack(window.clone(), &mut a[MARGIN + window.start * 16..]);
+    let start = MARGIN + window.start * 16;
+    cells.unpack(window.clone(), &mut a[start..]);
+    note(Strip { layer: Layer::Window, start, entries: &cells.entries[window] });
 }
 
 /// Draws plane 0 (A) or 1 (B) over some of the screen's 16-pixel columns, and a little beyond.
+/// Returns where in `out` it began.
 fn draw_plane(
     state: &State,
     memory: &[u8],
@@ -112,13 +146,12 @@ fn draw_plane(
     span: Range<usize>,
     cells: &mut Cells,
     out: &mut Row,
-) {
+) -> usize {
     let registers = &state.registers;
     let patterns = Patterns::new(state, memory);
     let base = if plane == 0 { registers.plane_a() } else { registers.plane_b() };
     let (width_code, height_code) = registers.plane_size();
-    // The forbidden width shows one row of 32 cells all the way down.
-    let (pair_mask, row_bytes) = [(15, 64), (31, 128), (15, 0), (63, 256)][width_code];
+    let (pair_mask, row_bytes) = WIDTHS[width_code];
     let cell_row_mask = height_code << 5 | 31;
     let scroll_at = registers.scroll_table()
         + (usize::from(state.line) & registers.scroll_line_mask()) * 4
@@ -155,5 +188,7 @@ fn draw_plane(
             cells.fetch_pair(column, patterns, names(column, y), y);
         }
     }
-    cells.unpack(span.start..span.end + 1, &mut out[span.start * 16 + scroll % 16..]);
+    let start = span.start * 16 + scroll % 16;
+    cells.unpack(span.start..span.end + 1, &mut out[start..]);
+    start
 }

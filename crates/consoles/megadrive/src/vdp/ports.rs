@@ -120,15 +120,22 @@ impl Vdp {
         )
     }
 
+    /// The register that this word would set, if it were written to the control port now.
+    #[inline]
+    pub fn register_written_by(&self, word: u16) -> Option<u8> {
+        (word >> 14 == 2 && !self.state.port.awaits_second_word).then_some((word >> 8) as u8 & 0x1F)
+    }
+
     pub fn write_control(&mut self, now: Master, word: u16) -> ControlEffect {
         self.advance(now);
+        let register = self.register_written_by(word);
         let port = &mut self.state.port;
         if std::mem::take(&mut port.awaits_second_word) {
             return self.finish_command(now, word);
         }
         port.code = port.code & 0x3C | (word >> 14) as u8;
-        if word >> 14 == 2 {
-            return self.write_register(now, usize::from(word >> 8 & 0x1F), word as u8);
+        if let Some(register) = register {
+            return self.write_register(now, register.into(), word as u8);
         }
         port.address = port.address & 0x1_C000 | u32::from(word & 0x3FFF);
         port.awaits_second_word = true;

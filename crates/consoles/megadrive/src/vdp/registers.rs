@@ -27,6 +27,7 @@ impl Registers {
     pub fn vram_128k(&self) -> bool { self.0[1] & 0x80 != 0 }
     pub fn plane_a(&self) -> usize { usize::from(self.0[2] & 0x38) << 10 }
     pub fn window(&self) -> usize { usize::from(self.0[3] & if self.h40() { 0x3C } else { 0x3E }) << 10 }
+    pub fn window_row_bytes(&self) -> usize { if self.h40() { 128 } else { 64 } }
     pub fn plane_b(&self) -> usize { usize::from(self.0[4] & 0x07) << 13 }
     pub fn sprite_table(&self) -> usize { usize::from(self.0[5] & if self.h40() { 0x7E } else { 0x7F }) << 9 }
     pub fn backdrop(&self) -> usize { usize::from(self.0[7] & 0x3F) }

@@ -4,10 +4,11 @@
 //! a horizontal interrupt's handler can still change its colours or blank it. Changes further into
 //! a line show from the next.
 
-use sameframe_machine::Picture;
+use sameframe_machine::{Drawing, Picture};
 
 use super::State;
 use super::memory::{CRAM, word};
+use super::pixel::{FollowedPixel, Front};
 use super::planes::{self, EMPTY_ROW, MARGIN, MAX_WIDTH, PRIORITY, Row};
 use super::sprites::SpriteIndex;
 
@@ -15,8 +16,8 @@ use super::sprites::SpriteIndex;
 const LEVELS: [u32; 15] = [0, 29, 52, 70, 87, 101, 116, 130, 144, 158, 172, 187, 206, 228, 255];
 
 // A shade is a CRAM index, where 0 stands for the backdrop, with one of these added.
-const SHADOW: u8 = 0x40;
-const HIGHLIGHT: u8 = 0x80;
+pub(super) const SHADOW: u8 = 0x40;
+pub(super) const HIGHLIGHT: u8 = 0x80;
 
 type Shades = [u8; MAX_WIDTH];
 
@@ -30,6 +31,7 @@ pub(crate) struct Screen {
     lines_drawn: u16,
     finished: Picture,
     finished_is_current: bool,
+    followed: Option<Box<FollowedPixel>>,
 }
 
 struct Canvas {
@@ -72,6 +74,16 @@ impl Screen {
         self.finished_is_current.then(|| self.finished.clone())
     }
 
+    pub fn follow_pixel(&mut self, pixel: Option<(u32, u32)>) {
+        let on_screen = pixel.filter(|&(x, _)| (x as usize) < MAX_WIDTH);
+        self.followed =
+            on_screen.map(|(x, y)| Box::new(FollowedPixel::new(x as usize, y as usize)));
+    }
+
+    pub fn drawing(&self) -> Option<&Drawing> {
+        self.followed.as_ref()?.in_finished_frame.as_ref().filter(|_| self.finished_is_current)
+    }
+
     #[inline]
     pub(super) fn invalidate_palette(&mut self) {
         self.palette_is_current = false;
@@ -98,7 +110,11 @@ impl Screen {
             if row == state.row() {
                 own_outcome = outcome;
             }
-            canvas.compose(state, memory, row, &sprite_row);
+            let mut followed = self.followed.as_deref_mut().filter(|pixel| pixel.row == row);
+            if let Some(pixel) = &mut followed {
+                pixel.find_sprite(state, memory, sprites);
+            }
+            canvas.compose(state, memory, row, &sprite_row, followed);
         }
         state.note_sprites(own_outcome);
         self.has_open_line = true;
@@ -124,10 +140,14 @@ impl Screen {
             canvas.mix_palette(state, memory);
         }
         for row in rows(state) {
+            let mut followed = self.followed.as_deref_mut().filter(|pixel| pixel.row == row);
             if !registers.display() {
                 canvas.rows[row % 2].fill(0);
             } else if !canvas.is_composed {
-                canvas.compose(state, memory, row, &EMPTY_ROW);
+                canvas.compose(state, memory, row, &EMPTY_ROW, followed.as_deref_mut());
+            }
+            if let Some(pixel) = followed {
+                pixel.colour(state, memory, canvas.rows[row % 2][pixel.x]);
             }
             let width = canvas.frame.width as usize;
             for (pixel, &shade) in
@@ -143,6 +163,9 @@ impl Screen {
         if let Some(canvas) = self.canvas.as_mut().filter(|_| self.finished_is_current) {
             std::mem::swap(&mut self.finished, &mut canvas.frame);
         }
+        if let Some(pixel) = &mut self.followed {
+            pixel.finish_frame();
+        }
     }
 }
 
@@ -153,10 +176,24 @@ fn rows(state: &State) -> std::ops::Range<usize> {
 }
 
 impl Canvas {
-    fn compose(&mut self, state: &State, memory: &[u8], row: usize, sprites: &Row) {
-        planes::draw(state, memory, row, &mut self.planes);
+    fn compose(
+        &mut self,
+        state: &State,
+        memory: &[u8],
+        row: usize,
+        sprites: &Row,
+        mut followed: Option<&mut FollowedPixel>,
+    ) {
+        planes::draw(state, memory, row, &mut self.planes, |strip| {
+            if let Some(pixel) = &mut followed {
+                pixel.note_strip(state, memory, &strip);
+            }
+        });
         let [a, b, sprites] = [&self.planes[0], &self.planes[1], sprites]
             .map(|layer| &layer[MARGIN..MARGIN + MAX_WIDTH]);
+        if let Some(pixel) = followed {
+            pixel.set_front(front_layer(state, sprites[pixel.x], a[pixel.x], b[pixel.x]));
+        }
         let out = &mut self.rows[row % 2];
         // These loops have no branches, so that they become vector code.
         if state.registers.shadow_and_highlight() {
@@ -203,6 +240,18 @@ fn covers(upper: u8, lower: u8) -> bool {
 #[inline(always)]
 fn front(upper: u8, lower: u8) -> u8 {
     if covers(upper, lower) { upper } else { lower }
+}
+
+/// The layer whose colour shows, if any does. A sprite that only lightens or darkens has none.
+fn front_layer(state: &State, sprite: u8, a: u8, b: u8) -> Front {
+    let is_effect = state.registers.shadow_and_highlight() && sprite & 0x3E == 0x3E;
+    if covers(sprite, front(a, visible(b))) && !is_effect {
+        Front::Sprite
+    } else if covers(a, visible(b)) {
+        Front::PlaneA
+    } else {
+        Front::PlaneB
+    }
 }
 
 /// Planes are in shadow unless either has priority. Two sprite colours only lighten or darken what

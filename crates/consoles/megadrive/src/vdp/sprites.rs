@@ -8,7 +8,7 @@ use super::memory::{SPRITE_CACHE, word};
 use super::planes::{EMPTY_ROW, MARGIN, Patterns, Row, attributes};
 
 /// The coordinate of the picture's left and top edges.
-const ORIGIN: usize = 128;
+pub(super) const ORIGIN: usize = 128;
 const MAX_ROWS: usize = 480;
 const EVERY_BYTE: u64 = 0x0101_0101_0101_0101;
 
@@ -17,12 +17,12 @@ type Members = u128;
 
 /// A sprite's entry in the cache.
 #[derive(Clone, Copy, Default)]
-struct Cached {
-    number: u8,
+pub(super) struct Cached {
+    pub number: u8,
     /// In cells.
-    width: u8,
-    height: u8,
-    top: i16,
+    pub width: u8,
+    pub height: u8,
+    pub top: i16,
 }
 
 /// The linked list, sorted into rows. It is derived from the sprite cache, and not part of the state.
@@ -64,10 +64,15 @@ impl State {
         self.sprites_ran_out = outcome.ran_out;
     }
 
+    #[inline]
+    pub(super) fn sprite_address(&self, sprite: Cached) -> usize {
+        (self.registers.sprite_table() + usize::from(sprite.number) * 8) & 0xFFF8
+    }
+
     /// The name and the X coordinate, which are not cached.
     #[inline]
-    fn sprite_entry(&self, memory: &[u8], sprite: Cached) -> (u16, usize) {
-        let entry = (self.registers.sprite_table() + usize::from(sprite.number) * 8) & 0xFFF8;
+    pub(super) fn sprite_entry(&self, memory: &[u8], sprite: Cached) -> (u16, usize) {
+        let entry = self.sprite_address(sprite);
         (word(memory, entry + 4), usize::from(word(memory, entry + 6) & 0x1FF))
     }
 }
@@ -176,6 +181,19 @@ impl SpriteIndex {
     /// Draws a row's sprites into `out`, which must be empty.
     #[inline(never)]
     pub fn draw(&mut self, state: &State, memory: &[u8], row: usize, out: &mut Row) -> Outcome {
+        self.draw_noting(state, memory, row, out, |_, _, _| {})
+    }
+
+    /// After each cell, `note` is given the sprite, that cell's name and the row so far.
+    #[inline(always)]
+    pub fn draw_noting(
+        &mut self,
+        state: &State,
+        memory: &[u8],
+        row: usize,
+        out: &mut Row,
+        mut note: impl FnMut(Cached, u16, &Row),
+    ) -> Outcome {
         let members = self.members(state, memory, row);
         let (patterns, width) = (Patterns::new(state, memory), state.registers.width());
         let mut outcome = Outcome::default();
@@ -208,9 +226,10 @@ impl SpriteIndex {
                     let cell = if name & 0x0800 != 0 { columns - 1 - column } else { column }
                         * height
                         + cell_row;
-                    let packed =
-                        patterns.packed(name & 0xF800 | name.wrapping_add(cell as u16) & 0x07FF, y);
+                    let name = name & 0xF800 | name.wrapping_add(cell as u16) & 0x07FF;
+                    let packed = patterns.packed(name, y);
                     outcome.collision |= draw_behind(&mut out[MARGIN + x - ORIGIN..], packed, name);
+                    note(sprite, name, out);
                 }
             }
         }

@@ -2,7 +2,9 @@
 
 mod cartridge;
 mod chips;
+mod device_log;
 mod observation;
+mod pace;
 mod picture;
 mod program;
 mod vdp;

@@ -1,6 +1,6 @@
 //! Pictures. The rules are from Sega's manual and Nemesis's sprite test, the levels from Plutiedev.
 
-use sameframe_machine::{Emulator, Machine, Picture};
+use sameframe_machine::{Drawn, Emulator, Machine, Picture};
 
 use crate::program::*;
 
@@ -123,4 +123,51 @@ fn there_is_a_picture_only_of_a_frame_that_was_drawn_throughout() {
     assert!(machine.picture().is_some());
     machine.restore(&at_blank).unwrap();
     assert_eq!(machine.picture(), None);
+}
+
+fn drawn(program: &Program, x: u32, y: u32) -> Drawn {
+    let mut machine = program.machine();
+    machine.set_drawing(true);
+    machine.follow_pixel(Some((x, y)));
+    run_frames(&mut machine, 3);
+    machine.drawing().unwrap().drawn.clone()
+}
+
+#[test]
+fn a_pixel_is_followed_to_its_sprite_or_through_the_scroll_to_its_cell() {
+    let mut program = scene();
+    program.upload(VRAM, PLANE_A + 128 * 2 + 4, &[1, HIGH | 0x0802]).upload(VRAM, WINDOW + 2, &[3]);
+    program.upload(VRAM, PLANE_B + 12, &[2]).upload(VRAM, SCROLL, &[19]).upload(VSRAM, 0, &[16]);
+    sprites(&mut program, &[(0, 128 + 40), (0x2003, 128 + 40), (1, 128 + 40)]);
+    program.registers(&[0x1101, 0x0703, 0x0154]).stay();
+    let summary = |x| match drawn(&program, x, 1) {
+        Drawn::Cell { layer, column, row, entry, tile, .. } => {
+            (layer, [column, row], entry, tile.number)
+        }
+        Drawn::Sprite { number, entry, tile, colour, position, .. } => {
+            assert_eq!(position, [40, 0]);
+            ("sprite", [number.into(), colour.line.into()], entry, tile.number)
+        }
+        Drawn::Backdrop { colour } => ("backdrop", [colour.index.into(), 0], colour.value, 0),
+        other => panic!("{other:?}"),
+    };
+    assert_eq!(summary(7), ("backdrop", [3, 0], 0xE00, 0));
+    assert_eq!(summary(8), ("window", [1, 0], WINDOW + 2, 3));
+    assert_eq!(summary(35), ("plane A", [2, 2], PLANE_A + 260, 1));
+    assert_eq!(summary(42), ("sprite", [1, 1], SPRITES + 8, 3));
+    assert_eq!(summary(43), ("plane A", [3, 2], PLANE_A + 262, 2));
+    assert_eq!(summary(51), ("plane B", [6, 0], PLANE_B + 12, 2));
+}
+
+#[test]
+fn a_followed_pixel_has_the_colour_of_its_own_line() {
+    let mut program = Program::with_video();
+    program.registers(&[0x0A78, 0x0014, 0x0174]).allow_interrupts().stay();
+    program.handler(HORIZONTAL_VECTOR).upload(CRAM, 0, &[0x00E]).words(&[RTE]);
+    program.handler(VERTICAL_VECTOR).upload(CRAM, 0, &[0xE00]).words(&[RTE]);
+    for (y, value) in [(119, 0xE00), (121, 0x00E)] {
+        assert!(
+            matches!(drawn(&program, 0, y), Drawn::Backdrop { colour } if colour.value == value)
+        );
+    }
 }

@@ -1,5 +1,7 @@
 //! The console against programs and recordings that were made elsewhere.
 
+mod sonic_1;
+
 use std::path::Path;
 
 use sameframe_machine::{Address, Button, Emulator, Machine, Pad, Stop, contract};
@@ -45,6 +47,7 @@ fn main() {
             },
         ));
     }
+    tests.extend(sonic_1::tests());
     run(tests);
 }
 

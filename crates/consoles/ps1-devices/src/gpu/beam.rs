@@ -172,6 +172,12 @@ impl Beam {
         });
     }
 
+    pub(super) fn delay(&mut self, cycles: u64) {
+        for run in std::iter::once(&mut self.current).chain(&mut self.next) {
+            run.start += cycles;
+        }
+    }
+
     fn run(&self, now: u64) -> &Run {
         self.next.as_ref().filter(|next| now >= next.start).unwrap_or(&self.current)
     }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::area::Area;
 use super::command::{self, Clut, DrawState, TEXTURED, Triangle};
-use super::paint::{Brush, Gradients, Shape};
+use super::paint::{Brush, Gradients, MASK_BIT, Shape};
 use super::{plain, transfer, vector};
 use crate::halfwords::{Halfwords, ROW, Saved};
 
@@ -96,6 +96,19 @@ impl Canvas {
             }
             words = rest;
         }
+    }
+
+    /// Whether a polygon, line or rectangle has any say in a pixel. It is tried on black and on
+    /// white, since it may well paint the colour that is there. All is left as it was.
+    pub fn would_change(&mut self, state: DrawState, words: &[u32], x: i32, y: i32) -> bool {
+        let (area, index) = (Area::sized(x, y, 1, 1), y as usize * ROW + x as usize);
+        let (pixel, palette) = (self.pixels()[index], self.palette);
+        [pixel & MASK_BIT, pixel | !MASK_BIT].into_iter().any(|behind| {
+            Self::edit(&mut self.vram, area)[index] = behind;
+            self.draw(state, words, area, Rasteriser::Plain);
+            self.palette = palette;
+            std::mem::replace(&mut Self::edit(&mut self.vram, area)[index], pixel) != behind
+        })
     }
 
     fn select_clut(&mut self, state: &mut DrawState, first: u32, place: u16) {

@@ -52,6 +52,11 @@ pub(super) struct Clut {
 }
 
 impl Clut {
+    /// The first 16 colours at a primitive's CLUT attribute.
+    pub fn at(place: u16) -> Self {
+        Self { place, colours: 16 }
+    }
+
     /// Its pixels, before they wrap round the right edge.
     pub fn area(self) -> Area {
         let place = i32::from(self.place);

@@ -7,7 +7,7 @@ use sameframe_machine::Picture;
 use serde::{Deserialize, Serialize};
 use wide::u16x8;
 
-use super::area::{Area, HEIGHT};
+use super::area::{Area, HEIGHT, WIDTH};
 use super::beam::Timing;
 use crate::halfwords::ROW;
 
@@ -85,6 +85,15 @@ impl Display {
         let (width, height) = self.size().filter(|_| !self.disabled).unwrap_or((0, 0));
         let halfwords = if self.mode & TRUE_COLOUR != 0 { width * 3 / 2 } else { width };
         Area::sized(self.start as i32 & 0x3FF, self.top() as i32, halfwords as i32, height as i32)
+    }
+
+    /// Where in VRAM a pixel of the picture comes from. In 24 bits, that is where its green lies.
+    pub fn halfword_at(&self, x: u32, y: u32) -> Option<[i32; 2]> {
+        let (area, x, y) =
+            (self.area(), i32::from(u16::try_from(x).ok()?), i32::from(u16::try_from(y).ok()?));
+        let across = if self.mode & TRUE_COLOUR != 0 { (x * 3 + 1) / 2 } else { x };
+        let (x, y) = (area.left + across, area.top + y);
+        area.contains(x, y).then_some([x % WIDTH, y % HEIGHT])
     }
 
     pub fn picture(&self, vram: &[u16]) -> Picture {

@@ -100,11 +100,23 @@ impl Gpu {
     fn feed<W: Word>(&mut self, now: u64, mut words: &[W]) {
         while let Some(first) = words.first() {
             let used = if self.registers.input.is_empty() {
+                if self.tap.is_on() {
+                    self.tap_first_command(now, words, Some(words.len()));
+                }
                 self.run_whole(now, first.get(), words)
             } else {
                 None
             };
             words = &words[used.unwrap_or_else(|| self.gather(now, words))..];
+        }
+    }
+
+    #[cold]
+    fn tap_first_command<W: Word>(&mut self, now: u64, words: &[W], words_left: Option<usize>) {
+        let (length, command) =
+            (command::length(words[0].get()), copy_words::<MAX_COMMAND_WORDS>(words));
+        if length <= words.len() {
+            self.tap_command(now, &command[..length], words_left);
         }
     }
 
@@ -149,6 +161,9 @@ impl Gpu {
             let command: [u32; MAX_COMMAND_WORDS] = copy_words(&input.words);
             input.words.clear();
             (input.wanted, input.in_polyline) = (0, false);
+            if self.tap.is_on() {
+                self.tap_first_command(now, &command, None);
+            }
             self.run_whole(now, command[0], &command);
         }
         count
@@ -173,7 +188,7 @@ impl Gpu {
 
     /// In 480-line mode, drawing can be kept off the field that is being shown.
     #[inline(always)]
-    fn update_rows(&mut self, now: u64) {
+    pub(super) fn update_rows(&mut self, now: u64) {
         let registers = &self.registers;
         let rows: Rows =
             if registers.display.is_480_lines() && !registers.draw.may_draw_on_display() {

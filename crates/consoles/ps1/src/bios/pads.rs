@@ -7,6 +7,7 @@ use super::exceptions::{self, Link};
 use super::layout::{DEFAULT_HOOK, HIDDEN_PAD_BUFFERS, PAD_ACKNOWLEDGE_CODE};
 use super::{Flow, Kernel, Service, root_counters};
 use crate::interrupts::Irq;
+use sameframe_machine::Device;
 use serde::{Deserialize, Serialize};
 
 const PRIORITY: u32 = 2;
@@ -122,6 +123,7 @@ pub fn interrupt(k: &mut Kernel) -> Flow {
         return Flow::Return(0);
     }
     if k.state.pads.are_enabled {
+        k.board.log_device_at(k.service.address(), Device::Pad, 0, &[]);
         (0..2).for_each(|port| poll(k, port));
         if k.state.pads.buttons != 0 {
             pad_dr(k);

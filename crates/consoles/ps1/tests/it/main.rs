@@ -1,8 +1,10 @@
 //! Tests of the whole console, on the programs in `samples/ps1-tests` and on a few instructions each.
 
 mod cards;
+mod device_log;
 mod kernel;
 mod observing;
+mod pace;
 mod rig;
 mod starting;
 mod streaming;

@@ -48,8 +48,9 @@ impl Triggers {
         if let TickRule::Arrival(arrival) = &plan.tick {
             traps.push(arrival.spot.address);
         }
+        let devices = plan.device_events.iter().map(|logged| logged.device).collect();
         Self {
-            breakpoints: Arc::new(Breakpoints { traps, watches: Vec::new() }),
+            breakpoints: Arc::new(Breakpoints { traps, watches: Vec::new(), devices }),
             pokes,
             events,
             stubs,

@@ -42,15 +42,20 @@ pub struct StubSpec {
     pub(crate) register: Option<Located<String>>,
 }
 
+/// It starts a cell of a trace, which a spreadsheet must not take for a formula.
+pub(super) fn check_event_name(node: &Node) -> Result<()> {
+    let starts_well = node.key.starts_with(|c: char| c.is_alphabetic() || c == '_');
+    if !starts_well || !node.key.chars().all(|c| c.is_alphanumeric() || "_-.:".contains(c)) {
+        return Err(
+            node.error("an event's name starts with a letter, and may hold digits and _-.:")
+        );
+    }
+    Ok(())
+}
+
 impl LoggedSpec {
     pub(super) fn read_event(node: &Node) -> Result<Self> {
-        // It starts a cell of a trace, which a spreadsheet must not take for a formula.
-        let starts_well = node.key.starts_with(|c: char| c.is_alphabetic() || c == '_');
-        if !starts_well || !node.key.chars().all(|c| c.is_alphanumeric() || "_-.:".contains(c)) {
-            return Err(
-                node.error("an event's name starts with a letter, and may hold digits and _-.:")
-            );
-        }
+        check_event_name(node)?;
         Self::read(node, &[])
     }
 

@@ -8,7 +8,7 @@ use sameframe_compare::{TraceRecorder, to_data};
 use sameframe_formats::{declare_outputs, write_atomically};
 use sameframe_oracle::Tooling;
 use sameframe_scenario::schema::{Sample, Shape};
-use sameframe_scenario::{Advance, Runner, Sampler, Session};
+use sameframe_scenario::{Advance, PixelSource, Runner, Sampler, Session};
 use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 
@@ -33,6 +33,9 @@ pub struct Args {
     /// Save the last picture
     #[arg(long, value_name = "OUT.png")]
     screenshot: Option<PathBuf>,
+    /// Say what drew this pixel of the last picture
+    #[arg(long, num_args = 2, value_names = ["X", "Y"], conflicts_with = "core", action = clap::ArgAction::Set)]
+    pixel: Vec<u32>,
     /// Save the state at the end, for --state
     #[arg(long, value_name = "OUT")]
     save_state: Option<PathBuf>,
@@ -59,6 +62,8 @@ pub struct Ran {
     fields: Map<String, Json>,
     #[serde(skip)]
     field_lines: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pixel: Option<PixelSource>,
 }
 
 impl Ran {
@@ -80,6 +85,7 @@ impl Ran {
             field_lines: fields()
                 .map(|(field, sample)| format!("{} = {}\n", field.name, show(&field.shape, sample)))
                 .collect(),
+            pixel: None,
         }
     }
 }
@@ -87,7 +93,10 @@ impl Ran {
 impl fmt::Display for Ran {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} ticks, {} VSyncs, state hash {}", self.ticks, self.vsyncs, self.state_hash)?;
-        self.exit_status.iter().try_for_each(|status| write!(f, "; exited with status {status}"))
+        self.exit_status
+            .iter()
+            .try_for_each(|status| write!(f, "; exited with status {status}"))?;
+        self.pixel.iter().try_for_each(|pixel| write!(f, "\n{pixel}"))
     }
 }
 
@@ -145,7 +154,13 @@ fn run_session(mut session: Session<impl Runner>, args: &Args, output: &Output) 
     if let Ok(oracle) = session.runner_mut().as_oracle() {
         save_machine(oracle, args)?;
     }
-    let ran = Ran::of(&mut session, ticks, exit_status);
+    let mut ran = Ran::of(&mut session, ticks, exit_status);
+    if let (&[x, y], Some(session)) = (&args.pixel[..], Runner::debuggable(&mut session)) {
+        let none = || {
+            Error::bad_input(format!("{x}, {y} is outside the picture, or nothing has drawn it"))
+        };
+        ran.pixel = Some(session.explain_pixel(x, y).ok_or_else(none)?);
+    }
     output.result(&ran, format_args!("{}{ran}", ran.field_lines));
     Ok(Exit::Done)
 }

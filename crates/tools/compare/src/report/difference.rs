@@ -36,7 +36,7 @@ impl Difference {
             }
             _ if !self.is_explained => Vec::new(),
             Some(site) if self.field == "events" => {
-                [format!("The original entered {}", site.place())]
+                [format!("The original's event was made at {}", site.place())]
                     .into_iter()
                     .chain(self.explanation.detail_lines(max_lines))
                     .collect()
