@@ -182,6 +182,11 @@ pub trait Machine: Emulator {
     /// Turns recompiling, idle skipping and other shortcuts on (the default) or off.
     fn set_fast_paths(&mut self, on: bool);
 
+    /// The sector up to which `reader`, a DMA channel or the BIOS, has read the disc, if it reads that.
+    fn disc_position(&self, _reader: crate::Source) -> Option<u32> {
+        None
+    }
+
     fn saves(&self) -> Vec<Save> {
         Vec::new()
     }

@@ -196,6 +196,11 @@ impl Cdrom {
         }
     }
 
+    /// The sector that was last under the laser.
+    pub fn position(&self) -> u32 {
+        self.state.drive.head.max(0) as u32
+    }
+
     /// Reads sector data, as DMA3 does.
     pub fn read_dma(&mut self, now: u64, out: &mut [u8]) {
         self.catch_up(now);

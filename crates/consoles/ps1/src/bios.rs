@@ -55,7 +55,7 @@ pub(crate) struct Bios {
     pads: pads::Pads,
     cards: cards::Cards,
     files: files::Files,
-    drive: cdrom::Drive,
+    pub drive: cdrom::Drive,
     next_token: u32,
 }
 

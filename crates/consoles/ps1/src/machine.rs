@@ -275,6 +275,14 @@ impl Machine for PlayStation {
         self.board.gpu.set_lazy(on);
     }
 
+    fn disc_position(&self, reader: sameframe_machine::Source) -> Option<u32> {
+        match reader {
+            sameframe_machine::Source::Dma("CD-ROM") => Some(self.board.cdrom.position()),
+            sameframe_machine::Source::Bios(_) => Some(self.bios.drive.head),
+            _ => None,
+        }
+    }
+
     fn saves(&self) -> Vec<Save> {
         let slots = ["card1", "card2"].into_iter().enumerate();
         let present = slots.filter(|&(slot, _)| self.board.chips.sio.cards[slot].is_present);

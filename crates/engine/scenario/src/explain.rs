@@ -1,5 +1,7 @@
 //! Putting `why`'s questions to a session, in terms of its fields, events and ticks.
 
+use sameframe_debuginfo::SourceLine;
+use sameframe_formats::{Content, Disc};
 use sameframe_machine::isa::RegisterPart;
 use sameframe_machine::{Address, Machine, Moment};
 use sameframe_oracle::{Error, ErrorKind, Past, Tooling, Write, Writer};
@@ -12,6 +14,21 @@ use crate::{Cell, FieldWatch, Seen, Session};
 impl Names for Session {
     fn name(&self, machine: &dyn Machine, at: Address) -> Option<String> {
         self.original().name(machine, at)
+    }
+
+    fn name_of_bytes(&self, machine: &dyn Machine, at: Address, length: u32) -> Option<String> {
+        self.original().name_of_bytes(machine, at, length)
+    }
+
+    fn source_line(&self, machine: &dyn Machine, at: Address) -> Option<SourceLine> {
+        self.original().resident_source_line(machine, at)
+    }
+
+    fn disc(&self) -> Option<&Disc> {
+        match &self.original().game.content {
+            Content::Disc(disc) => Some(disc),
+            _ => None,
+        }
     }
 
     fn tick_at(&self, moment: Moment) -> u64 {

@@ -2,18 +2,34 @@
 
 use std::ops::Range;
 
+use sameframe_debuginfo::SourceLine;
+use sameframe_formats::Disc;
 use sameframe_machine::isa::{Flow, Operand, RegisterPart, Target};
 use sameframe_machine::{Address, Machine, Moment, Source};
 use sameframe_oracle::{Oracle, Past, StackFrame, Tooling, Write, Writer};
 
+use crate::question::{Place, Question};
 use crate::tape::Tape;
-use crate::trace::{Place, Question, Tracer};
+use crate::trace::Tracer;
 use crate::{Caller, Explanation, Hex, Site, TracedValue};
 
 /// What only the caller knows: the game's symbols, and its ticks.
 pub trait Names {
     /// `name` or `name+0x10`. The machine tells which overlay is resident.
     fn name(&self, machine: &dyn Machine, at: Address) -> Option<String>;
+
+    /// The same for `length` bytes, which may together be one member of a variable.
+    fn name_of_bytes(&self, machine: &dyn Machine, at: Address, _length: u32) -> Option<String> {
+        self.name(machine, at)
+    }
+
+    fn source_line(&self, _machine: &dyn Machine, _at: Address) -> Option<SourceLine> {
+        None
+    }
+
+    fn disc(&self) -> Option<&Disc> {
+        None
+    }
 
     /// The tick that held the step which ended at `moment`.
     fn tick_at(&self, moment: Moment) -> u64;
@@ -67,7 +83,8 @@ impl<'a> Inquiry<'a> {
         let (writer, questions) = Tracer::new(self).writer_of(write, at, length);
         let stack = self.stack_at(writer.moment);
         let inputs = Tracer::new(self).behind(&writer).follow(questions);
-        Explanation { writer: Some(writer), stack, inputs, ..Explanation::default() }
+        let decided_by = self.decisions(&writer, Some((at, length)));
+        Explanation { writer: Some(writer), stack, inputs, decided_by, ..Explanation::default() }
     }
 
     /// Where a register's value at `moment` came from.
@@ -81,6 +98,7 @@ impl<'a> Inquiry<'a> {
         };
         Explanation {
             stack: self.stack_at(writer.moment),
+            decided_by: self.decisions(&writer, None),
             writer: Some(writer),
             inputs,
             ..Explanation::default()
@@ -98,7 +116,9 @@ impl<'a> Inquiry<'a> {
             .iter()
             .flat_map(|operand| Question::about_operand(machine, operand))
             .collect();
-        self.explain_next_instruction(questions)
+        let explanation = self.explain_next_instruction(questions);
+        let decided_by = explanation.writer.as_ref().map(|entry| self.decisions(entry, None));
+        Explanation { decided_by: decided_by.unwrap_or_default(), ..explanation }
     }
 
     /// The instruction that is next at `moment`, and where the addresses that it uses came from:
@@ -173,14 +193,26 @@ impl<'a> Inquiry<'a> {
     /// The replay's call stack where it stands.
     pub(crate) fn stack(&self) -> Vec<Caller> {
         let machine = self.past.machine();
-        let caller = |frame: StackFrame| Caller {
-            pc: Hex(frame.site),
-            symbol: self.names.name(machine, frame.site),
-            function: Hex(frame.entry),
-            function_symbol: self.names.name(machine, frame.entry),
-            interrupt: frame.is_interrupt,
+        let caller = |frame: StackFrame| {
+            let (file, line) = self.file_and_line(frame.site);
+            Caller {
+                pc: Hex(frame.site),
+                symbol: self.names.name(machine, frame.site),
+                file,
+                line,
+                function: Hex(frame.entry),
+                function_symbol: self.names.name(machine, frame.entry),
+                interrupt: frame.is_interrupt,
+            }
         };
         StackFrame::all(machine).into_iter().map(caller).collect()
+    }
+
+    fn file_and_line(&self, at: Address) -> (Option<String>, Option<u32>) {
+        self.names
+            .source_line(self.past.machine(), at)
+            .map(|source| (source.file, source.line))
+            .unzip()
     }
 
     /// The instruction that the replay stands before.
@@ -194,11 +226,14 @@ impl<'a> Inquiry<'a> {
     pub(crate) fn site(&self, pc: Address, source: &'static str, instruction: String) -> Site {
         let machine = self.past.machine();
         let (moment, symbol) = (machine.now(), self.names.name(machine, pc));
+        let (file, line) = self.file_and_line(pc);
         Site {
             pc: Hex(pc),
             tick: self.names.tick_at(moment + 1),
             instruction,
             symbol,
+            file,
+            line,
             source,
             moment,
         }

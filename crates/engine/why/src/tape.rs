@@ -26,6 +26,8 @@ pub(crate) struct Recorded {
     pub pc: Address,
     /// How many interrupts were in progress.
     pub interrupts: u8,
+    /// How many calls and interrupts were.
+    pub depth: u16,
     pub action: Action,
 }
 
@@ -75,6 +77,7 @@ impl Tape {
         let machine = past.machine();
         let (start, pc, step) = (machine.now(), machine.pc(), machine.next_step());
         let interrupts = interrupts_in_progress(machine);
+        let depth = machine.call_stack().frames().len() as u16;
         let instruction = (step == Step::Instruction).then(|| self.next_instruction(machine));
         let before = if matches!(step, Step::Bios(_) | Step::Interrupt) {
             registers(machine)
@@ -93,11 +96,14 @@ impl Tape {
             let ids = ids.filter(|&(id, old)| past.machine().register(id) != old);
             Action::Other { step, changed: ids.map(|(id, _)| id).collect() }
         });
-        Some(Recorded { start, pc, interrupts, action })
+        Some(Recorded { start, pc, interrupts, depth, action })
     }
 
     pub fn next_instruction(&mut self, machine: &dyn Machine) -> Rc<Instruction> {
-        let pc = machine.pc();
+        self.instruction_at(machine, machine.pc())
+    }
+
+    pub fn instruction_at(&mut self, machine: &dyn Machine, pc: Address) -> Rc<Instruction> {
         let mut bytes = [0; MAX_LENGTH];
         if machine.peek(pc, &mut bytes).is_err() {
             return Rc::new(machine.isa().describe(pc, &Oracle::code_at(machine, pc)));

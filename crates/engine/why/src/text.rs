@@ -1,8 +1,9 @@
 //! Explanations as lines of text.
 
-use crate::{Caller, Explanation, Origin, TracedValue, WhyNot};
+use crate::{Caller, Decision, Explanation, Origin, TracedValue, WhyNot};
 
 const MAX_CALLERS: usize = 5;
+const MAX_TESTED: usize = 3;
 
 /// A call stack on one line, innermost first.
 pub fn stack_line(stack: &[Caller]) -> String {
@@ -66,6 +67,7 @@ impl Origin {
     fn words(self) -> &'static str {
         match self {
             Self::Rom => "in ROM",
+            Self::Disc => "on the disc",
             Self::Device => "from a device",
             Self::Initial => "as the game was loaded",
             Self::Forgotten => "older than the history",
@@ -92,6 +94,33 @@ impl TracedValue {
     }
 }
 
+impl Decision {
+    /// `0x20a step+0x6: bne not taken, on [paused] = 0`.
+    fn line(&self) -> String {
+        let mnemonic = self.branch.instruction.split([' ', '.']).next().unwrap_or_default();
+        let mut line = format!("{}: {mnemonic} ", self.branch.place());
+        line += &match self.taken {
+            Some(true) => "taken".into(),
+            Some(false) => "not taken".into(),
+            None => format!(
+                "to {}",
+                self.went_to_symbol.clone().unwrap_or_else(|| self.went_to.to_string())
+            ),
+        };
+        if let Some(write) = &self.skipped_write {
+            line += &format!(", past a write at {}", write.pc);
+        }
+        let tested = self.tested();
+        let shown =
+            tested.iter().take(MAX_TESTED).map(|value| value.assignment().replace("via ", ""));
+        let more = (tested.len() > MAX_TESTED).then(|| "…".into());
+        if !tested.is_empty() {
+            line += &format!(", on {}", shown.chain(more).collect::<Vec<_>>().join(", "));
+        }
+        line
+    }
+}
+
 impl WhyNot {
     /// The branch and, in at most `max_lines` more lines, what it tested.
     pub fn lines(&self, max_lines: usize) -> Vec<String> {
@@ -106,8 +135,9 @@ impl WhyNot {
             ),
             format!("This time the path turned off at {}: {}", branch.place(), branch.instruction),
             format!(
-                "  to {}; then it went to {}, with {}",
+                "  to {}; on tick {} it went to {}, with {}",
                 self.went_now,
+                write.tick,
                 self.went_then,
                 then.join(", ")
             ),
@@ -123,7 +153,7 @@ impl WhyNot {
 }
 
 impl Explanation {
-    /// The whole explanation, with at most `max_lines` lines for its traces.
+    /// The whole explanation, with at most `max_lines` lines for its traces, and a third as many branches.
     pub fn lines(&self, max_lines: usize) -> Vec<String> {
         let Some(writer) = &self.writer else { return vec![self.no_writer_line()] };
         let when = if writer.tick == 0 {
@@ -138,8 +168,20 @@ impl Explanation {
         if let Some(why_not) = &self.why_not {
             lines.push(String::new());
             lines.extend(why_not.lines(max_lines - share));
+        } else {
+            lines.extend(self.decision_lines(max_lines / 3));
         }
         lines
+    }
+
+    /// At most `max_branches` of the branches that decided it, under a heading.
+    pub fn decision_lines(&self, max_branches: usize) -> Vec<String> {
+        let shown = &self.decided_by[..self.decided_by.len().min(max_branches)];
+        let heading = (!shown.is_empty()).then(|| "Decided by:".into());
+        heading
+            .into_iter()
+            .chain(shown.iter().map(|branch| format!("  {}", branch.line())))
+            .collect()
     }
 
     fn no_writer_line(&self) -> String {
@@ -183,6 +225,7 @@ mod tests {
             origin: Origin::NotFollowed,
             writer: None,
             inputs: Vec::new(),
+            is_variable: false,
             rank: 0,
         }
     }
@@ -199,6 +242,8 @@ mod tests {
         let caller = |pc| Caller {
             pc: Hex(pc),
             symbol: (pc == 1).then(|| "Main".into()),
+            file: None,
+            line: None,
             function: Hex(0),
             function_symbol: None,
             interrupt: pc == 2,

@@ -1,20 +1,20 @@
 //! Why a write did not happen: the branch at which this tick left the path that led to it before.
 //!
-//! The path is the branches taken in the functions that were open at the write. One routine often
-//! serves many objects, so a visit to a branch in one tick is paired with a visit in the other only
-//! when each is the other's closest match in registers.
+//! The path is the write's [guards](crate::guards). One routine often serves many objects, so a visit
+//! to a branch in one tick is paired with a visit in the other only when each is the other's closest
+//! match in registers.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::ops::Range;
 
-use sameframe_machine::isa::{Flow, Instruction, Operand, Target};
-use sameframe_machine::{Address, Machine, Moment, Step, Stop};
+use sameframe_machine::{Address, Machine, Moment, Stop};
 use sameframe_oracle::{Write, Writer};
 
-use crate::trace::{Question, Tracer};
-use crate::{Hex, Inquiry, WhyNot};
+use crate::guards::Guards;
+use crate::trace::Tracer;
+use crate::{Hex, Inquiry, Site, WhyNot};
 
-const MAX_PATH_LENGTH: usize = 2000;
+const MAX_PATH_LENGTH: usize = 200;
 const MAX_VISITS_PER_BRANCH: usize = 1000;
 
 /// A register this near below the field is taken to point at its object.
@@ -40,8 +40,17 @@ impl Visit {
         candidates.max_by_key(|visit| self.likeness(visit))
     }
 
-    fn has_same_object(&self, other: &Self, field: Address, machine: &dyn Machine) -> bool {
-        let mut pointers = (self.registers.iter().zip(&other.registers))
+    /// The registers whose bits are set in `stale` hold only what earlier code left.
+    fn has_same_object(
+        &self,
+        other: &Self,
+        field: Address,
+        stale: u64,
+        machine: &dyn Machine,
+    ) -> bool {
+        let mut pointers = (self.registers.iter().zip(&other.registers).enumerate())
+            .filter(|&(id, _)| stale >> id & 1 == 0)
+            .map(|(_, pair)| pair)
             .filter(|&(&ours, _)| field.wrapping_sub(machine.canonical(ours)) < OBJECT_REACH)
             .peekable();
         pointers.peek().is_none() || pointers.any(|(ours, theirs)| ours == theirs)
@@ -57,29 +66,31 @@ pub(crate) fn find(
     let Writer::Guest(access) = write.writer else { return None };
     // A tick that loads a level can last for seconds.
     let longest = inquiry.past.machine().info().cycles_per_second / 8;
-    let path = path_to(inquiry, then.start.max(write.moment.saturating_sub(longest))..write.moment);
-    let mut branches: Vec<_> = path.iter().map(|visit| visit.pc).collect();
+    let last_write = inquiry.write_site(write);
+    let path = path_to(inquiry, &last_write, then.start.max(write.moment.saturating_sub(longest)));
+    let mut branches: Vec<_> = path.iter().map(|(visit, _)| visit.pc).collect();
     branches.sort_unstable();
     branches.dedup();
     let visits_then = visits(inquiry, &branches, then);
     let visits_now = visits(inquiry, &branches, now);
 
     let machine = inquiry.past.machine();
-    let (earlier, later) = path.iter().rev().find_map(|visit| {
-        let twin = visit.closest(visits_now.get(&visit.pc)?)?;
-        let rival = twin.closest(visits_then.get(&visit.pc)?)?;
-        let is_mutual = twin.likeness(visit) >= twin.likeness(rival);
-        (is_mutual && visit.has_same_object(twin, access.address, machine)).then_some((visit, twin))
+    let (earlier, later) = path.iter().rev().find_map(|(visit, overwritten)| {
+        let (those_then, those_now) = (visits_then.get(&visit.pc)?, visits_now.get(&visit.pc)?);
+        let twin = visit.closest(those_now)?;
+        let is_mutual = twin.likeness(visit) >= twin.likeness(twin.closest(those_then)?);
+        // Among several visits, even a pointer that is about to be overwritten tells objects apart.
+        let stale = if those_then.len() == 1 && those_now.len() == 1 { *overwritten } else { 0 };
+        (is_mutual && visit.has_same_object(twin, access.address, stale, machine))
+            .then_some((visit, twin))
     })?;
     if earlier.went_to == later.went_to {
         return None;
     }
 
-    let last_write = inquiry.write_site(write);
-    let tested_then = tested(inquiry, earlier.moment);
-    let inputs_then =
-        tested_then.iter().map(|question| Tracer::new(inquiry).unanswered(question)).collect();
-    let tested_now = tested(inquiry, later.moment);
+    let tested_then = inquiry.tested(earlier.moment);
+    let inputs_then = tested_then.iter().map(|question| inquiry.unanswered(question)).collect();
+    let tested_now = inquiry.tested(later.moment);
     Some(WhyNot {
         last_write,
         branch: inquiry.instruction_site(),
@@ -91,79 +102,29 @@ pub(crate) fn find(
     })
 }
 
-/// What decides where an instruction goes; nothing, if it always goes the same way.
-fn deciders(instruction: &Instruction) -> &[Operand] {
-    match &instruction.flow {
-        Flow::Branch { tests, .. } => tests,
-        Flow::Jump(Target::Computed(to)) | Flow::Call(Target::Computed(to)) => {
-            std::slice::from_ref(to)
-        }
-        _ => &[],
-    }
-}
-
-/// Leaves the replay standing before the branch at `moment`.
-fn tested(inquiry: &mut Inquiry, moment: Moment) -> Vec<Question> {
-    inquiry.past.seek(moment);
-    let machine = inquiry.past.machine();
-    let instruction = inquiry.tape.next_instruction(machine);
-    deciders(&instruction)
-        .iter()
-        .flat_map(|operand| Question::about_operand(machine, operand))
-        .collect()
-}
-
-/// Runs the branch that the replay stands before, with its delay slot.
+/// Runs the branch that the replay stands before.
 fn visit(inquiry: &mut Inquiry) -> Option<Visit> {
     let machine = inquiry.past.machine();
     let general = machine.isa().architecture().general_registers;
-    let instruction = inquiry.tape.next_instruction(machine);
-    let mut visit = Visit {
+    Some(Visit {
         moment: machine.now(),
         pc: machine.pc(),
         callers: machine.call_stack().frames().iter().map(|frame| frame.site).collect(),
         registers: (0..general).map(|id| machine.register(id) as u32).collect(),
-        went_to: 0,
-    };
-    inquiry.tape.step(&mut inquiry.past)?;
-    if instruction.has_delay_slot && inquiry.past.machine().pc() == instruction.end() {
-        inquiry.tape.step(&mut inquiry.past)?;
-    }
-    visit.went_to = inquiry.past.machine().pc();
-    Some(visit)
+        went_to: inquiry.run_branch()?,
+    })
 }
 
-fn path_to(inquiry: &mut Inquiry, within: Range<Moment>) -> VecDeque<Visit> {
-    let mut path = VecDeque::<Visit>::new();
-    inquiry.past.seek(within.start);
-    while inquiry.past.machine().now() < within.end {
-        let machine = inquiry.past.machine();
-        let depth = machine.call_stack().frames().len();
-        while path.back().is_some_and(|last| last.callers.len() > depth) {
-            path.pop_back();
-        }
-        let decides = machine.next_step() == Step::Instruction
-            && !deciders(&inquiry.tape.next_instruction(machine)).is_empty();
-        if !decides {
-            if inquiry.tape.step(&mut inquiry.past).is_none() {
-                break;
-            }
-        } else if let Some(visit) = visit(inquiry) {
-            // A callee's wait loop is about to be dropped, and must not push the path out first.
-            let is_spinning = path
-                .back()
-                .is_some_and(|last| last.pc == visit.pc && last.went_to == visit.went_to);
-            if is_spinning {
-                path.pop_back();
-            } else if path.len() == 50 * MAX_PATH_LENGTH {
-                path.pop_front();
-            }
-            path.push_back(visit);
-        } else {
-            break;
-        }
-    }
-    path.split_off(path.len().saturating_sub(MAX_PATH_LENGTH))
+/// A write's guards, oldest first, each with the registers that were overwritten after it.
+fn path_to(inquiry: &mut Inquiry, write: &Site, oldest: Moment) -> Vec<(Visit, u64)> {
+    let mut guards = Guards::of(inquiry, write, oldest);
+    let guards: Vec<_> =
+        std::iter::from_fn(|| guards.next(inquiry)).take(MAX_PATH_LENGTH).collect();
+    let visited = guards.iter().rev().filter_map(|guard| {
+        inquiry.past.seek(guard.moment);
+        Some((visit(inquiry)?, guard.overwritten))
+    });
+    visited.collect()
 }
 
 fn visits(

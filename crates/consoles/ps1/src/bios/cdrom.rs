@@ -27,7 +27,7 @@ const LID_OPEN: u32 = 0x10;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Drive {
     /// The sector after the last one read.
-    head: u32,
+    pub head: u32,
     events: Option<[u32; 5]>,
 }
 

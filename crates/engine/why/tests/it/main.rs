@@ -1,6 +1,7 @@
 //! Reports on a small program, as users read them. Each address, value and dependency in them was
 //! checked against its listing.
 
+mod branches;
 #[path = "../../../oracle/tests/it/cartridge.rs"]
 mod cartridge;
 
@@ -77,7 +78,9 @@ Written on tick 1 by 0x216: move.w d1,(Total).l
   └ d1.w = 5         add.w d0,d1             0x214
     ├ d1.w = 0       move.w (Speed).l,d1     0x20e
     │ └ [Speed] = 0  as the game was loaded
-    └ d0.w = 5       moveq #5,d0             0x20c",
+    └ d0.w = 5       moveq #5,d0             0x20c
+Decided by:
+  0x20a: bne not taken, on [Paused] = 0",
     );
     let load = explanation.inputs[0].inputs.iter().find(|value| value.name == "d1.w").unwrap();
     assert_eq!(load.inputs[0].origin, Origin::Initial);
@@ -91,6 +94,26 @@ fn a_short_report_keeps_the_nearest_values() {
 Written on tick 1 by 0x216: move.w d1,(Total).l
   called from Loop
   └ d1.w = 5  add.w d0,d1  0x214",
+    );
+}
+
+/// The registers' values are from Sega's description of a transfer to VRAM.
+#[test]
+#[rustfmt::skip]
+fn video_memory_is_traced_through_dma_to_the_variable_that_was_sent() {
+    let to_vdp = [0x8114, 0x8F02, 0x9302, 0x9400, 0x9500, 0x9680, 0x977F, 0x4000, 0x0080];
+    let mut code = vec![0x33FC, 0x0123, 0x00FF, 0x0002];            // move.w #$123,SPEED
+    code.extend(to_vdp.iter().flat_map(|&word| [0x33FC, word, 0x00C0, 0x0004]));
+    code.extend([0x4E71, 0x60FE]);                                  // 250  nop; bra.s *
+    let mut oracle = cartridge::boot(&code);
+    oracle.run_to(0x252, Limit::VSyncs(1)).unwrap();
+    let regions = oracle.machine().regions();
+    let vram = regions.iter().find(|region| region.name == "VDP memory").unwrap().start;
+    assert_text(
+        &Inquiry::new(oracle.past(), &Ticks::default()).memory(vram + 2, 2).lines(30),
+        "
+Written on tick 1 by 0x248: VDP DMA
+  └ [Speed] = 0x123 (291)  move.w #$123,(Speed).l  0x200 Loop",
     );
 }
 
@@ -117,7 +140,7 @@ fn why_not_names_the_branch_and_the_poke_that_turned_it() {
         "
 Why not: on tick 1 it was written by 0x216: move.w d1,(Total).l
 This time the path turned off at 0x20a: bne.s $21C
-  to 0x21c; then it went to 0x20c, with Z = 1
+  to 0x21c; on tick 1 it went to 0x20c, with Z = 1
   called from Loop
   └ Z = 0           tst.w (Paused).l              0x204
     └ [Paused] = 1  a poke from outside the game  0x200 Loop",
