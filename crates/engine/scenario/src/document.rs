@@ -90,6 +90,16 @@ impl Node {
         node("", Content::Table(vec![node("game", Content::Text(name))]))
     }
 
+    /// The value of an option on the command line.
+    pub(crate) fn of_option(option: &str, text: &str) -> Self {
+        Self {
+            file: Path::new(option).into(),
+            line: 0,
+            key: option.into(),
+            content: Content::Text(text.into()),
+        }
+    }
+
     fn convert(
         &self,
         key: String,

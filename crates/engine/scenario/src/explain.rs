@@ -17,7 +17,9 @@ impl Names for Session {
     }
 
     fn name_of_bytes(&self, machine: &dyn Machine, at: Address, length: u32) -> Option<String> {
-        self.original().name_of_bytes(machine, at, length)
+        // A field that moves may have been elsewhere then.
+        let part = self.part_at(at, |storage| storage.fixed_address().is_some());
+        part.or_else(|| self.original().name_of_bytes(machine, at, length))
     }
 
     fn source_line(&self, machine: &dyn Machine, at: Address) -> Option<SourceLine> {

@@ -204,6 +204,10 @@ impl Original {
         length: u32,
     ) -> Option<String> {
         let (symbol, offset) = self.locate(emulator, at)?;
+        // A device's register is no part of the one before it.
+        if offset != 0 && emulator.peek(at, &mut [0]).is_err() {
+            return None;
+        }
         let member = match symbol.kind {
             SymbolKind::Function => None,
             _ => self.debug_info.member_name(symbol, offset, length),

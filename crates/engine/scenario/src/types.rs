@@ -6,6 +6,7 @@ use sameframe_oracle::Result;
 use sameframe_types::{Domain, Member, Number, Primitive, Type, suggestion};
 
 use crate::Original;
+use crate::document::Node;
 use crate::expression::Scope;
 use crate::spec::{DomainSpec, Spec, StructSpec, TypeSpec};
 
@@ -46,6 +47,17 @@ impl<'a> Types<'a> {
                 number.domain = domain.clone();
             }
         }))
+    }
+
+    /// A type that `--type` gives, such as `i16` or `Toy[4]`.
+    pub fn of_option(&mut self, text: &str) -> Result<Type> {
+        let spec = TypeSpec::read(&Node::of_option("--type", text), &[])?;
+        if spec.is_pointer {
+            return Err(spec.place.error(
+                "a pointer is a u32; for what it points at, put the address in [brackets]",
+            ));
+        }
+        self.lay_out(&spec)
     }
 
     fn named(&mut self, spec: &TypeSpec) -> Result<Type> {

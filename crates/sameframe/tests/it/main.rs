@@ -19,3 +19,4 @@ mod playroom;
 mod program;
 mod public_api;
 mod tube;
+mod why;

@@ -9,6 +9,7 @@ mod play;
 #[allow(dead_code, reason = "these tests use only some of it")]
 mod program;
 mod tube;
+mod why;
 
 fn main() {
     let mut tests = Vec::new();
@@ -18,5 +19,6 @@ fn main() {
     tests.extend(gdb::tests());
     tests.extend(attract::tests());
     tests.extend(browser::tests());
+    tests.extend(why::tests());
     sameframe_testkit::run(tests)
 }

@@ -106,19 +106,30 @@ impl<R: Runner> Session<R> {
 
     /// What the byte at `at` is: a part of a typed field, or else a symbol with its member or offset.
     pub fn name_of_byte(&self, at: Address) -> Option<String> {
-        let typed = self.schema().fields.iter().enumerate().find_map(|(index, field)| {
-            let (Shape::Objects(objects), Storage::Memory(_)) =
-                (&field.shape, &self.script.plan.storages[index])
-            else {
-                return None;
-            };
-            let (offset, size) = (at.checked_sub(self.field_address(index)?)?, objects.item.size());
-            let slot = Some((offset / size) as usize).filter(|&slot| slot < objects.capacity)?;
-            let leaf = objects.leaves.iter().position(|leaf| {
-                (offset % size).wrapping_sub(leaf.offset) < leaf.number.primitive.width() as u32
-            })?;
-            Some(format!("{}{}", field.name, objects.path(slot * objects.leaves.len() + leaf)))
-        });
-        typed.or_else(|| self.name_of(at))
+        self.part_at(at, |_| true).or_else(|| self.name_of(at))
+    }
+
+    /// The part that the byte at `at` is of, among the typed fields that are `wanted`.
+    pub(crate) fn part_at(&self, at: Address, wanted: impl Fn(&Storage) -> bool) -> Option<String> {
+        self.schema()
+            .fields
+            .iter()
+            .enumerate()
+            .filter(|&(index, _)| wanted(&self.script.plan.storages[index]))
+            .find_map(|(index, field)| {
+                let (Shape::Objects(objects), Storage::Memory(_)) =
+                    (&field.shape, &self.script.plan.storages[index])
+                else {
+                    return None;
+                };
+                let (offset, size) =
+                    (at.checked_sub(self.field_address(index)?)?, objects.item.size());
+                let slot =
+                    Some((offset / size) as usize).filter(|&slot| slot < objects.capacity)?;
+                let leaf = objects.leaves.iter().position(|leaf| {
+                    (offset % size).wrapping_sub(leaf.offset) < leaf.number.primitive.width() as u32
+                })?;
+                Some(format!("{}{}", field.name, objects.path(slot * objects.leaves.len() + leaf)))
+            })
     }
 }

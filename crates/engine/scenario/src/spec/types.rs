@@ -50,7 +50,7 @@ impl TypeSpec {
     }
 
     /// `other_keys` are those that its table may have besides a type's.
-    pub(super) fn read(node: &Node, other_keys: &[&str]) -> Result<Self> {
+    pub(crate) fn read(node: &Node, other_keys: &[&str]) -> Result<Self> {
         let text = if node.is_table() {
             let own = ["type", "stride", "range", "values", "vary"];
             node.expect_keys(&[&own, NUMBER_KEYS, other_keys].concat())?.require("type")?

@@ -3,20 +3,36 @@
 use std::path::PathBuf;
 
 use sameframe::{Error, ErrorKind, Result, Value};
-use sameframe_scenario::{Advance, Session};
+use sameframe_scenario::expression::Part;
+use sameframe_scenario::{Advance, Cell, FieldWatch, Seen, Session};
+use sameframe_types::Form;
 use sameframe_why::{Explanation, Hex};
+use serde_json::json;
 
 use crate::output::{Exit, Output};
 use crate::target::Overrides;
 
-/// Say who wrote a field's value, and from what
+const MAX_BYTES: u32 = 1024;
+
+/// Say who wrote a value, from what, and which branches decided it
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  sameframe why run.toml --field x --tick 48")]
+#[command(
+    group = clap::ArgGroup::new("subject").required(true),
+    after_help = "Example:\n  sameframe why run.toml --field x --tick 48\n  \
+                  sameframe why game.bin --at 0xFFD008 --type i16 --tick 900"
+)]
 pub struct Args {
-    scenario: PathBuf,
+    /// A scenario, or with --at a game
+    target: PathBuf,
     /// One of the scenario's fields, or a part of one such as `objects[3].x`
-    #[arg(long, value_name = "NAME")]
-    field: String,
+    #[arg(long, value_name = "NAME", group = "subject")]
+    field: Option<String>,
+    /// Any address, such as `player+0x10` or `toys[3].pos.x`
+    #[arg(long, value_name = "ADDRESS", group = "subject")]
+    at: Option<String>,
+    /// What lies at --at [default: the variable's own type, or else u8]
+    #[arg(long = "type", value_name = "TYPE", conflicts_with = "field")]
+    ty: Option<String>,
     /// The tick at whose end to look
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     tick: u64,
@@ -31,52 +47,124 @@ pub struct Args {
 struct Answer<'a> {
     field: &'a str,
     tick: u64,
-    value: Value,
+    #[serde(flatten)]
+    found: &'a Found,
+}
+
+/// What was asked about, as the tick ended.
+#[derive(Default, serde::Serialize)]
+struct Found {
+    value: serde_json::Value,
+    #[serde(skip)]
+    shown: String,
     address: Option<Hex>,
     #[serde(flatten)]
-    explanation: &'a Explanation,
+    explanation: Explanation,
 }
 
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
-    let scenario = args.overrides.load(&args.scenario)?;
+    let scenario = args.overrides.load(&args.target)?;
     let mut session = Session::start(&scenario)?;
-    let field = session.number_field(&args.field);
-    session.value_of(&args.field)?;
-    let mut watch =
-        field.map_or_else(|| session.watch_cell(None), |field| session.watch_field(field));
-    let mut progress = output.progress(scenario.name(), Some(args.tick));
-    while session.ticks() < args.tick {
-        if session.advance(None, &mut watch, None)? != Advance::TickEnded
-            && session.ticks() < args.tick
-        {
-            let cause =
-                format!("the run ends after tick {}, before tick {}", session.ticks(), args.tick);
+    let name = args.field.as_deref().or(args.at.as_deref()).unwrap_or_default();
+    let part = args.at.as_ref().map(|at| part_at(&session, at, args.ty.as_deref())).transpose()?;
+    let mut watch = match &part {
+        Some(part) => session.watch_cell(fixed_cell(&session, part).as_ref()),
+        None => watch_field(&session, name)?,
+    };
+    play(&mut session, &mut watch, args.tick, output)?;
+    let found = match &part {
+        Some(part) => explain_part(&mut session, part, watch.seen())?,
+        None => explain_field(&mut session, name, watch.seen())?,
+    };
+    output.warn(&session.original().debug_warnings());
+
+    let unsaid = found.address.filter(|address| !address.to_string().eq_ignore_ascii_case(name));
+    let place = unsaid.map_or(String::new(), |address| format!(", at {address},"));
+    let mut lines = vec![format!("{name}{place} is {} as tick {} ends.", found.shown, args.tick)];
+    if !found.value.is_null() {
+        lines.extend(found.explanation.lines(args.lines));
+    }
+    output.result(&Answer { field: name, tick: args.tick, found: &found }, lines.join("\n"));
+    Ok(Exit::Done)
+}
+
+fn play(session: &mut Session, watch: &mut FieldWatch, tick: u64, output: &Output) -> Result<()> {
+    let mut progress = output.progress(session.scenario().name(), Some(tick));
+    while session.ticks() < tick {
+        if session.advance(None, watch, None)? != Advance::TickEnded && session.ticks() < tick {
+            let cause = format!("the run ends after tick {}, before tick {tick}", session.ticks());
             return Err(Error::new(ErrorKind::NothingChecked, cause));
         }
         watch.end_of_tick(session.oracle().cycles());
         progress.set(session.ticks());
     }
-    drop(progress);
-    let cell = field
-        .map_or_else(|| session.cell_named(&args.field), |field| Ok(session.cell(field, 0)))?;
-    let (value, address) = (session.value_of(&args.field)?, cell.as_ref().map(|cell| Hex(cell.at)));
+    Ok(())
+}
+
+/// It refuses an unknown name before any tick is played.
+fn watch_field(session: &Session, name: &str) -> Result<FieldWatch> {
+    session.value_of(name)?;
+    let field = session.number_field(name);
+    Ok(field.map_or_else(|| session.watch_cell(None), |field| session.watch_field(field)))
+}
+
+fn explain_field(session: &mut Session, name: &str, seen: Option<Seen>) -> Result<Found> {
+    let field = session.number_field(name);
+    let cell =
+        field.map_or_else(|| session.cell_named(name), |field| Ok(session.cell(field, 0)))?;
+    let (value, address) = (session.value_of(name)?, cell.as_ref().map(|cell| Hex(cell.at)));
     let number = field
         .map(|field| session.schema().fields[field].shape.number(0))
         .or(cell.map(|cell| cell.number));
-    let explanation = session.explain_named(&args.field, watch.seen())?;
-    let place = address.map_or(String::new(), |address| format!(", at {address},"));
-    let mut lines = vec![format!(
-        "{}{place} is {} as tick {} ends.",
-        args.field,
-        number.map_or_else(|| value.to_string(), |number| number.show(value)),
-        args.tick
-    )];
-    if value != Value::Absent {
-        lines.extend(explanation.lines(args.lines));
+    let shown = number.map_or_else(|| value.to_string(), |number| number.show(value));
+    Ok(Found {
+        value: json!(value),
+        shown,
+        address,
+        explanation: session.explain_named(name, seen)?,
+    })
+}
+
+fn part_at(session: &Session, at: &str, ty: Option<&str>) -> Result<Part> {
+    let part = match (ty, session.scope().parse_part(at)) {
+        (None, Ok(typed)) => typed,
+        _ => Part {
+            at: session.scope().parse(at)?,
+            ty: session.types().of_option(ty.unwrap_or("u8"))?,
+        },
+    };
+    if part.ty.size() > MAX_BYTES {
+        return Err(Error::bad_input(format!(
+            "`{at}` has {} bytes, and the limit is {MAX_BYTES}; name a part of it, or give a smaller --type",
+            part.ty.size()
+        )));
     }
-    output.result(
-        &Answer { field: &args.field, tick: args.tick, value, address, explanation: &explanation },
-        lines.join("\n"),
-    );
-    Ok(Exit::Done)
+    Ok(part)
+}
+
+fn cell_at(part: &Part, at: u32) -> Option<Cell> {
+    let Form::Number(number) = part.ty.form() else { return None };
+    Some(Cell { at, number: number.clone() })
+}
+
+fn fixed_cell(session: &Session, part: &Part) -> Option<Cell> {
+    cell_at(part, session.context().emulator.canonical(part.at.fixed()? as u32))
+}
+
+fn explain_part(session: &mut Session, part: &Part, seen: Option<Seen>) -> Result<Found> {
+    let emulator = session.context().emulator;
+    let Some(at) = part.at.address(session.context()).map(|at| emulator.canonical(at)) else {
+        return Ok(Found { shown: Value::Absent.to_string(), ..Found::default() });
+    };
+    emulator.peek(at, &mut vec![0; part.ty.size() as usize])?;
+    let leaves = part.ty.leaves().into_iter();
+    let values: Vec<_> = leaves
+        .map(|leaf| Cell { at: at.wrapping_add(leaf.offset), number: leaf.number }.read(emulator))
+        .collect();
+    let value = part.ty.to_json(&mut values.iter().copied());
+    let (shown, explanation) = match cell_at(part, at) {
+        Some(cell) => (cell.number.show(values[0]), session.explain_cell(&cell, seen)),
+        None => (value.to_string(), session.explain_bytes(at, part.ty.size(), None)),
+    };
+    Ok(Found { value, shown, address: Some(Hex(at)), explanation })
 }

@@ -39,6 +39,7 @@ impl Difference {
                 [format!("The original's event was made at {}", site.place())]
                     .into_iter()
                     .chain(self.explanation.detail_lines(max_lines))
+                    .chain(self.explanation.decision_lines(max_lines / 3))
                     .collect()
             }
             _ => self.explanation.lines(max_lines),
