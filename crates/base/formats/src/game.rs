@@ -2,6 +2,7 @@
 
 mod archive;
 mod elf;
+mod m3u;
 mod mega_drive;
 mod metrowerks;
 mod ps_exe;
@@ -46,6 +47,8 @@ pub struct Game {
     /// What it holds.
     pub content: Content,
     path: PathBuf,
+    /// All the discs of an `.m3u` list. The content is the first.
+    listed: Vec<Disc>,
     sha1: Arc<OnceLock<Result<String>>>,
     /// The digest of the bytes that it was made from, if they were all read at once.
     digest: Option<u128>,
@@ -61,6 +64,10 @@ impl Game {
         let head = file::read_head(path, disc::HEAD_BYTES as u64)?;
         if disc::is_disc(&head) {
             return Ok(Self::new(path, Content::Disc(Disc::open(path)?), None));
+        }
+        if let Some(listed) = m3u::open(path, &head).transpose()? {
+            let first = Self::new(path, Content::Disc(listed[0].clone()), None);
+            return Ok(Self { listed, ..first });
         }
         if let Some(refusal) = known_but_unreadable(&head) {
             return Err(refusal.in_file(path));
@@ -131,12 +138,26 @@ impl Game {
     fn new(path: &Path, content: Content, hashed: Option<&[u8]>) -> Self {
         let sha1 = hashed
             .map_or_else(OnceLock::new, |bytes| OnceLock::from(Ok(hex(&Sha1::digest(bytes)))));
-        Self { content, path: path.to_owned(), sha1: Arc::new(sha1), digest: None }
+        Self {
+            content,
+            path: path.to_owned(),
+            listed: Vec::new(),
+            sha1: Arc::new(sha1),
+            digest: None,
+        }
     }
 
     /// The path or name that it was opened by.
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// The disc that it is, or those that it lists.
+    pub fn discs(&self) -> &[Disc] {
+        match &self.content {
+            Content::Disc(disc) if self.listed.is_empty() => std::slice::from_ref(disc),
+            _ => &self.listed,
+        }
     }
 
     /// What was odd about the file, for the user to see.
@@ -192,7 +213,10 @@ impl Game {
     pub fn digest(&self) -> Result<u128> {
         match (self.digest, &self.content) {
             (Some(digest), _) => Ok(digest),
-            (None, Content::Disc(disc)) => file::digest_of_files(disc.source_files()),
+            (None, Content::Disc(_)) => {
+                let files: Vec<_> = self.discs().iter().map(Disc::source_files).collect();
+                file::digest_of_files(&files.concat())
+            }
             (None, _) => file::digest_of_files(std::slice::from_ref(&self.path)),
         }
     }
@@ -216,7 +240,7 @@ pub(crate) fn hex(bytes: &[u8]) -> String {
 
 fn unknown() -> Error {
     Error::unknown_format("this is not a game that sameframe can read")
-        .with_hint("it reads Mega Drive ROMs, PS-X EXE, ELF, cue/bin, ISO, CHD, Metrowerks overlays and .p2s states")
+        .with_hint("it reads Mega Drive ROMs, PS-X EXE, ELF, cue/bin, ISO, CHD, .m3u lists, Metrowerks overlays and .p2s states")
 }
 
 fn known_but_unreadable(head: &[u8]) -> Option<Error> {

@@ -42,6 +42,8 @@ pub struct Movie {
     pub six_buttons: [bool; 2],
     /// What was in each of a PlayStation's pad ports, if the movie says.
     pub pads: [Option<MoviePad>; 2],
+    /// Whether each of those was in a multitap.
+    pub multitaps: [bool; 2],
     /// Whether each of a PlayStation's slots held a blank card, if the movie says.
     pub cards: [Option<bool>; 2],
 }
@@ -67,6 +69,7 @@ impl Movie {
             pal: false,
             six_buttons: [false; 2],
             pads: [None; 2],
+            multitaps: [false; 2],
             cards: [None; 2],
         }
     }

@@ -31,17 +31,20 @@ pub enum PadKind {
     DualShock,
     /// A DualShock that only the input's ANALOG button or the game puts into analog mode.
     ManualDualShock,
+    /// A multitap, with DualShocks in it.
+    Multitap,
 }
 
 impl PadKind {
     /// As a scenario writes them.
-    pub const NAMES: [(&str, Self); 7] = [
+    pub const NAMES: [(&str, Self); 8] = [
         ("3-button", Self::ThreeButton),
         ("6-button", Self::SixButton),
         ("dualshock", Self::DualShock),
         ("dualshock-manual", Self::ManualDualShock),
         ("analog", Self::Analog),
         ("digital", Self::Digital),
+        ("multitap", Self::Multitap),
         ("none", Self::None),
     ];
 
@@ -73,6 +76,8 @@ pub struct ConsoleOptions {
     pub bios: Option<PathBuf>,
     /// A disc to leave in the drive when the game is an executable.
     pub disc: Option<PathBuf>,
+    /// The discs after that one, or after the game's own, that the input can change to.
+    pub more_discs: Vec<PathBuf>,
     pub overlays: Vec<PathBuf>,
 }
 

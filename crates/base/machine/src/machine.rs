@@ -87,6 +87,17 @@ pub trait Machine: Emulator {
 
     fn next_step(&self) -> Step;
 
+    /// What the next step is about, for explaining a hang: the interrupts that it takes, or what its
+    /// BIOS routine waits for.
+    fn awaited(&self) -> Option<String> {
+        None
+    }
+
+    /// The device or register at an address that is not memory.
+    fn port_name(&self, _at: Address) -> Option<&'static str> {
+        None
+    }
+
     /// The address of the next instruction.
     fn pc(&self) -> Address;
 

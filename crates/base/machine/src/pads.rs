@@ -3,24 +3,29 @@
 use serde::{Deserialize, Serialize};
 
 macro_rules! buttons {
-    ($($variant:ident $name:literal)*) => {
-        /// A button of any console's pad. A console ignores those that it lacks.
+    ($($variant:ident $name:literal)*; $($disc:ident $disc_name:literal)*) => {
+        /// A button of any console's pad, or one of [`Button::DISCS`]. A console ignores those that it lacks.
         ///
         /// Public, through `sameframe`.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Button {
             $(#[doc = concat!("`", $name, "`")] $variant,)*
+            $(#[doc = concat!("`", $disc_name, "`")] $disc,)*
         }
 
         impl Button {
-            /// Every button, in the order in which they are written.
+            /// Every button of a pad, in the order in which they are written.
             pub const ALL: &[Button] = &[$(Self::$variant),*];
+
+            /// While one of these is held on the first pad, the drive's lid is open. It closes on that disc.
+            pub const DISCS: &[Button] = &[$(Self::$disc),*];
 
             /// Its name in pad scripts and on the port protocol.
             pub fn name(self) -> &'static str {
                 match self {
                     $(Self::$variant => $name,)*
+                    $(Self::$disc => $disc_name,)*
                 }
             }
         }
@@ -31,13 +36,18 @@ buttons! {
     Up "up" Down "down" Left "left" Right "right" Start "start"
     A "a" B "b" C "c" X "x" Y "y" Z "z" Mode "mode"
     Cross "cross" Circle "circle" Square "square" Triangle "triangle"
-    L1 "l1" R1 "r1" L2 "l2" R2 "r2" L3 "l3" R3 "r3" Select "select" Analog "analog"
+    L1 "l1" R1 "r1" L2 "l2" R2 "r2" L3 "l3" R3 "r3" Select "select" Analog "analog";
+    Disc1 "disc1" Disc2 "disc2" Disc3 "disc3" Disc4 "disc4" Disc5 "disc5"
 }
 
 impl Button {
     /// The button of this name, in any letter case.
     pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|button| button.name().eq_ignore_ascii_case(name))
+        Self::with_discs().find(|button| button.name().eq_ignore_ascii_case(name))
+    }
+
+    fn with_discs() -> impl Iterator<Item = Self> {
+        Self::ALL.iter().chain(Self::DISCS).copied()
     }
 }
 
@@ -65,7 +75,7 @@ impl Buttons {
 
     /// The buttons held.
     pub fn iter(self) -> impl Iterator<Item = Button> {
-        Button::ALL.iter().copied().filter(move |&button| self.contains(button))
+        Button::with_discs().filter(move |&button| self.contains(button))
     }
 }
 

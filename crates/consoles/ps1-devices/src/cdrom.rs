@@ -137,6 +137,18 @@ impl Cdrom {
         self.move_lid(open);
     }
 
+    pub fn is_lid_open(&self) -> bool {
+        self.state.drive.lid_open
+    }
+
+    /// The status byte, as the Nop command gives it.
+    pub fn take_status(&mut self, now: u64) -> u8 {
+        self.catch_up(now);
+        let status = self.state.drive.status();
+        self.state.drive.lid_was_open = self.state.drive.lid_open;
+        status
+    }
+
     /// Reads one of the four ports.
     pub fn read(&mut self, now: u64, port: u32) -> u8 {
         self.catch_up(now);
@@ -224,11 +236,12 @@ impl Cdrom {
         }
     }
 
-    /// When the oldest waiting reply and the command can next be served.
+    /// When the oldest waiting reply and the command can next be served. Replies wait for a command,
+    /// so that the interrupt after it is its own.
     fn turns(&self) -> (u64, u64) {
         let state = &self.state;
         let free = if state.host.flags == 0 { state.quiet_until } else { NEVER };
-        let reply = if state.waiting.is_empty() { NEVER } else { free };
+        let reply = if state.waiting.is_empty() || state.command.is_some() { NEVER } else { free };
         (reply, state.command.map_or(NEVER, |(due, _)| due.max(free)))
     }
 
@@ -249,6 +262,7 @@ impl Cdrom {
                 self.state.host.deliver(reply);
             } else if let Some((_, code)) = self.state.command.take_if(|_| command == self.now) {
                 let parameters = std::mem::take(&mut self.state.host.parameters);
+                self.state.quiet_until = self.now;
                 if let Some(reply) = self.run_command(code, &parameters) {
                     self.state.host.deliver(reply);
                 }

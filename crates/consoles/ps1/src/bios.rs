@@ -12,6 +12,7 @@ mod card_directory;
 mod card_files;
 mod cards;
 mod cdrom;
+mod cdrom_interrupts;
 mod continuation;
 mod events;
 mod exceptions;
@@ -40,7 +41,7 @@ pub(crate) use programs::Header;
 pub(crate) use services::Service;
 
 use crate::board::Board;
-use crate::registers::{RA, SP};
+use crate::registers::{A0, RA, SP};
 use kernel::{Flow, Kernel};
 use sameframe_machine::{Fault, Source};
 use sameframe_mips::r3000::Cpu;
@@ -56,6 +57,8 @@ pub(crate) struct Bios {
     cards: cards::Cards,
     files: files::Files,
     pub drive: cdrom::Drive,
+    #[serde(default)]
+    cdrom_handlers: cdrom_interrupts::Handlers,
     next_token: u32,
 }
 
@@ -70,6 +73,19 @@ pub(crate) fn boot(
     let mut kernel = Kernel::new(Service::BOOT, cpu, board, state);
     system::start(&mut kernel, program);
     kernel.fault.map_or(Ok(()), |fault| Err(fault.message))
+}
+
+/// What a routine that is about to run waits for, or tests.
+pub(crate) fn awaited(routine: &str, cpu: &Cpu, board: &Board) -> Option<String> {
+    let what = match routine {
+        "WaitEvent" | "TestEvent" => events::describe(board, cpu.regs[A0]),
+        "_card_wait" | "_card_status" => "the end of a memory card command".into(),
+        "gpu_sync" | "GPU_cw" | "GPU_cwp" | "GPU_dw" | "gpu_send_dma" | "send_gpu_linked_list" => {
+            "the GPU's DMA channel".into()
+        }
+        _ => return None,
+    };
+    Some(format!("{what}, through the BIOS's {routine}"))
 }
 
 /// Runs the routine whose instruction the processor has just passed. After a fault that instruction is

@@ -35,6 +35,9 @@ pub(crate) struct Chips {
     pub pace: Pace,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub vblank_held_until: Option<u64>,
+    /// Which of the discs is in the drive.
+    #[serde(default)]
+    pub disc: usize,
 }
 
 /// What an instruction leaves for the run loop to do.
@@ -66,7 +69,7 @@ pub(crate) struct Board {
     pub mdec: Mdec,
     /// What the four chips above equal, if nothing has reached them since a snapshot or restore.
     pub devices_as_saved: Option<Arc<Devices>>,
-    pub disc: Option<Disc>,
+    pub discs: Arc<[Disc]>,
     /// False when the user's own BIOS dump is running.
     pub has_replacement_bios: bool,
 

@@ -39,4 +39,24 @@ impl Interrupts {
     pub fn pending(&self) -> u32 {
         self.status & self.mask
     }
+
+    pub fn pending_names(&self) -> Option<String> {
+        const NAMES: [&str; 11] = [
+            "VBlank",
+            "GPU",
+            "CD-ROM",
+            "DMA",
+            "timer 0",
+            "timer 1",
+            "timer 2",
+            "controller",
+            "serial",
+            "SPU",
+            "light gun",
+        ];
+        let pending = (0..).zip(NAMES).filter(|(bit, _)| self.pending() >> bit & 1 != 0);
+        let names: Vec<_> =
+            pending.map(|(bit, name)| format!("{name}, bit {bit} of I_STAT")).collect();
+        (!names.is_empty()).then(|| names.join("; "))
+    }
 }

@@ -103,6 +103,23 @@ fn decode(address: u32) -> Option<Port> {
     })
 }
 
+pub(crate) fn port_name(address: u32) -> Option<&'static str> {
+    Some(match decode(crate::memory::physical(address))? {
+        Port::Sio(_) => "the pad and card port",
+        Port::InterruptStatus => "I_STAT",
+        Port::InterruptMask => "I_MASK",
+        Port::Dma(0x28) => "the GPU's DMA channel",
+        Port::Dma(_) => "the DMA controller",
+        Port::Timer { .. } => "a timer",
+        Port::Cdrom(_) => "the CD-ROM drive",
+        Port::Gp0 => "GPUREAD",
+        Port::Gp1 => "GPUSTAT",
+        Port::MdecData | Port::MdecControl => "the MDEC",
+        Port::Spu(_) => "the SPU",
+        Port::Latch(_) | Port::Terminal | Port::Fixed(_) | Port::Gap => return None,
+    })
+}
+
 impl Board {
     /// Reads at a physical address that is not memory. Bits beyond `size` bytes are left for the caller
     /// to clear. `None` is a bus error.

@@ -1,6 +1,6 @@
 //! The console as the tools see it.
 
-use crate::bios::Bios;
+use crate::bios::{self, Bios};
 use crate::board::Board;
 use crate::calls::Interrupted;
 use crate::memory::{self, Bank};
@@ -20,7 +20,7 @@ use sameframe_mips_recompiler::Recompiler;
 use sameframe_ps1_devices::SOUND_RAM_BYTES;
 use std::sync::Arc;
 
-const MODEL_VERSION: u32 = 1;
+const MODEL_VERSION: u32 = 2;
 
 /// A PlayStation with a game in it.
 pub struct PlayStation {
@@ -82,13 +82,8 @@ impl Emulator for PlayStation {
     }
 
     fn set_pads(&mut self, pads: &Pads) {
-        self.board
-            .chips
-            .sio
-            .pads
-            .iter_mut()
-            .zip(pads)
-            .for_each(|(pad, input)| pad.set_input(input));
+        self.board.chips.sio.set_input(pads);
+        self.board.on_device_clock(|board| board.hold_lid(pads[0].buttons));
     }
 
     fn state_hash(&mut self) -> u64 {
@@ -144,6 +139,18 @@ impl Machine for PlayStation {
 
     fn next_step(&self) -> Step {
         self.coming_step()
+    }
+
+    fn awaited(&self) -> Option<String> {
+        match self.coming_step() {
+            Step::Interrupt => self.board.chips.interrupts.pending_names(),
+            Step::Bios(routine) => bios::awaited(routine, &self.cpu, &self.board),
+            Step::Instruction | Step::Idle => None,
+        }
+    }
+
+    fn port_name(&self, at: Address) -> Option<&'static str> {
+        crate::io::port_name(at)
     }
 
     fn pc(&self) -> Address {

@@ -75,12 +75,17 @@ pub struct Options {
     pub region: Option<Region>,
     /// What is in each controller port.
     pub pads: [Controller; 2],
+    /// Whether each of those is in the first slot of a multitap. If only the first port is in use, the
+    /// second slot has the second player's pad.
+    pub multitaps: [bool; 2],
     /// What is in each card slot.
     pub cards: [CardSlot; 2],
     /// A dump of a console's BIOS, to run in place of the replacement.
     pub bios: Option<Vec<u8>>,
     /// A disc to leave in the drive when the game is an executable.
     pub disc: Option<Disc>,
+    /// The discs after that one, or after the game's own.
+    pub more_discs: Vec<Disc>,
 }
 
 /// Why a console could not be started.
@@ -93,7 +98,7 @@ impl Board {
     pub fn new(
         memories: [Ram; 4],
         region: Region,
-        disc: Option<Disc>,
+        discs: Arc<[Disc]>,
         has_replacement_bios: bool,
     ) -> Self {
         let [ram, scratchpad, rom, cards] = memories;
@@ -107,6 +112,7 @@ impl Board {
             vsyncs: 0,
             pace: Default::default(),
             vblank_held_until: None,
+            disc: 0,
         };
         let mut board = Board {
             clock: 0,
@@ -120,11 +126,11 @@ impl Board {
             cards: CardData(cards),
             chips,
             gpu: Gpu::new(region == Region::Europe),
-            cdrom: Cdrom::new(disc.clone()),
+            cdrom: Cdrom::new(discs.first().cloned()),
             spu: Spu::new(),
             mdec: Mdec::new(),
             devices_as_saved: None,
-            disc,
+            discs,
             has_replacement_bios,
             call_stack: Default::default(),
             tty: Default::default(),
@@ -140,7 +146,7 @@ impl Board {
     }
 
     fn plug_in(&mut self, options: &Options) -> Result<(), BootError> {
-        self.chips.sio.pads = options.pads.map(Pad::new);
+        self.chips.sio.plug_in(options.pads, options.multitaps);
         for (slot, card) in options.cards.iter().enumerate() {
             let image = match card {
                 CardSlot::Empty => continue,
@@ -206,13 +212,14 @@ impl PlayStation {
     /// The next instruction is then the game's first, unless a BIOS dump is to boot a disc.
     pub fn new(game: &Game, options: &Options) -> Result<Self, BootError> {
         let name = game.path().display();
-        let disc = match (&game.content, game.console()) {
-            (Content::Disc(disc), Console::PlayStation) => Some(disc.clone()),
-            (Content::PsExe(_) | Content::Elf(_), Console::PlayStation) => options.disc.clone(),
+        let first_discs = match (&game.content, game.console()) {
+            (Content::Disc(_), Console::PlayStation) => game.discs(),
+            (Content::PsExe(_) | Content::Elf(_), Console::PlayStation) => options.disc.as_slice(),
             _ => return Err(BootError(format!("{name} is not a PlayStation executable or disc"))),
         };
+        let discs: Arc<[Disc]> = [first_discs, &options.more_discs].concat().into();
         let region =
-            options.region.or_else(|| Region::of(disc.as_ref()?)).unwrap_or(Region::America);
+            options.region.or_else(|| Region::of(discs.first()?)).unwrap_or(Region::America);
         let rom = options.bios.clone().unwrap_or_else(|| bios::rom(region));
         if rom.len() != ROM_BYTES {
             return Err(BootError(format!(
@@ -222,7 +229,7 @@ impl PlayStation {
         }
 
         let memories = [RAM_BYTES, SCRATCHPAD_BYTES, ROM_BYTES, 2 * CARD_BYTES].map(Ram::new);
-        let mut board = Board::new(memories, region, disc, options.bios.is_none());
+        let mut board = Board::new(memories, region, discs, options.bios.is_none());
         board.rom.unwatched_mut(0..ROM_BYTES).copy_from_slice(&rom);
         board.plug_in(options)?;
         let origin = |board: &mut Board| {

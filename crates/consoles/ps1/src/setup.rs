@@ -3,19 +3,21 @@
 use sameframe_formats::setup::{
     ConsoleOptions, Market, PadKind, PoweredOn, SaveMedium, Setup, SetupError,
 };
-use sameframe_formats::{Content, Game, MoviePad, PadScript};
+use sameframe_formats::{Game, MoviePad, PadScript};
 use sameframe_machine::Button;
 
 use crate::{CardSlot, Controller, Options, PlayStation, Region};
 
 /// This console's line of the registry.
-pub const SETUP: Setup = Setup { keys: &["region", "pads", "cards", "bios", "disc"], power_on };
+pub const SETUP: Setup =
+    Setup { keys: &["region", "pads", "cards", "bios", "disc", "more_discs"], power_on };
 
-const PADS: [(PadKind, Controller); 5] = [
+const PADS: [(PadKind, Controller); 6] = [
     (PadKind::DualShock, Controller::DualShock),
     (PadKind::ManualDualShock, Controller::ManualDualShock),
     (PadKind::Analog, Controller::Analog),
     (PadKind::Digital, Controller::Digital),
+    (PadKind::Multitap, Controller::DualShock),
     (PadKind::None, Controller::None),
 ];
 
@@ -24,7 +26,19 @@ fn power_on(
     input: &PadScript,
     given: &ConsoleOptions,
 ) -> Result<PoweredOn, SetupError> {
-    let pad = |port| given.pad(port, &PADS).map(|pad| pad.unwrap_or_else(|| pad_for(input, port)));
+    let multitaps = [0, 1].map(|port| match given.pads[port] {
+        Some(kind) => kind == PadKind::Multitap,
+        None => input.movie().is_some_and(|movie| movie.multitaps[port]),
+    });
+    // Beside a multitap, the second player's pad is in that unless the scenario says otherwise.
+    let usual = |port| {
+        if port == 1 && multitaps == [true, false] {
+            Controller::None
+        } else {
+            pad_for(input, port)
+        }
+    };
+    let pad = |port| given.pad(port, &PADS).map(|pad| pad.unwrap_or_else(|| usual(port)));
     let card = |slot: usize| card_for(given.cards[slot].as_ref(), input, slot);
     let mut options = Options {
         region: given.market(input).map(|market| match market {
@@ -33,18 +47,24 @@ fn power_on(
             Market::Europe => Region::Europe,
         }),
         pads: [pad(0)?, pad(1)?],
+        multitaps,
         cards: [card(0)?, card(1)?],
         bios: given.bios.as_deref().map(ConsoleOptions::read_file).transpose()?,
         disc: None,
+        more_discs: Vec::new(),
     };
     let mut fingerprint = format!("{options:?}");
-    if let Some(path) = &given.disc {
+    let more = given.more_discs.iter().map(|path| ("more_discs", path));
+    for (key, path) in given.disc.iter().map(|path| ("disc", path)).chain(more) {
         let image = Game::open(path)?;
-        fingerprint += &image.digest()?.to_string();
-        let Content::Disc(disc) = image.content else {
-            return Err(SetupError::Key("disc", "this is not a disc image".into()));
-        };
-        options.disc = Some(disc);
+        fingerprint += &format!("{:x}", image.digest()?);
+        if image.discs().is_empty() {
+            return Err(SetupError::Key(key, format!("{} is not a disc image", path.display())));
+        }
+        // A game that is a disc leaves no room for another in the drive.
+        if key == "more_discs" || game.discs().is_empty() {
+            options.more_discs.extend_from_slice(image.discs());
+        }
     }
     let machine = Box::new(PlayStation::new(game, &options).map_err(SetupError::game)?);
     Ok(PoweredOn { machine, fingerprint, constructors: Vec::new() })

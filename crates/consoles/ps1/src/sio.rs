@@ -1,10 +1,12 @@
 //! SIO0, the serial port of the pads and memory cards (psx-spx, "Serial Interfaces").
 //!
-//! Left out: parity, the baud-rate timer in the status word, the multitap, and all of the receive FIFO
+//! Left out: parity, the baud-rate timer in the status word, and all of the receive FIFO
 //! but its newest byte.
 
 use crate::card::{Card, CardData};
-use crate::pad::Pad;
+use crate::multitap::Multitap;
+use crate::pad::{Controller, Pad};
+use sameframe_machine::Pads;
 use sameframe_ps1_devices::NEVER;
 use serde::{Deserialize, Serialize};
 
@@ -29,9 +31,17 @@ const ACK_LENGTH: u64 = 100;
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 enum Talker {
     AwaitingAddress,
-    Pad { index: u8 },
-    Card { index: u8 },
+    Pad {
+        index: u8,
+    },
+    Card {
+        index: u8,
+    },
     Nobody,
+    /// The pad in a multitap's second slot.
+    SecondPad {
+        index: u8,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,6 +55,8 @@ enum Phase {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Sio {
     pub pads: [Pad; 2],
+    #[serde(default)]
+    multitaps: [Option<Multitap>; 2],
     pub cards: [Card; 2],
     mode: u16,
     control: u16,
@@ -62,6 +74,7 @@ impl Sio {
     pub fn new(pads: [Pad; 2], cards: [Card; 2]) -> Self {
         Sio {
             pads,
+            multitaps: [None, None],
             cards,
             mode: 0,
             control: 0,
@@ -72,6 +85,23 @@ impl Sio {
             talker: Talker::AwaitingAddress,
             phase: Phase::Idle,
             next_event: NEVER,
+        }
+    }
+
+    pub fn plug_in(&mut self, pads: [Controller; 2], multitaps: [bool; 2]) {
+        self.pads = pads.map(Pad::new);
+        let second_slots = [
+            if pads[1] == Controller::None { pads[0] } else { Controller::None },
+            Controller::None,
+        ];
+        self.multitaps =
+            [0, 1].map(|port| multitaps[port].then(|| Multitap::new(second_slots[port])));
+    }
+
+    pub fn set_input(&mut self, input: &Pads) {
+        self.pads.iter_mut().zip(input).for_each(|(pad, input)| pad.set_input(input));
+        if let Some(multitap) = &mut self.multitaps[0] {
+            multitap.second.set_input(&input[1]);
         }
     }
 
@@ -116,7 +146,8 @@ impl Sio {
 
     fn write_control(&mut self, value: u16) {
         if value & RESET != 0 {
-            *self = Sio { baud: self.baud, ..Sio::new(self.pads.clone(), self.cards.clone()) };
+            let (baud, multitaps) = (self.baud, std::mem::take(&mut self.multitaps));
+            *self = Sio { baud, multitaps, ..Sio::new(self.pads.clone(), self.cards.clone()) };
             return;
         }
         if value & ACKNOWLEDGE != 0 {
@@ -181,24 +212,35 @@ impl Sio {
         }
         let port = usize::from(self.control & SECOND_PORT != 0);
         let (pad, card) = (&mut self.pads[port], &mut self.cards[port]);
-        let ((answer, more), next) = match self.talker {
-            Talker::AwaitingAddress if sent == 0x01 => {
+        let ((answer, more), next) = match (self.talker, &mut self.multitaps[port]) {
+            (Talker::AwaitingAddress, _) if sent == 0x01 => {
                 ((0xFF, pad.is_present()), Talker::Pad { index: 0 })
             }
-            Talker::AwaitingAddress if sent == 0x81 => {
+            (Talker::AwaitingAddress, Some(multitap)) if sent == 0x02 => {
+                ((0xFF, multitap.second.is_present()), Talker::SecondPad { index: 0 })
+            }
+            (Talker::AwaitingAddress, _) if sent == 0x81 => {
                 ((0xFF, card.is_present), Talker::Card { index: 0 })
             }
-            Talker::Pad { index } => {
+            (Talker::Pad { index }, Some(multitap)) => {
+                (multitap.exchange(pad, index, sent), Talker::Pad { index: index.wrapping_add(1) })
+            }
+            (Talker::SecondPad { index }, Some(multitap)) => (
+                multitap.second.exchange(index, sent),
+                Talker::SecondPad { index: index.wrapping_add(1) },
+            ),
+            (Talker::Pad { index }, None) => {
                 (pad.exchange(index, sent), Talker::Pad { index: index.wrapping_add(1) })
             }
-            Talker::Card { index } => (
+            (Talker::Card { index }, _) => (
                 card.exchange(index, sent, port, data),
                 Talker::Card { index: index.wrapping_add(1) },
             ),
-            Talker::AwaitingAddress | Talker::Nobody => ((0xFF, false), Talker::Nobody),
+            _ => ((0xFF, false), Talker::Nobody),
         };
         self.talker = if more { next } else { Talker::Nobody };
-        let delay = if matches!(next, Talker::Pad { .. }) { PAD_ACK_DELAY } else { CARD_ACK_DELAY };
+        let delay =
+            if matches!(next, Talker::Card { .. }) { CARD_ACK_DELAY } else { PAD_ACK_DELAY };
         (answer, more.then_some(delay))
     }
 }

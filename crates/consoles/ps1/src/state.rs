@@ -11,12 +11,17 @@ use crate::tty::Tty;
 use sameframe_machine::{CallStack, Ram, RamDelta, RamImage, StateError};
 use sameframe_mips::r3000::Cpu;
 use sameframe_ps1_devices::{CdromState, GpuState, MdecState, SpuState};
-use sameframe_state::Layout;
+use sameframe_state::{Layout, Value, field_mut, take_field};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use xxhash_rust::xxh3::Xxh3;
 
-const LAYOUT: Layout = Layout { format_1: Some(&format_1::STATE), migrations: &[] };
+const LAYOUT: Layout = Layout { format_1: Some(&format_1::STATE), migrations: &[drop_pad_users] };
+
+/// The pad and card services used to be stopped one at a time.
+fn drop_pad_users(state: &mut Value) -> Option<()> {
+    take_field(field_mut(state, "unpaged.bios.pads")?, "users").map(drop)
+}
 
 /// Each [`Bank`] in order, and then the cards.
 pub(crate) type Memories = [RamImage; 4];
@@ -128,6 +133,7 @@ impl PlayStation {
             .try_for_each(|(memory, image)| memory.restore(image))?;
         board.clock = saved.clock;
         self.cpu.clone_from(&saved.cpu);
+        board.choose_disc(saved.chips.disc);
         board.chips.clone_from(&saved.chips);
         self.bios.clone_from(&saved.bios);
         self.set_aside.clone_from(&saved.set_aside);
@@ -144,7 +150,7 @@ impl PlayStation {
         let board = Board::new(
             memories,
             self.origin.region,
-            board.disc.clone(),
+            board.discs.clone(),
             board.has_replacement_bios,
         );
         let mut fork = PlayStation::around(board, self.origin.clone());

@@ -26,6 +26,9 @@ pub trait Tooling: Sized {
     /// A second oracle with the same state and history.
     fn fork(&mut self) -> Self;
 
+    /// A copy of the machine alone, to experiment on.
+    fn fork_machine(&mut self) -> Box<dyn Machine>;
+
     fn set_drawing(&mut self, on: bool);
 
     fn set_fast_paths(&mut self, on: bool);
@@ -150,6 +153,10 @@ impl Tooling for Oracle {
             fork.planted.add_return_site(fork.machine.as_mut(), point.address);
         }
         fork
+    }
+
+    fn fork_machine(&mut self) -> Box<dyn Machine> {
+        self.machine.fork()
     }
 
     fn set_drawing(&mut self, on: bool) {

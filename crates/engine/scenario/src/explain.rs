@@ -155,6 +155,11 @@ impl Session {
         Inquiry::new(past, self).call(log.moments[event], &logged.operands(&self.runner))
     }
 
+    /// Why the game will never get further, if that is so and can be told.
+    pub fn explain_hang(&mut self) -> Option<String> {
+        sameframe_why::explain_hang(self.runner.fork_machine(), self)
+    }
+
     /// Adds to a guest's fault where it happened, and where its pointer came from.
     pub fn explain_fault(&mut self, error: Error) -> Error {
         if error.kind() != ErrorKind::GuestFault {

@@ -1,5 +1,7 @@
 //! Expected values follow from the listing of the counter cartridge.
 
+mod hangs;
+
 use std::path::Path;
 
 use sameframe_testkit::counter;

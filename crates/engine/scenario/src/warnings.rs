@@ -2,14 +2,26 @@
 
 use std::cmp::Reverse;
 
+use crate::plan::TickRule;
 use crate::{Runner, Session};
 
 const MAX_NOTICES: usize = 8;
 
 impl<R: Runner> Session<R> {
-    /// Doubts about the run's files, parts of the scenario that never fired, and the machine's notices.
+    /// Doubts about the run's files, parts of the scenario that never fired, the machine's notices, and a hang.
     pub fn take_warnings(&mut self) -> Vec<String> {
-        [std::mem::take(&mut self.warnings), self.never_fired(), self.take_notices()].concat()
+        let doubts = std::mem::take(&mut self.warnings);
+        [doubts, self.never_fired(), self.take_notices(), Vec::from_iter(self.hang())].concat()
+    }
+
+    /// A game that still arrives at the end of its ticks is not stuck.
+    fn hang(&mut self) -> Option<String> {
+        let may_be_stuck = match self.script.plan.tick {
+            TickRule::VSyncs(_) => true,
+            TickRule::Arrival(_) => self.script.is_mid_tick(),
+            TickRule::Call(_) => false,
+        };
+        R::debuggable(self).filter(|_| may_be_stuck)?.explain_hang()
     }
 
     fn never_fired(&self) -> Vec<String> {

@@ -10,6 +10,7 @@ mod disc;
 mod explanation;
 mod flow;
 mod guards;
+mod hang;
 mod inquiry;
 mod question;
 mod skipped;
@@ -19,6 +20,7 @@ mod trace;
 mod why_not;
 
 pub use explanation::{Caller, Decision, Explanation, Hex, Origin, Site, TracedValue, WhyNot};
+pub use hang::explain_hang;
 pub use inquiry::{Inquiry, Names};
 pub use tape::interrupts_in_progress;
 pub use text::{stack_line, trace_lines};

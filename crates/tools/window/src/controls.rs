@@ -17,6 +17,7 @@ pub enum Layout {
 impl Layout {
     pub(crate) fn button(self, key: Key) -> Option<Button> {
         let (sony, six) = (self.has_sticks(), self == Self::SixButton);
+        let has_drive = self == Self::PlayStation;
         Some(match key {
             _ if self == Self::Watching => return None,
             Key::ArrowUp | Key::KeyW => Button::Up,
@@ -35,6 +36,11 @@ impl Layout {
             Key::Digit3 if sony => Button::L3,
             Key::Digit4 if sony => Button::R3,
             Key::KeyQ if sony => Button::Select,
+            Key::F1 if has_drive => Button::Disc1,
+            Key::F2 if has_drive => Button::Disc2,
+            Key::F3 if has_drive => Button::Disc3,
+            Key::F4 if has_drive => Button::Disc4,
+            Key::F5 if has_drive => Button::Disc5,
             Key::KeyZ => Button::A,
             Key::KeyX => Button::B,
             Key::KeyC | Key::Space if !sony => Button::C,
@@ -70,6 +76,7 @@ impl Layout {
                 ("1 2", "L2 R2"),
                 ("Enter", "start"),
                 ("Q", "select"),
+                ("F1-F5", "disc"),
             ],
             Self::ThreeButton => &[("Arrows", "pad"), ("Z X C", "A B C"), ("Enter", "start")],
             Self::SixButton => &[

@@ -15,7 +15,11 @@ const MAX_COLUMNS: usize = 1000;
 enum Column {
     Button(usize, Button),
     Stick(usize, usize),
-    /// Reset, a disc change or a third pad: nothing that a pad script can say.
+    /// Whether pressing it opens the lid, or closes it.
+    Lid(bool),
+    /// Which disc is chosen, with the number that the first has.
+    Disc(i32),
+    /// Reset or a third pad: nothing that a pad script can say.
     Other,
 }
 
@@ -54,7 +58,8 @@ pub(super) fn read(bytes: &[u8]) -> Result<PadScript> {
     }
 
     let mut script = PadScript { warnings, ..PadScript::of_movie(movie) };
-    let mut rows = Rows { columns, wide_sticks: false, ignored: BTreeMap::new() };
+    let mut rows =
+        Rows { columns, wide_sticks: false, is_lid_open: false, ignored: BTreeMap::new() };
     for (number, row) in text::numbered_lines(&log).filter(|(_, line)| line.starts_with('|')) {
         let pads = rows.read(row, script.ticks() + 1).ok_or_else(|| {
             Error::new(format!("the row {} does not fit the LogKey", quoted(row)))
@@ -130,6 +135,10 @@ fn column(name: &str, console: Option<Console>) -> Option<Column> {
         "rstick y" | "right stick up / down" => return Some(Column::Stick(port, 3)),
         "x" | "×" | "✕" if console == Some(Console::PlayStation) => Button::Cross,
         "mode" if console == Some(Console::PlayStation) => Button::Analog,
+        "open" | "open tray" => return Some(Column::Lid(true)),
+        "close" | "close tray" => return Some(Column::Lid(false)),
+        "disc select" => return Some(Column::Disc(1)),
+        "disk index" => return Some(Column::Disc(0)),
         "△" => Button::Triangle,
         "□" => Button::Square,
         "○" => Button::Circle,
@@ -144,6 +153,7 @@ struct Rows {
     columns: Vec<Column>,
     /// Some cores log sticks in 16 bits. That shows on the first frame, where they rest near 32768.
     wide_sticks: bool,
+    is_lid_open: bool,
     /// For each column that is not played, the first frame after power-on that presses it.
     ignored: BTreeMap<usize, u64>,
 }
@@ -151,6 +161,7 @@ struct Rows {
 impl Rows {
     fn read(&mut self, mut row: &str, frame: u64) -> Option<Pads> {
         let mut pads = Pads::default();
+        let (was_lid_open, mut disc) = (self.is_lid_open, None);
         for (index, column) in self.columns.iter().enumerate() {
             row = row.trim_start_matches('|');
             // An axis is a padded number and a comma; a button is one character.
@@ -162,6 +173,8 @@ impl Rows {
                     self.wide_sticks |= frame == 1 && position > 255;
                     pads[port].sticks[stick] =
                         (position >> if self.wide_sticks { 8 } else { 0 }).clamp(0, 255) as u8;
+                } else if let Column::Disc(first) = *column {
+                    disc = usize::try_from(position.saturating_sub(first)).ok();
                 }
                 row = rest;
                 continue;
@@ -170,10 +183,16 @@ impl Rows {
             match (marks.next()?, column) {
                 ('.' | ' ', _) => {}
                 (_, Column::Button(port, button)) => pads[*port].buttons.insert(*button),
+                (_, Column::Lid(opens)) => self.is_lid_open = *opens,
                 _ if frame > 1 => drop(self.ignored.entry(index).or_insert(frame)),
                 _ => {}
             }
             row = marks.as_str();
+        }
+        // The row that closes the lid may be the first to name the new disc.
+        if self.is_lid_open || was_lid_open {
+            let button = disc.and_then(|disc| Button::DISCS.get(disc));
+            pads[0].buttons.insert(*button.unwrap_or(&Button::Disc1));
         }
         row.trim_end().trim_matches('|').is_empty().then_some(pads)
     }

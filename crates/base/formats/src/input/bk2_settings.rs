@@ -37,9 +37,7 @@ pub(super) fn apply(json: &str, movie: &mut Movie) -> Vec<String> {
             Some(other) => not_modelled(&format!("the device {}", quoted(other))),
             None => {}
         }
-        if port.has_multitap {
-            not_modelled("a multitap");
-        }
+        movie.multitaps[index] = port.has_multitap;
     }
     warnings
 }

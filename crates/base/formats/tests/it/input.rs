@@ -33,6 +33,17 @@ fn a_mistake_in_a_script_is_refused_by_line_and_never_taken_for_a_title() {
     assert_refused(PadScript::parse("just words"), &["line 1"]);
 }
 
+/// The columns are those that BizHawk's Octoshock and Nymashock cores write.
+#[test]
+fn a_bk2_movie_changes_discs() {
+    let octoshock = "LogKey:#Disc Select|Open|Close|Reset|\n|    1,...|\n|    1,O..|\n|    2,...|\n|    2,.C.|\n|    2,...|";
+    let nymashock = "LogKey:#Disk Index|Open Tray|Close Tray|\n|    0,..|\n|    0,O.|\n|    1,..|\n|    1,.C|\n|    1,..|";
+    for log in [octoshock, nymashock] {
+        let script = read(bk2("Platform PSX", log)).unwrap();
+        assert_eq!(script.to_string(), "1 -\n1 disc1\n2 disc2\n1 -\n");
+    }
+}
+
 #[test]
 fn a_bk2_movie_takes_its_columns_from_the_log_key() {
     let log = "[Input]\r\nLogKey:#Power|Reset|#P1 Up|P1 X|P1 Z|#P2 A|\r\n|..|U..|.|\r\n|.r|.X.|A|\r\n[/Input]";

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::drive::{ERROR, Goal, ID_ERROR, IGNORES_SIZE, Motion, SPIN_UP, WHOLE_SECTOR};
+use super::drive::{ERROR, Goal, ID_ERROR, Motion, SPIN_UP, WHOLE_SECTOR};
 use super::{Cdrom, Kind, Reply, layout};
 use crate::CPU_HZ;
 
@@ -69,8 +69,11 @@ impl Cdrom {
         match (code, self.state.drive.motion) {
             (INIT | READ_TOC, _) => 75_000,
             (_, Motion::Stopped) => 23_800,
-            (PAUSE, _) => 28_600,
-            _ => 46_000,
+            (PAUSE, Motion::Reading) if self.state.drive.is_double_speed() => 39_000,
+            (PAUSE, _) => 30_000,
+            (SETLOC, _) => 56_000,
+            (READ_N | READ_S, _) => 77_000,
+            _ => 47_500,
         }
     }
 
@@ -186,24 +189,24 @@ impl Cdrom {
             (PAUSE, _) if stopped || motion == Motion::Paused => {
                 self.halt(motion, AT_ONCE, Completion::Status)
             }
-            (PAUSE, _) => self.halt(Motion::Paused, 1_020_000, Completion::Status),
+            (PAUSE, _) if matches!(motion, Motion::Seeking(_)) => return Err(Refusal::NotReady),
+            (PAUSE, _) => {
+                // About five sectors. The log's timer wraps, and shows 2^20 less at single speed.
+                let slowing = if drive.is_double_speed() { 1_036_000 } else { 2_060_000 };
+                self.halt(Motion::Paused, slowing, Completion::Status);
+            }
             (INIT | RESET, _) => {
-                (drive.mode, drive.whole_sectors, drive.seek_failed) = (WHOLE_SECTOR, true, false);
-                drive.target = None;
+                drive.set_mode(self.now, WHOLE_SECTOR);
+                (drive.seek_failed, drive.target) = (false, None);
                 let spins = self.disc.is_some() && !drive.lid_open;
                 let (motion, delay) =
                     if spins { (Motion::Paused, spin_up) } else { (Motion::Stopped, 0) };
-                self.halt(motion, 400_000 + delay, Completion::Init);
+                self.halt(motion, 476_000 + delay, Completion::Init);
                 self.state.completion.take_if(|_| code == RESET);
             }
             (MUTE | DEMUTE, _) => self.state.audio.muted = code == MUTE,
             (SETFILTER, &[file, channel]) => drive.filter = [file, channel],
-            (SETMODE, &[mode]) => {
-                drive.mode = mode;
-                if mode & IGNORES_SIZE == 0 {
-                    drive.whole_sectors = mode & WHOLE_SECTOR != 0;
-                }
-            }
+            (SETMODE, &[mode]) => drive.set_mode(self.now, mode),
             (SET_SESSION, [0]) => return Err(Refusal::BadValue),
             (SET_SESSION, _) if matches!(motion, Motion::Reading | Motion::Playing(_)) => {
                 return Err(Refusal::NotReady);

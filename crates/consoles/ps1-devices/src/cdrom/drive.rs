@@ -1,8 +1,7 @@
 //! The drive's mechanics: spinning up, seeking, and what becomes of each sector under the laser.
 //!
-//! From psx-spx, "CDROM Drive". Nobody has documented seek times: these are a guess, which fits the
-//! short seeks in the console's log for ps1-tests' cdrom/timing and takes half a second across a
-//! disc. The head stays exactly where it stopped, and a change of speed is free.
+//! From psx-spx, "CDROM Drive". Nobody has documented the time of a seek or of a change of speed, so
+//! those here are estimates. The head stays exactly where it stopped.
 
 use sameframe_formats::SECTOR_BYTES;
 use serde::{Deserialize, Serialize};
@@ -15,7 +14,7 @@ const READS_AUDIO: u8 = 1;
 const AUTOPAUSE: u8 = 1 << 1;
 const REPORTS: u8 = 1 << 2;
 const FILTERS: u8 = 1 << 3;
-pub(super) const IGNORES_SIZE: u8 = 1 << 4;
+const IGNORES_SIZE: u8 = 1 << 4;
 pub(super) const WHOLE_SECTOR: u8 = 1 << 5;
 const PLAYS_XA: u8 = 1 << 6;
 const DOUBLE_SPEED: u8 = 1 << 7;
@@ -30,6 +29,19 @@ const XA_AUDIO: u8 = 0x44;
 pub(super) const SPIN_UP: u64 = CPU_HZ;
 const SEEK_BASE: u64 = 330_000;
 const SEEK_PER_ROOT_SECTOR: u64 = 30_000;
+/// From a minute's distance on, the sled moves and the spindle has to find its new rate.
+const LONG_SEEK_SECTORS: u32 = 60 * 75;
+const LONG_SEEK_BASE: u64 = CPU_HZ / 10;
+const LONG_SEEK_PER_SECTOR: u64 = 30;
+const SPEED_CHANGE: u64 = CPU_HZ * 2 / 3;
+
+fn seek_time(distance: u32) -> u64 {
+    let sled = match distance {
+        ..LONG_SEEK_SECTORS => 0,
+        _ => LONG_SEEK_BASE + u64::from(distance) * LONG_SEEK_PER_SECTOR,
+    };
+    SEEK_BASE + u64::from(distance.isqrt()) * SEEK_PER_ROOT_SECTOR + sled
+}
 
 /// What the drive does at the end of a seek.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,6 +71,9 @@ pub(super) struct Drive {
     /// When the motion next gets somewhere.
     due: u64,
     pub mode: u8,
+    /// When the disc reaches the speed of the mode.
+    #[serde(default)]
+    at_speed: u64,
     pub whole_sectors: bool,
     /// The XA file and channel.
     pub filter: [u8; 2],
@@ -105,6 +120,18 @@ impl Drive {
         self.mode & DOUBLE_SPEED != 0
     }
 
+    /// Nothing is read while the speed changes. A change that is taken back is undone as fast as it was made.
+    pub fn set_mode(&mut self, now: u64, mode: u8) {
+        let changes_speed = (std::mem::replace(&mut self.mode, mode) ^ mode) & DOUBLE_SPEED != 0;
+        if changes_speed && self.motion != Motion::Stopped {
+            self.at_speed = now + SPEED_CHANGE.saturating_sub(self.at_speed.saturating_sub(now));
+            self.due = self.due.max(self.at_speed);
+        }
+        if mode & IGNORES_SIZE == 0 {
+            self.whole_sectors = mode & WHOLE_SECTOR != 0;
+        }
+    }
+
     fn sector_time(&self) -> u64 {
         (CPU_HZ / 75) >> u32::from(self.is_double_speed())
     }
@@ -125,7 +152,6 @@ impl Drive {
             (Motion::Reading, Goal::Read) if under_way => {}
             (Motion::Playing(_), Goal::Play) if under_way => self.motion = Motion::Playing(1),
             (Motion::Seeking(_), _) if under_way => self.motion = Motion::Seeking(goal),
-            (Motion::Paused, Goal::Read | Goal::Play) if under_way => self.arrive(now, goal),
             (motion, _) => {
                 self.next = target.unwrap_or(self.next);
                 let spin_up = if matches!(motion, Motion::Stopped | Motion::SpinningUp) {
@@ -133,10 +159,9 @@ impl Drive {
                 } else {
                     0
                 };
-                let travel =
-                    u64::from(self.next.abs_diff(self.head).isqrt()) * SEEK_PER_ROOT_SECTOR;
-                (self.motion, self.due) =
-                    (Motion::Seeking(goal), now + spin_up + SEEK_BASE + travel);
+                let start = self.at_speed.max(now + spin_up);
+                self.motion = Motion::Seeking(goal);
+                self.due = start + seek_time(self.next.abs_diff(self.head));
                 (self.head, self.has_xa) = (self.next, false);
             }
         }
@@ -166,6 +191,18 @@ impl Cdrom {
         self.post(Reply::new(Kind::Error, &[self.state.drive.status(), code]));
     }
 
+    /// Leaves a drive that is at rest as the kernel's driver would, having read up to `sector`.
+    pub fn rest_after_read(&mut self, now: u64, sector: u32) {
+        self.catch_up(now);
+        let drive = &mut self.state.drive;
+        if matches!(drive.motion, Motion::Paused | Motion::Stopped) && !drive.lid_open {
+            (drive.mode, drive.whole_sectors) = (DOUBLE_SPEED, false);
+            drive.head = sector as i32;
+            drive.halt(Motion::Paused);
+            self.state.drive.header = self.header();
+        }
+    }
+
     pub(super) fn move_lid(&mut self, open: bool) {
         let drive = &mut self.state.drive;
         if std::mem::replace(&mut drive.lid_open, open) == open {
@@ -178,6 +215,7 @@ impl Cdrom {
             // The status is from the console's log for ps1-tests' cdrom/disc-swap.
             self.post(Reply::new(Kind::Error, &[ERROR, 0x08]));
         } else if self.disc.is_some() {
+            (drive.seek_failed, drive.target) = (false, None);
             (drive.motion, drive.due) = (Motion::SpinningUp, self.now + SPIN_UP);
         }
     }
@@ -218,13 +256,17 @@ impl Cdrom {
         Some(sector)
     }
 
+    /// The header and subheader of the sector under the laser, unless it is audio.
+    fn header(&mut self) -> Option<[u8; 8]> {
+        let sector = if self.is_on_audio() { None } else { self.sector() };
+        sector?[12..].first_chunk().copied()
+    }
+
     fn end_seek(&mut self, goal: Goal) {
-        let on_audio = self.is_on_audio();
-        if on_audio && goal == Goal::Header && self.state.drive.mode & READS_AUDIO == 0 {
+        if self.is_on_audio() && goal == Goal::Header && self.state.drive.mode & READS_AUDIO == 0 {
             return self.fail(Motion::Stopped, 0x04);
         }
-        let sector = if on_audio { None } else { self.sector() };
-        self.state.drive.header = sector.and_then(|sector| sector[12..].first_chunk().copied());
+        self.state.drive.header = self.header();
         self.state.drive.arrive(self.now, goal);
         self.state.audio.restart();
         if matches!(goal, Goal::Header | Goal::Subchannel) {

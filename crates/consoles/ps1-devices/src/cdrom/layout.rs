@@ -8,6 +8,9 @@ use sameframe_formats::{Disc, Track, TrackKind};
 pub(super) const PREGAP: i32 = 150;
 /// Sectors in the lead-out: a minute and a half.
 const LEAD_OUT: i32 = 6750;
+/// On a disc that is not full, the lead-out goes on to the rim. A console finds 74:00 and not 74:30
+/// (its log for ps1-tests' cdrom/getloc).
+const RIM: i32 = (74 * 60 + 15) * 75;
 pub(super) const LEAD_OUT_TRACK: u8 = 0xAA;
 
 pub(super) fn bcd(value: u8) -> u8 {
@@ -46,7 +49,7 @@ pub(super) fn is_audio(disc: &Disc, sector: i32) -> bool {
 
 /// Whether the laser can reach a sector.
 pub(super) fn exists(disc: &Disc, sector: i32) -> bool {
-    i64::from(sector) < i64::from(disc.sector_count()) + i64::from(LEAD_OUT)
+    sector < RIM || i64::from(sector) < i64::from(disc.sector_count()) + i64::from(LEAD_OUT)
 }
 
 /// Track, index, time in the track and time on the disc. The drive ignores a frame with a bad

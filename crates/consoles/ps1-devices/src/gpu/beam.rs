@@ -1,9 +1,9 @@
 //! Video timing: blanking, fields and the dot clock, as pure functions of time.
 //!
 //! From psx-spx, "GPU Timings". The video clock follows the mode, as on a console of that region.
-//! New settings apply from the next field's first line (the chip applies them at once), which
-//! guarantees one VBlank a field whatever the guest writes. The half line of an interlaced field is
-//! modelled as fields of alternating length.
+//! A new dot clock applies at once. Other settings apply from the next field's first line (the chip
+//! applies them at once too), which guarantees one VBlank a field whatever the guest writes. The half
+//! line of an interlaced field is modelled as fields of alternating length.
 
 use serde::{Deserialize, Serialize};
 
@@ -157,7 +157,8 @@ impl Beam {
     }
 
     pub(super) fn set_timing(&mut self, now: u64, timing: Timing) {
-        let run = *self.run(now);
+        let mut run = *self.run(now);
+        run.timing.cycles_per_dot = timing.cycles_per_dot;
         self.current = run;
         self.next = (timing != run.timing).then(|| {
             let spot = run.spot(now);
@@ -232,7 +233,7 @@ impl Beam {
         }
     }
 
-    /// How often a clock has ticked between power-on and `now`.
+    /// A count of a clock's ticks at `now`. That of dots jumps when the dot clock is changed.
     pub fn ticks(&self, clock: VideoClock, now: u64) -> u64 {
         let run = self.run(now);
         let (Spot { lines, column, .. }, timing) = (run.spot(now), run.timing);

@@ -164,6 +164,48 @@ fn positions_are_known_after_a_seek_that_works() {
     assert_eq!([0x10, 0x11].map(|code| driver.command(code, &[])[0]), [5, 5]);
 }
 
+/// The console's log for ps1-tests' cdrom/getloc has this seek succeed.
+#[test]
+fn the_lead_out_reaches_the_rim_and_a_seek_there_takes_most_of_a_second() {
+    let mut driver = Driver::new(0);
+    driver.command(0x02, &[0x74, 0, 0]);
+    assert_eq!([driver.command(0x16, &[]), driver.reply()], [[3, 0x02], [2, 0x02]]);
+    assert!((CPU_HZ * 3 / 4..CPU_HZ).contains(&driver.now));
+    assert_eq!(driver.command(0x11, &[])[6..], [0x74, 0, 0]);
+}
+
+#[test]
+fn a_read_from_a_pause_seeks_first_and_cannot_be_paused_meanwhile() {
+    let mut driver = Driver::new(0);
+    driver.command(0x06, &[]);
+    assert_eq!(
+        [driver.command(0x01, &[]), driver.command(0x09, &[])],
+        [&[3, 0x42][..], &[5, 0x43, 0x80]]
+    );
+    assert_eq!(driver.sector(), [0]);
+}
+
+#[test]
+fn a_change_of_speed_delays_the_first_sector_unless_it_is_taken_back() {
+    for (modes, milliseconds) in [(&[0x80][..], 600..750), (&[0x80, 0], 10..50)] {
+        let mut driver = Driver::new(0);
+        modes.iter().for_each(|&mode| _ = driver.command(0x0E, &[mode]));
+        driver.command_at(0x06, 3);
+        assert_eq!(driver.sector(), [3]);
+        assert!(milliseconds.contains(&(driver.now * 1000 / CPU_HZ)), "{}", driver.now);
+    }
+}
+
+#[test]
+fn a_sector_that_arrives_while_a_command_is_pending_waits_for_its_reply() {
+    let mut driver = Driver::new(0);
+    driver.command_at(0x06, 0);
+    assert_eq!(driver.sector(), [0]);
+    driver.now += CPU_HZ / 75 - 1000;
+    assert_eq!(driver.command(0x01, &[]), [3, 0x22]);
+    assert_eq!(driver.sector(), [1]);
+}
+
 #[test]
 fn bad_commands_get_their_error_codes() {
     let mut driver = Driver::new(0);

@@ -54,13 +54,14 @@ impl Transfer {
 
 /// Ends an operation that kept its caller waiting while `sectors` went to or from the card.
 fn conclude(k: &mut Kernel, block: u32, sectors: u32, outcome: Result<u32, Error>) -> Flow {
-    match outcome {
-        Ok(result) => {
-            let done = [Some((cards::HARDWARE, cards::DONE)), None, None];
-            k.sleep(cards::cycles_for(sectors), Then::Deliver(done, result))
-        }
-        Err(error) => files::refuse(k, block, error),
+    let port = k.field(block, files::PORT);
+    let event = if cards::find_card(k, port).is_some() { cards::DONE } else { cards::TIMED_OUT };
+    if let Err(error) = outcome {
+        files::refuse(k, block, error);
     }
+    let (sectors, result) = outcome.map_or((1, u32::MAX), |result| (sectors, result));
+    let events = [Some((cards::HARDWARE, event)), None, None];
+    k.sleep(cards::cycles_for(k, sectors), Then::Deliver(events, result))
 }
 
 /// Runs `act` on the directory of the card that the file block in the first argument is for.
@@ -90,20 +91,27 @@ pub fn open(k: &mut Kernel) -> Flow {
         k.set_words(block.wrapping_add(files::SIZE), &size_and_start);
         0
     });
-    // An asynchronous open of an existing file does not touch the card, and libmcrd does it in an interrupt.
-    match outcome {
-        Ok(result) if mode & ASYNCHRONOUS != 0 && blocks == 0 => Flow::Return(result),
-        _ => conclude(k, block, 1 + blocks.min(BLOCKS.into()), outcome),
+    // An asynchronous open that creates nothing does not touch the card, and libmcrd does it in an interrupt.
+    if mode & ASYNCHRONOUS != 0 && blocks == 0 {
+        return outcome.map_or_else(|error| files::refuse(k, block, error), Flow::Return);
     }
+    conclude(k, block, 1 + blocks.min(BLOCKS.into()), outcome)
+}
+
+pub fn close(k: &mut Kernel) -> Flow {
+    cards::forget_outcome(k, cards::SOFTWARE);
+    Flow::Return(0)
 }
 
 pub fn transfer(k: &mut Kernel, writes: bool) -> Flow {
     let [block, address, length] = k.arguments();
     let [mode, port, _, _, position, _, _, _, size, first_block, file] = k.words(block);
-    if !(position | length).is_multiple_of(SECTOR) || position >= size || length as i32 <= 0 {
+    if !position.is_multiple_of(SECTOR) || position >= size || length as i32 <= 0 {
         return files::refuse(k, block, Error::Invalid);
     }
-    let length = length.min(size - position).min(u32::from(BLOCKS) * BLOCK_BYTES);
+    // Only whole sectors are moved, and a caller that asked for more is told that nothing was.
+    let result = if length.is_multiple_of(SECTOR) { length } else { 0 };
+    let length = length.min(size - position).min(u32::from(BLOCKS) * BLOCK_BYTES) / SECTOR * SECTOR;
     let transfer = Transfer {
         file,
         writes,
@@ -114,8 +122,11 @@ pub fn transfer(k: &mut Kernel, writes: bool) -> Flow {
         length,
     };
     if mode & ASYNCHRONOUS == 0 {
+        if length == 0 {
+            return Flow::Return(0);
+        }
         k.set_field(block, files::POSITION, position + length);
-        let outcome = transfer.carry_out(k).then_some(length).ok_or(Error::Device);
+        let outcome = transfer.carry_out(k).then_some(result).ok_or(Error::Device);
         return conclude(k, block, transfer.sectors(), outcome);
     }
     if !cards::begin(k, port, Command::File(transfer)) {
@@ -158,6 +169,14 @@ pub fn format(k: &mut Kernel) -> Flow {
     let port = k.field(block, files::PORT);
     let outcome = Directory::format(k, port).map(|_| 0).ok_or(Error::Device);
     conclude(k, block, 36, outcome)
+}
+
+pub fn first_file(k: &mut Kernel) -> Flow {
+    let block = k.argument(0);
+    match files::begin_search(k, find_next) {
+        Flow::Return(entry) => conclude(k, block, 1, Ok(entry)),
+        other => other,
+    }
 }
 
 /// Describes the next file that matches the search's pattern.

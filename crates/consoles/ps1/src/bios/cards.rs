@@ -6,16 +6,16 @@
 use super::card_directory::Directory;
 use super::card_files::Transfer;
 use super::continuation::Then;
-use super::{Flow, Kernel, events};
+use super::{Flow, Kernel, events, pads};
 use crate::card::{SECTOR_BYTES, SECTORS, formatted_sector};
 use serde::{Deserialize, Serialize};
 
 /// The events of single commands, and of the file system above them.
 pub const HARDWARE: u32 = 0xF000_0011;
-const SOFTWARE: u32 = 0xF400_0001;
+pub const SOFTWARE: u32 = 0xF400_0001;
 
 pub const DONE: u16 = 0x4;
-const TIMED_OUT: u16 = 0x100;
+pub const TIMED_OUT: u16 = 0x100;
 const NEW_CARD: u16 = 0x2000;
 const ERROR: u16 = 0x8000;
 
@@ -24,9 +24,11 @@ const VBLANKS_PER_SECTOR: u32 = 2;
 const DIRECTORY_SECTORS: u32 = 36;
 const WRITE_TEST_SECTOR: u16 = 63;
 
-/// How long the caller of a routine that waits for these sectors is kept.
-pub fn cycles_for(sectors: u32) -> u64 {
-    u64::from(sectors * VBLANKS_PER_SECTOR) * crate::CYCLES_PER_SECOND / 60
+/// How long the caller of a routine that waits for these sectors is kept: until just after a blank,
+/// so that it has a frame in which to see the event.
+pub fn cycles_for(k: &Kernel, sectors: u32) -> u64 {
+    let (now, beam) = (k.board.clock, k.board.gpu.beam());
+    (0..sectors * VBLANKS_PER_SECTOR).fold(now, |time, _| beam.next_vblank(time)) - now
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -58,6 +60,9 @@ pub struct Cards {
     jobs: [Option<Job>; 2],
     /// The event that each slot's last command failed with.
     failures: [Option<u16>; 2],
+    /// Between `StartCARD2` and `StopCARD2`.
+    #[serde(default)]
+    pub is_started: bool,
     pub last_port: u32,
     pub ignores_change: bool,
     pub formats_by_itself: bool,
@@ -92,16 +97,30 @@ pub fn begin(k: &mut Kernel, port: u32, command: Command) -> bool {
         _ => 1,
     };
     if matches!(command, Command::Info(true) | Command::LoadDirectory | Command::File(_)) {
-        for spec in [DONE, TIMED_OUT, NEW_CARD, ERROR] {
-            events::undeliver(k, SOFTWARE, spec.into());
-        }
+        forget_outcome(k, SOFTWARE);
     }
-    for spec in [DONE, TIMED_OUT, NEW_CARD, ERROR] {
-        events::undeliver(k, HARDWARE, spec.into());
-    }
+    forget_outcome(k, HARDWARE);
     k.state.cards.jobs[slot_of(port)] =
         Some(Job { command, port, vblanks_left: sectors * VBLANKS_PER_SECTOR });
     true
+}
+
+pub fn forget_outcome(k: &mut Kernel, class: u32) {
+    if events::is_any_open(k, class) {
+        for spec in [DONE, TIMED_OUT, NEW_CARD, ERROR] {
+            events::undeliver(k, class, spec.into());
+        }
+    }
+}
+
+pub fn start_card(k: &mut Kernel) -> Flow {
+    k.state.cards.is_started = true;
+    pads::start_handler(k)
+}
+
+pub fn stop_card(k: &mut Kernel) -> Flow {
+    k.state.cards.is_started = false;
+    pads::stop(k)
 }
 
 /// A routine whose first argument is a port.
@@ -180,7 +199,7 @@ fn write(k: &mut Kernel, slot: usize, sector: u16, data: &[u8; SECTOR_BYTES]) {
 /// `_bu_init`, from slot `from` on: it looks at both cards, so they no longer count as new.
 pub fn read_directories(k: &mut Kernel, from: u32) -> Flow {
     if from >= 2 {
-        return k.sleep(cycles_for(2), Then::Return(0));
+        return k.sleep(cycles_for(k, 2), Then::Return(0));
     }
     Directory::open(k, from << 4);
     let outcome = if find_card(k, from << 4).is_some() { DONE } else { TIMED_OUT };

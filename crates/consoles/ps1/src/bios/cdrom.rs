@@ -1,17 +1,20 @@
 //! The driver of the `cdrom` device, and the routines that read sectors.
 //!
 //! They read the disc image directly and take as long as the drive would at double speed. The drive
-//! itself is left to the program. The asynchronous routines finish, and deliver their events, before
+//! is then left as if it had done the reading. The asynchronous routines finish, and deliver their events, before
 //! they return.
 
 use super::continuation::Then;
 use super::files::{self, Error, Found};
 use super::layout::{CURRENT_DIRECTORY, SEARCH_PATTERN};
-use super::{Flow, Kernel, events};
+use super::{Flow, Kernel, cdrom_interrupts, events, exceptions};
+use crate::interrupts::Irq;
+use crate::io::{DICR, DPCR};
 use sameframe_formats::{DATA_BYTES, DiscFile};
 use serde::{Deserialize, Serialize};
 
-const CLASS: u32 = 0xF000_0003;
+pub const CLASS: u32 = 0xF000_0003;
+pub const TRANSFERRED: u32 = 0x10;
 const COMPLETED: u16 = 0x20;
 const FAILED: u16 = 0x8000;
 /// The kernel opens these for itself, so a program's first event is the sixth.
@@ -21,7 +24,6 @@ pub const SECTOR: u32 = DATA_BYTES as u32;
 const CYCLES_PER_SECTOR: u64 = crate::CYCLES_PER_SECOND / 150;
 /// A guess at a short seek.
 const CYCLES_PER_SEEK: u64 = crate::CYCLES_PER_SECOND / 50;
-const MOTOR_ON: u32 = 0x02;
 const LID_OPEN: u32 = 0x10;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -75,7 +77,7 @@ fn copy_sectors(k: &mut Kernel, first: u32, count: u32, address: u32, mode: u8) 
     };
     let length = wanted.as_ref().map_or(SECTOR, |range| range.len() as u32);
     let Some(disc) =
-        k.board.disc.clone().filter(|disc| first.saturating_add(count) <= disc.sector_count())
+        k.board.disc().cloned().filter(|disc| first.saturating_add(count) <= disc.sector_count())
     else {
         return false;
     };
@@ -89,27 +91,57 @@ fn copy_sectors(k: &mut Kernel, first: u32, count: u32, address: u32, mode: u8) 
             Err(error) => _ = k.fail(format_args!("could not read the disc: {error}")),
         }
     }
+    leave_drive_after(k, first + count);
     true
+}
+
+/// `end` is the sector after the last one read.
+pub fn leave_drive_after(k: &mut Kernel, end: u32) {
+    k.board.devices_as_saved = None;
+    k.board.cdrom.rest_after_read(k.board.clock, end.saturating_sub(1));
+    k.board.poll_cdrom();
+    events::mark_ready(k, CLASS, TRANSFERRED);
 }
 
 fn announce(k: &mut Kernel, spec: u16) -> Flow {
     events::deliver_all(k, [Some((CLASS, spec)), None, None], 1)
 }
 
+/// `_96_init`.
 pub fn init(k: &mut Kernel) -> Flow {
+    install(k);
+    events::mark_ready(k, CLASS, TRANSFERRED);
+    exceptions::allow_interrupts(k, true);
+    enable_interrupts(k)
+}
+
+/// Lets the drive and its DMA channel interrupt.
+pub fn enable_interrupts(k: &mut Kernel) -> Flow {
+    let both = Irq::Cdrom.bit() | Irq::Dma.bit();
+    k.set_word(DPCR, 0x9099);
+    k.update_word(DICR, |word| word & 0xFF_FFFF | 0x88_0000);
+    exceptions::acknowledge(k, both);
+    exceptions::unmask(k, both);
+    Flow::Return(1)
+}
+
+/// Opens the driver's events and enqueues its handlers.
+pub fn install(k: &mut Kernel) {
     remove(k);
+    cdrom_interrupts::enqueue(k);
     k.state.drive.events = Some(OWN_EVENTS.map(|spec| {
         let handle = events::open(k, CLASS, spec, events::MARKS_READY, 0).unwrap_or(u32::MAX);
         events::set_status(k, handle, events::ENABLED);
         handle
     }));
-    Flow::Return(1)
 }
 
 pub fn remove(k: &mut Kernel) -> Flow {
     for handle in k.state.drive.events.take().into_iter().flatten() {
         events::close(k, handle);
     }
+    cdrom_interrupts::dequeue(k);
+    exceptions::allow_interrupts(k, false);
     Flow::Return(1)
 }
 
@@ -123,7 +155,7 @@ pub fn find(k: &mut Kernel, path: &[u8]) -> Option<DiscFile> {
     let path = path.rsplit(|&byte| byte == b':').next().unwrap_or_default();
     let directory = if path.starts_with(b"\\") { Vec::new() } else { k.string(CURRENT_DIRECTORY) };
     let path = [&directory[..], b"\\", path].concat();
-    let found = k.board.disc.as_ref()?.find(&String::from_utf8_lossy(&path));
+    let found = k.board.disc()?.find(&String::from_utf8_lossy(&path));
     found.map_err(|error| k.fail(format_args!("could not read the disc: {error}"))).ok()?
 }
 
@@ -173,7 +205,7 @@ pub fn find_next(k: &mut Kernel) -> Option<Found> {
     let (folder, pattern) =
         path.split_at(path.iter().rposition(|&byte| byte == b'\\').map_or(0, |slash| slash + 1));
     let folder = find(k, folder).filter(|folder| folder.is_directory)?;
-    let files = k.board.disc.as_ref()?.read_dir(&folder).ok()?;
+    let files = k.board.disc()?.read_dir(&folder).ok()?;
     files.into_iter().zip(0..).skip(k.state.files.search_position as usize).find_map(
         |(file, index)| {
             let name =
@@ -202,8 +234,11 @@ pub fn read_sector(k: &mut Kernel) -> Flow {
     Read { first, count, address, mode: None, result: count }.begin(k)
 }
 
-pub fn status(k: &Kernel) -> u32 {
-    if k.board.disc.is_some() { MOTOR_ON } else { LID_OPEN }
+pub fn status(k: &mut Kernel) -> u32 {
+    k.board.devices_as_saved = None;
+    let status = k.board.cdrom.take_status(k.board.clock).into();
+    k.board.poll_cdrom();
+    if k.board.discs.is_empty() { LID_OPEN } else { status }
 }
 
 pub fn async_seek(k: &mut Kernel) -> Flow {
@@ -212,13 +247,14 @@ pub fn async_seek(k: &mut Kernel) -> Flow {
     let [minute, second, frame] =
         [0, 1, 2].map(|index| u32::from(digits[index] >> 4) * 10 + u32::from(digits[index] & 15));
     let cycles = move_head(k, ((minute * 60 + second) * 75 + frame).wrapping_sub(150), 0);
-    let spec = if k.board.disc.is_some() { COMPLETED } else { FAILED };
+    let spec = if k.board.disc().is_some() { COMPLETED } else { FAILED };
     k.sleep(cycles, Then::Deliver([Some((CLASS, spec)), None, None], 1))
 }
 
 pub fn async_get_status(k: &mut Kernel) -> Flow {
     let address = k.argument(0);
-    k.set_byte(address, status(k) as u8);
+    let status = status(k);
+    k.set_byte(address, status as u8);
     announce(k, COMPLETED)
 }
 

@@ -4,8 +4,8 @@
 //! `longjmp` therefore treat it as they would the frame of a real routine.
 
 use super::{
-    Flow, Kernel, Service, cards, cdrom, events, exceptions, files, image, pads, programs,
-    root_counters, sorting,
+    Flow, Kernel, Service, cards, cdrom, cdrom_interrupts, events, exceptions, files, image, pads,
+    programs, root_counters, sorting,
 };
 use crate::board::Board;
 use crate::registers::{A0, RA, SP, T8, V0};
@@ -77,6 +77,9 @@ pub enum Then {
     },
     Sort(sorting::Sort),
     Search(sorting::Search),
+    CdromDelivered {
+        is_dma: bool,
+    },
 }
 
 impl Then {
@@ -108,6 +111,7 @@ impl Then {
             Then::LoadAndExecute { stack } => programs::finish_load_exec(k, stack),
             Then::Sort(sort) => sort.after_comparison(k, result as i32),
             Then::Search(search) => search.after_comparison(k, result as i32),
+            Then::CdromDelivered { is_dma } => cdrom_interrupts::after_delivery(k, is_dma),
         }
     }
 }

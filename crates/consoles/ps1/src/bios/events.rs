@@ -3,6 +3,7 @@
 use super::continuation::Then;
 use super::layout::EVENTS;
 use super::{Flow, Kernel, Service};
+use crate::board::Board;
 
 pub const BLOCK_BYTES: u32 = 0x1C;
 const STATUS: u32 = 4;
@@ -72,6 +73,17 @@ fn consume(k: &mut Kernel) -> u32 {
     status
 }
 
+pub fn describe(board: &Board, handle: u32) -> String {
+    let block = board.peek_word(EVENTS).wrapping_add((handle & 0xFFFF) * BLOCK_BYTES);
+    let [class, status, spec] = [0, 4, 8].map(|offset| board.peek_word(block.wrapping_add(offset)));
+    let remark = match status {
+        FREE => ", not open",
+        DISABLED => ", not enabled",
+        _ => "",
+    };
+    format!("the event {handle:#x} (class {class:#x}, spec {spec:#x}{remark})")
+}
+
 pub fn test_event(k: &mut Kernel) -> Flow {
     Flow::truth(consume(k) == READY)
 }
@@ -83,10 +95,15 @@ pub fn wait_event(k: &mut Kernel) -> Flow {
     }
 }
 
+/// False only if no event of the class is open.
+pub fn is_any_open(k: &mut Kernel, class: u32) -> bool {
+    k.blocks(EVENTS, BLOCK_BYTES).any(|block| k.board.peek_word(block) == class)
+}
+
 /// Delivers an event on the kernel's own account, and goes on with `then`.
 pub fn deliver(k: &mut Kernel, class: u32, spec: u32, then: Then) -> Flow {
     // With no event of the class open, which is the usual case, there is nothing to call.
-    if k.blocks(EVENTS, BLOCK_BYTES).all(|block| k.board.peek_word(block) != class) {
+    if !is_any_open(k, class) {
         return then.run(k);
     }
     k.call(Service::DELIVER_EVENT.address(), &[class, spec], then)
@@ -117,13 +134,22 @@ pub fn deliver_from(k: &mut Kernel, class: u32, spec: u32, first: u32) -> Flow {
     Flow::Proceed
 }
 
+/// Delivers an event to those who wait for it, and runs no callback.
+pub fn mark_ready(k: &mut Kernel, class: u32, spec: u32) {
+    change_marks(k, [class, ENABLED, spec], READY);
+}
+
 pub fn undeliver(k: &mut Kernel, class: u32, spec: u32) -> Flow {
+    change_marks(k, [class, READY, spec], ENABLED);
+    Flow::Proceed
+}
+
+fn change_marks(k: &mut Kernel, wanted: [u32; 3], status: u32) {
     for block in k.blocks(EVENTS, BLOCK_BYTES) {
-        if let Some([MARKS_READY, _]) = matching(k, block, [class, READY, spec]) {
-            k.set_field(block, STATUS, ENABLED);
+        if let Some([MARKS_READY, _]) = matching(k, block, wanted) {
+            k.set_field(block, STATUS, status);
         }
     }
-    Flow::Proceed
 }
 
 /// The mode and callback of an event that has this class, status and spec.

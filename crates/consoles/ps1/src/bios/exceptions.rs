@@ -5,6 +5,7 @@ use super::continuation::Then;
 use super::layout::*;
 use super::{Flow, Kernel, Service, events, image, root_counters, system, threads};
 use crate::board::Board;
+use crate::interrupts::Irq;
 use crate::io::{I_MASK, I_STAT};
 use crate::registers::*;
 use serde::{Deserialize, Serialize};
@@ -29,6 +30,8 @@ pub enum Link {
     Counter(u32),
     PadsAndCards,
     Defaults,
+    Cdrom,
+    CdromDma,
 }
 
 impl Link {
@@ -38,6 +41,8 @@ impl Link {
             Link::SystemCall => 4,
             Link::PadsAndCards => 5,
             Link::Defaults => 6,
+            Link::Cdrom => 7,
+            Link::CdromDma => 8,
         };
         CHAIN_LINKS + 16 * index
     }
@@ -49,6 +54,8 @@ impl Link {
             Link::Counter(counter) => Service::counter_interrupt(counter),
             Link::PadsAndCards => Service::PAD_INTERRUPT,
             Link::Defaults => Service::DEFAULT_INTERRUPTS,
+            Link::Cdrom => Service::CDROM_INTERRUPT,
+            Link::CdromDma => Service::CDROM_DMA_INTERRUPT,
         };
         enqueue(k, priority, self.address());
         k.set_words(self.address() + HANDLER, &[0, verifier.address()]);
@@ -71,12 +78,14 @@ pub fn has_no_crash_handler(board: &Board) -> bool {
     let word = |address: u32| board.peek_word(address);
     let mut event_blocks =
         (0..word(EVENTS + 4).min(KERNEL_HEAP_BYTES)).step_by(events::BLOCK_BYTES as usize);
-    let default_link = Link::SystemCall.address();
+    let drivers_links = [Link::Cdrom, Link::CdromDma].map(Link::address);
+    let mut links =
+        std::iter::successors(Some(word(word(CHAINS))), |&link| Some(word(link))).take(3);
     (EXCEPTION_VECTOR..)
         .step_by(4)
         .zip(image::exception_vector())
         .all(|(address, expected)| word(address) == expected)
-        && word(word(CHAINS)) == default_link
+        && links.find(|link| !drivers_links.contains(link)) == Some(Link::SystemCall.address())
         && word(FUNCTION_TABLES[0] + 4 * 0x40) == Service::UNRESOLVED_EXCEPTION.address()
         && !event_blocks.any(|offset| word(word(EVENTS).wrapping_add(offset)) == CRASH_CLASS)
 }
@@ -110,7 +119,12 @@ fn would_decline(k: &Kernel, verifier: u32) -> bool {
         verifier == Service::counter_interrupt(counter).address()
             && !root_counters::is_pending(k, counter)
     };
-    verifier == Service::SYSTEM_CALL.address() || (0..4).any(is_idle_counter)
+    let is_idle =
+        |service: Service, irq: Irq| verifier == service.address() && pending(k) & irq.bit() == 0;
+    verifier == Service::SYSTEM_CALL.address()
+        || is_idle(Service::CDROM_INTERRUPT, Irq::Cdrom)
+        || is_idle(Service::CDROM_DMA_INTERRUPT, Irq::Dma)
+        || (0..4).any(is_idle_counter)
 }
 
 /// Calls the next verifier from `link` on, or else the hook.

@@ -487,8 +487,10 @@ pub fn continue_search(
         return Flow::Return(0);
     };
     k.state.files.search_position = index + 1;
-    name.resize(20, 0);
+    name.push(0);
+    name.truncate(20);
     k.set_bytes(entry, &name);
-    k.set_words(entry.wrapping_add(0x14), &[attributes, size, 0, sector]);
+    k.set_words(entry.wrapping_add(0x14), &[attributes, size]);
+    k.set_field(entry, 0x20, sector);
     Flow::Return(entry)
 }

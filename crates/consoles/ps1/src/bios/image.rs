@@ -77,7 +77,7 @@ pub fn rom(region: Region) -> Vec<u8> {
     let get_conf = [lui(T0, (stack_top + 0x8000) >> 16), lw(T0, stack_top, T0)];
     put(Service::GET_CONF.address(), &bytes(&[&get_conf[..], &Service::GET_CONF.stub()].concat()));
 
-    put(font::ADDRESS, &font::bytes());
+    put(font::ADDRESS, font::GLYPHS);
     put(REGION_LETTER - 32, b"sameframe replacement BIOS, for ");
     put(REGION_LETTER, &[region.letter()]);
     rom

@@ -4,8 +4,8 @@
 
 use super::continuation::Then;
 use super::exceptions::{self, Link};
-use super::layout::{DEFAULT_HOOK, HIDDEN_PAD_BUFFERS, PAD_ACKNOWLEDGE_CODE};
-use super::{Flow, Kernel, Service, root_counters};
+use super::layout::{HIDDEN_PAD_BUFFERS, PAD_ACKNOWLEDGE_CODE};
+use super::{Flow, Kernel, Service, cards, root_counters};
 use crate::interrupts::Irq;
 use sameframe_machine::Device;
 use serde::{Deserialize, Serialize};
@@ -24,15 +24,7 @@ pub struct Pads {
     /// Where `PAD_init2` asked for both pads' buttons.
     buttons: u32,
     pub are_enabled: bool,
-    /// Whether the pad service and the card service each want the handler.
-    users: [bool; 2],
     acknowledges_vblank: bool,
-}
-
-#[derive(Clone, Copy)]
-pub enum User {
-    Pads,
-    Cards,
 }
 
 fn initialise(k: &mut Kernel, [first, first_size, second, second_size]: [u32; 4]) {
@@ -50,25 +42,25 @@ pub fn init_pad(k: &mut Kernel) -> Flow {
     Flow::Return(1)
 }
 
-pub fn start(k: &mut Kernel, user: User) -> Flow {
-    Link::PadsAndCards.enqueue(k, PRIORITY);
+pub fn start(k: &mut Kernel) -> Flow {
     exceptions::acknowledge(k, Irq::VBlank.bit());
+    start_handler(k)
+}
+
+pub fn start_handler(k: &mut Kernel) -> Flow {
+    Link::PadsAndCards.enqueue(k, PRIORITY);
     exceptions::unmask(k, Irq::VBlank.bit());
     exceptions::allow_interrupts(k, true);
-    k.state.pads.users[user as usize] = true;
     k.state.pads.acknowledges_vblank = true;
     k.state.interrupts.passed_on[root_counters::VBLANK] = true;
     Flow::Return(1)
 }
 
-pub fn stop(k: &mut Kernel, user: User) -> Flow {
-    k.state.pads.users[user as usize] = false;
-    if k.state.pads.users == [false; 2] {
-        exceptions::dequeue(k, PRIORITY, Link::PadsAndCards.address());
-        // A guess: the kernel goes back to acknowledging the blank if no hook is there to do it.
-        k.state.interrupts.passed_on[root_counters::VBLANK] &=
-            k.state.interrupts.hook != DEFAULT_HOOK;
-    }
+/// The two services have one handler, so stopping either stops both.
+pub fn stop(k: &mut Kernel) -> Flow {
+    exceptions::dequeue(k, PRIORITY, Link::PadsAndCards.address());
+    exceptions::allow_interrupts(k, true);
+    k.state.interrupts.passed_on[root_counters::VBLANK] = false;
     Flow::Return(1)
 }
 
@@ -82,7 +74,7 @@ pub fn pad_init(k: &mut Kernel) -> Flow {
         [HIDDEN_PAD_BUFFERS, BUFFER_BYTES, HIDDEN_PAD_BUFFERS + BUFFER_BYTES, BUFFER_BYTES],
     );
     k.state.pads.buttons = buttons;
-    start(k, User::Pads);
+    start(k);
     Flow::Return(2)
 }
 
@@ -128,6 +120,10 @@ pub fn interrupt(k: &mut Kernel) -> Flow {
         if k.state.pads.buttons != 0 {
             pad_dr(k);
         }
+    }
+    // A card command's own event lasts until the next blank.
+    if k.state.cards.is_started {
+        cards::forget_outcome(k, cards::HARDWARE);
     }
     if k.state.cards.is_busy() {
         return k.call(Service::SERVE_CARDS.address(), &[], Then::CardsServed);

@@ -77,19 +77,23 @@ impl Formatter<'_, '_> {
         digits.fold(0, |count, digit| (count * 10 + i32::from(digit - b'0')).min(WIDEST as i32))
     }
 
+    /// The parts may come in any order, as in `%2-d`.
     fn style(&mut self) -> Style {
-        let mut flags: Vec<_> =
-            std::iter::from_fn(|| self.take(|byte| b"+- #0".contains(&byte))).collect();
-        let width = self.count();
-        flags.extend((width < 0).then_some(b'-'));
-        let precision =
-            self.take(|byte| byte == b'.').and_then(|_| usize::try_from(self.count()).ok());
-        let sizes = std::iter::from_fn(|| self.take(|byte| b"hlL".contains(&byte)));
-        Style {
-            flags,
-            width: width.unsigned_abs() as usize,
-            precision,
-            is_short: sizes.last() == Some(b'h'),
+        let mut style = Style::default();
+        loop {
+            if let Some(flag) = self.take(|byte| b"+- #0".contains(&byte)) {
+                style.flags.push(flag);
+            } else if let Some(size) = self.take(|byte| b"hlL".contains(&byte)) {
+                style.is_short = size == b'h';
+            } else if self.take(|byte| byte == b'.').is_some() {
+                style.precision = usize::try_from(self.count()).ok();
+            } else if matches!(self.rest.first(), Some(b'*' | b'1'..=b'9')) {
+                let width = self.count();
+                style.flags.extend((width < 0).then_some(b'-'));
+                style.width = width.unsigned_abs() as usize;
+            } else {
+                return style;
+            }
         }
     }
 

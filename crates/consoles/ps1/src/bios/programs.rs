@@ -48,7 +48,7 @@ impl Header {
 
 /// Copies a file's header to `header`, and its text to where that says. Says whether it could.
 fn load(k: &mut Kernel, file: &DiscFile, header: u32, with_body: bool) -> bool {
-    let Some(disc) = k.board.disc.clone() else { return false };
+    let Some(disc) = k.board.disc().cloned() else { return false };
     let Ok(first_sector) = disc.read_data(file.lba) else { return false };
     k.set_bytes(header, &first_sector[IN_FILE]);
     if with_body {
@@ -59,6 +59,7 @@ fn load(k: &mut Kernel, file: &DiscFile, header: u32, with_body: bool) -> bool {
             Ok(text) => k.set_bytes(address, &text),
             Err(error) => _ = k.fail(format_args!("could not read {}: {error}", file.path)),
         }
+        cdrom::leave_drive_after(k, file.lba + 1 + size.div_ceil(SECTOR));
     }
     true
 }
@@ -102,10 +103,12 @@ pub fn load_exec(k: &mut Kernel) -> Flow {
     let Some(file) = cdrom::find_file(k, LOADER_PATH) else {
         return k.fail(format_args!("did not find {} on the disc", String::from_utf8_lossy(&path)));
     };
-    // The new program may be loaded over the old one's stack.
+    // A stack base of zero keeps the caller's stack, though the new program may be loaded over it.
+    let stack = if base == 0 { [k.cpu.regs[SP], 0] } else { [base, offset] };
+    exceptions::allow_interrupts(k, true);
     k.cpu.regs[SP] = LOADER_STACK;
     let cycles = cdrom::move_head(k, file.lba, file.size.div_ceil(SECTOR));
-    k.sleep(cycles, Then::LoadAndExecute { stack: [base, offset] })
+    k.sleep(cycles, Then::LoadAndExecute { stack })
 }
 
 pub fn finish_load_exec(k: &mut Kernel, stack: [u32; 2]) -> Flow {
@@ -124,10 +127,9 @@ pub fn load_and_start(k: &mut Kernel, file: &DiscFile, stack: [u32; 2]) -> Flow 
     start(k, header)
 }
 
-/// Enters a program that has nothing to return to, with interrupts off.
+/// Enters a program that has nothing to return to.
 pub fn start(k: &mut Kernel, header: Header) -> Flow {
     header.prepare(k);
-    exceptions::allow_interrupts(k, false);
     k.board.call_stack.clear();
     k.cpu.regs[RA] = Service::PROGRAM_ENDED.address();
     k.tail_call(header.entry, &[1, 0])

@@ -5,7 +5,6 @@ use super::cards::Command;
 use super::exceptions::Link;
 use super::files::Operation;
 use super::numbers::Syntax;
-use super::pads::User;
 use super::*;
 use crate::io::{GP0, GP1};
 use crate::registers::{A0, A1};
@@ -27,6 +26,8 @@ impl Service {
     pub(super) const WRITE: Service = Service(0x003);
     pub(super) const UNRESOLVED_EXCEPTION: Service = Service(0x040);
     pub(super) const NOTHING: Service = Service(0x057);
+    pub(super) const CDROM_INTERRUPT: Service = Service(0x090);
+    pub(super) const CDROM_DMA_INTERRUPT: Service = Service(0x091);
     pub(super) const GET_CONF: Service = Service(0x09D);
     pub(super) const BOOT: Service = Service(0x0A0);
     pub(super) const DELIVER_EVENT: Service = Service(0x107);
@@ -136,7 +137,8 @@ impl Service {
             0x038 => ("realloc", heap::realloc),
             0x039 => ("InitHeap", heap::init_heap),
             0x03A => ("_exit", system::hang),
-            0x03B | 0x13C => ("getchar", needs_keyboard),
+            // Nobody is typing.
+            0x03B | 0x13C => ("getchar", nothing),
             0x03C | 0x13D => ("putchar", printf::putchar),
             0x03D | 0x13E => ("gets", needs_keyboard),
             0x03E | 0x13F => ("puts", printf::puts),
@@ -175,8 +177,8 @@ impl Service {
             0x065 => ("dev_card_open", card_files::open),
             0x066 => ("dev_card_read", |k| card_files::transfer(k, false)),
             0x067 => ("dev_card_write", |k| card_files::transfer(k, true)),
-            0x068 => ("dev_card_close", nothing),
-            0x069 => ("dev_card_firstfile", |k| files::begin_search(k, card_files::find_next)),
+            0x068 => ("dev_card_close", card_files::close),
+            0x069 => ("dev_card_firstfile", card_files::first_file),
             0x06A => ("dev_card_nextfile", |k| files::continue_search(k, k.cpu.regs[A1], card_files::find_next)),
             0x06B => ("dev_card_erase", |k| card_files::set_state(k, IN_USE, DELETED)),
             0x06C => ("dev_card_undelete", |k| card_files::set_state(k, DELETED, IN_USE)),
@@ -187,13 +189,15 @@ impl Service {
             0x07C => ("CdAsyncGetStatus", cdrom::async_get_status),
             0x07E => ("CdAsyncReadSector", cdrom::async_read_sector),
             0x081 => ("CdAsyncSetMode", cdrom::async_set_mode),
-            0x090..=0x093 => ("CdromIrqFunc", missing),
-            0x094 => ("CdromGetInt5errCode", missing),
-            // Our driver takes no interrupts, so it has none to set up or give back.
-            0x095 => ("CdInitSubFunc", |_| Flow::Return(1)),
-            0x09E => ("SetCdromIrqAutoAbort", nothing),
-            0x0A2 => ("EnqueueCdIntr", nothing),
-            0x0A3 => ("DequeueCdIntr", nothing),
+            0x090 => ("CdromIoIrqFunc1", cdrom_interrupts::drive),
+            0x091 => ("CdromDmaIrqFunc1", cdrom_interrupts::dma),
+            0x092 => ("CdromIoIrqFunc2", |k| cdrom_interrupts::after_delivery(k, false)),
+            0x093 => ("CdromDmaIrqFunc2", |k| cdrom_interrupts::after_delivery(k, true)),
+            0x094 => ("CdromGetInt5errCode", cdrom_interrupts::get_error),
+            0x095 => ("CdInitSubFunc", cdrom::enable_interrupts),
+            0x09E => ("SetCdromIrqAutoAbort", cdrom_interrupts::set_auto_abort),
+            0x0A2 => ("EnqueueCdIntr", cdrom_interrupts::enqueue),
+            0x0A3 => ("DequeueCdIntr", cdrom_interrupts::dequeue),
             0x096 => ("AddCDROMDevice", |k| files::install_driver(k, 1)),
             0x097 => ("AddMemCardDevice", |k| files::install_driver(k, 2)),
             0x098 | 0x099 => ("AddTtyDevice", |k| files::install_driver(k, 0)),
@@ -230,8 +234,8 @@ impl Service {
             0x10F => ("CloseTh", threads::close_th),
             0x110 => ("ChangeTh", threads::change_th),
             0x112 => ("InitPAD2", pads::init_pad),
-            0x113 => ("StartPAD2", |k| pads::start(k, User::Pads)),
-            0x114 => ("StopPAD2", |k| pads::stop(k, User::Pads)),
+            0x113 => ("StartPAD2", pads::start),
+            0x114 => ("StopPAD2", pads::stop),
             0x115 => ("PAD_init2", pads::pad_init),
             0x116 => ("PAD_dr", pads::pad_dr),
             0x117 => ("ReturnFromException", exceptions::return_from_exception),
@@ -249,14 +253,14 @@ impl Service {
             0x148 => ("DelDrv", files::del_drv),
             0x149 => ("PrintInstalledDevices", files::print_installed_devices),
             0x14A => ("InitCARD2", cards::init_card),
-            0x14B => ("StartCARD2", |k| pads::start(k, User::Cards)),
-            0x14C => ("StopCARD2", |k| pads::stop(k, User::Cards)),
+            0x14B => ("StartCARD2", cards::start_card),
+            0x14C => ("StopCARD2", cards::stop_card),
             0x14D => ("_card_info_subfunc", |k| cards::begin_at_port(k, Command::Info(false))),
             0x14E => ("_card_write", |k| cards::begin_on_sector(k, |sector, address| Command::Write { sector, address })),
             0x14F => ("_card_read", |k| cards::begin_on_sector(k, |sector, address| Command::Read { sector, address })),
             0x150 => ("_new_card", |k| Flow::truth(replace(&mut k.state.cards.ignores_change, true))),
             0x151 => ("Krom2RawAdd", font::address_of_character),
-            0x153 => ("Krom2Offset", missing),
+            0x153 => ("Krom2Offset", font::offset_of_character),
             0x154 => ("_get_errno", |k| Flow::Return(k.state.files.errno)),
             0x155 => ("_get_error", files::get_error),
             0x156 => ("GetC0Table", |_| Flow::Return(layout::FUNCTION_TABLES[2])),

@@ -29,7 +29,7 @@ pub fn start(k: &mut Kernel, program: Option<Header>) -> Flow {
         configure(k, DEFAULT_THREADS, DEFAULT_EVENTS, DEFAULT_STACK);
         return programs::start(k, header);
     }
-    let boot = match k.board.disc.as_ref().map(|disc| disc.boot()) {
+    let boot = match k.board.disc().map(|disc| disc.boot()) {
         Some(Ok(boot)) => boot,
         Some(Err(error)) => return k.fail(format_args!("could not start the disc: {error}")),
         None => return k.fail("has no disc to start"),
@@ -42,6 +42,7 @@ pub fn start(k: &mut Kernel, program: Option<Header>) -> Flow {
         stack,
     );
     k.set_string(COMMAND_LINE, &boot.argument.as_bytes()[..boot.argument.len().min(0x7F)]);
+    cdrom::enable_interrupts(k);
     programs::load_and_start(k, &boot.file, [stack, 0])
 }
 
@@ -85,7 +86,9 @@ fn configure(k: &mut Kernel, thread_count: u32, event_count: u32, stack: u32) {
     root_counters::LINKS.into_iter().for_each(|link| link.enqueue(k, 1));
     Link::Defaults.enqueue(k, 3);
     cdrom::forget_events(k);
-    cdrom::init(k);
+    let status = k.cpu.cop0.sr;
+    cdrom::install(k);
+    k.cpu.cop0.sr = status;
 }
 
 pub fn set_conf(k: &mut Kernel) -> Flow {

@@ -18,7 +18,7 @@ fn a_game_saved_in_one_run_is_a_standard_card_image_and_loads_in_the_next() {
     let saving = [
         "erased 1",
         "wrote 256",
-        "part of a sector -1, errno 16",
+        "part of a sector 0, errno 2",
         "renamed 1",
         "again -1, errno 11",
         "too large -1, errno 1c",

@@ -134,9 +134,33 @@ fn fault_of_call(number: u32, upper: u32) -> String {
 #[test]
 fn a_call_that_is_not_implemented_is_a_fault_that_names_it_and_its_caller() {
     assert_eq!(
-        fault_of_call(0x94, 0),
-        "BIOS function A(94h) CdromGetInt5errCode is not implemented; try a BIOS dump with --bios (at 0x80010008)"
+        fault_of_call(0xB2, 0),
+        "BIOS function A(B2h) _ioabort_raw is not implemented; try a BIOS dump with --bios (at 0x80010008)"
     );
+}
+
+/// OpenBIOS and PCSX-ReARMed both let this program go on.
+#[test]
+fn the_kernel_acknowledges_the_drives_interrupt() {
+    // lui s0, 0x1F80; I_MASK = 4; ExitCriticalSection; send Nop; count down from 0x10000; read I_STAT
+    let start =
+        [0x3C10_1F80, 0x2409_0004, 0xAE09_1074, 0x2404_0002, 0x0C, 0x2408_0001, 0xA208_1801];
+    let rest = [0x3C08_0001, 0x1500_FFFF, 0x2508_FFFF, 0x8E02_1070, 0x2403_0007, 0x1000_FFFF];
+    let mut machine = program(&[&start[..], &rest].concat());
+    machine.run(400_000, false);
+    assert_eq!((machine.register(2) & 4, machine.register(3)), (0, 7));
+}
+
+/// As in the console's log for ps1-tests' cpu/access-time.
+#[test]
+fn printf_takes_a_flag_after_the_width() {
+    let mut machine = program(&[0x1000_FFFF]);
+    machine.poke(0x8002_0000, b"%2d.%2-d|\0").unwrap();
+    machine.begin_call(0xA0, &[]).unwrap();
+    for (register, value) in [(9, 0x3F), (4, 0x8002_0000), (5, 5), (6, 3)] {
+        machine.set_register(register, value);
+    }
+    assert_eq!((machine.run(100_000, false), machine.tty()), (Stop::Returned, b" 5.3 |".into()));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod cards;
 mod device_log;
+mod discs;
 mod kernel;
 mod observing;
 mod pace;

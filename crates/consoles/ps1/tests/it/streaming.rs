@@ -66,7 +66,8 @@ fn player() -> PlayStation {
 #[test]
 fn a_movie_streams_with_its_sound_and_loses_no_sector() {
     let mut machine = player();
-    while machine.vsyncs() < 60 {
+    // The drive takes 40 frames to reach double speed.
+    while machine.vsyncs() < 100 {
         assert_eq!(machine.run(u64::MAX, false), Stop::Paused);
     }
     let mut report = [[0; 4]; 6];
@@ -91,5 +92,9 @@ fn a_movie_streams_with_its_sound_and_loses_no_sector() {
 
 #[test]
 fn watching_and_restoring_do_not_change_a_stream() {
-    contract::check(&mut player(), 8_000_000, 1).unwrap();
+    let mut machine = player();
+    while machine.vsyncs() < 40 {
+        machine.run(u64::MAX, false);
+    }
+    contract::check(&mut machine, 8_000_000, 1).unwrap();
 }

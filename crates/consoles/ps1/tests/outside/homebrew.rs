@@ -41,6 +41,8 @@ const PROGRAMS: &[Program] = &[
 const RANDOMLY_COLOURED: &str = "blasteroids";
 /// These leave their stack alone at that moment. The contract fails unless a watch on it fires.
 const STACK_AT_REST: [&str; 3] = ["cube", "niccc", "blasteroids"];
+/// The contract's random input presses Select, on which this one returns to a monitor that is not there.
+const QUITS: &str = "yaroze_check";
 
 pub fn tests() -> Vec<Trial> {
     let trial = |&(name, sha1, colours, buttons): &Program| {
@@ -60,7 +62,7 @@ pub fn tests() -> Vec<Trial> {
                 .all(|(ours, theirs)| ours.abs_diff(theirs) <= TOLERANCE);
             assert!(is_close || name == RANDOMLY_COLOURED, "{bands:06X?}, not {colours:06X?}");
 
-            if !STACK_AT_REST.contains(&name) {
+            if !STACK_AT_REST.contains(&name) && name != QUITS {
                 assert_eq!(contract::check(&mut machine, 2_500_000, 1), Ok(()));
             }
 

@@ -2,7 +2,9 @@
 
 mod devices;
 mod homebrew;
+mod open_bios;
 
 fn main() {
-    sameframe_testkit::run(homebrew::tests().into_iter().chain(devices::tests()).collect());
+    let tests = [homebrew::tests(), devices::tests(), open_bios::tests()];
+    sameframe_testkit::run(tests.into_iter().flatten().collect());
 }

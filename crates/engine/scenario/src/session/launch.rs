@@ -114,7 +114,13 @@ impl<R: Runner> Session<R> {
 
     fn play_start(&mut self) -> Result<()> {
         for step in &self.script.plan.clone().start {
-            step.play(&mut self.runner, &mut self.script).map_err(|error| self.explained(error))?;
+            if let Err(error) = step.play(&mut self.runner, &mut self.script) {
+                let hang = R::debuggable(self).and_then(Session::explain_hang);
+                let error = self.explained(error);
+                return Err(hang
+                    .into_iter()
+                    .fold(error, |error, hang| error.note(format!("  {hang}"))));
+            }
         }
         Ok(())
     }

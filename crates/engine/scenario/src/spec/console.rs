@@ -11,7 +11,7 @@ use crate::expression::{Formula, Scope};
 
 /// For all consoles together. Which of them a console has is known only with the game.
 const KEYS: &[&str] =
-    &["region", "pads", "sram", "tmss", "cards", "bios", "disc", "overlays", "load"];
+    &["region", "pads", "sram", "tmss", "cards", "bios", "disc", "more_discs", "overlays", "load"];
 
 const MARKETS: [(&str, Market); 5] = [
     ("japan", Market::Japan),
@@ -52,6 +52,7 @@ impl ConsoleSpec {
                 cards: pair(node, "cards", save_medium)?,
                 bios: node.optional("bios", Node::path)?,
                 disc: node.optional("disc", Node::path)?,
+                more_discs: node.each("more_discs", Node::path)?,
                 overlays: node.each("overlays", Node::path)?,
             },
             keys: entries.iter().map(key).filter(|key| key.value != "load").collect(),

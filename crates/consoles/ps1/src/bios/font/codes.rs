@@ -1,0 +1,19 @@
+//! Which Shift-JIS characters the ROM holds. The build script reads this too.
+
+use std::ops::RangeInclusive;
+
+/// The codes of JIS X 0208's 524 symbols and letters. Its first 2,965 kanji follow them.
+#[rustfmt::skip]
+const SYMBOLS: [RangeInclusive<u32>; 19] = [
+    0x8140..=0x817E, 0x8180..=0x81AC, 0x81B8..=0x81BF, 0x81C8..=0x81CE, 0x81DA..=0x81E8, 0x81F0..=0x81F7,
+    0x81FC..=0x81FC, 0x824F..=0x8258, 0x8260..=0x8279, 0x8281..=0x829A, 0x829F..=0x82F1, 0x8340..=0x837E,
+    0x8380..=0x8396, 0x839F..=0x83B6, 0x83BF..=0x83D6, 0x8440..=0x8460, 0x8470..=0x847E, 0x8480..=0x8491,
+    0x849F..=0x84BE,
+];
+pub const KANJI: RangeInclusive<u32> = 0x889F..=0x9872;
+
+/// The characters in the order of the ROM.
+pub fn codes() -> impl Iterator<Item = u32> {
+    let kanji = KANJI.filter(|code| matches!(code & 0xFF, 0x40..=0x7E | 0x80..=0xFC));
+    SYMBOLS.into_iter().flatten().chain(kanji)
+}

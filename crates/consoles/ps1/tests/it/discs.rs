@@ -1,0 +1,77 @@
+//! Changing discs. Status bytes are from psx-spx and the console's log for ps1-tests' cdrom/disc-swap.
+
+use crate::rig::{START, executable, sample_game};
+use sameframe_formats::{Game, PadScript};
+use sameframe_machine::{Emulator, Machine, Stop};
+use sameframe_ps1::{Options, PlayStation};
+
+const BUFFER: u32 = 0x8002_0000;
+
+/// A list of two copies of a disc, whose first byte is the disc's number.
+fn two_discs(folder: &std::path::Path) -> Game {
+    let mut image = std::fs::read(sample_game("overlays.iso").path()).unwrap();
+    for number in [1, 2] {
+        image[0] = number;
+        std::fs::write(folder.join(format!("disc {number}.iso")), &image).unwrap();
+    }
+    std::fs::write(folder.join("game.m3u"), "#EXTM3U\r\ndisc 1.iso\r\n.\\disc 2.iso|Second\r\n")
+        .unwrap();
+    Game::open(folder.join("game.m3u")).unwrap()
+}
+
+fn call(machine: &mut dyn Machine, function: u8, arguments: &[u32]) -> u32 {
+    machine.begin_call(0xA0, &[]).unwrap();
+    machine.set_register(9, function.into());
+    (4..)
+        .zip(arguments)
+        .for_each(|(register, &value)| machine.set_register(register, value.into()));
+    while machine.run(u64::MAX, false) == Stop::Paused {}
+    let result = machine.register(2) as u32;
+    machine.end_call();
+    result
+}
+
+/// The drive's status, and the first byte of the disc if it can be read.
+fn look(machine: &mut dyn Machine) -> (u32, Option<u64>) {
+    let (status, sectors) = (call(machine, 0xA6, &[]), call(machine, 0xA5, &[1, 0, BUFFER]));
+    (status, (sectors == 1).then(|| machine.read_unsigned(BUFFER, 1).unwrap()))
+}
+
+fn play(machine: &mut dyn Machine, script: &str) {
+    for (frames, pads) in PadScript::parse(script).unwrap().runs() {
+        machine.set_pads(&pads);
+        (0..frames).for_each(|_| assert_eq!(machine.run(u64::MAX, false), Stop::Paused));
+    }
+}
+
+#[test]
+fn a_discs_button_opens_the_lid_and_states_remember_the_disc() {
+    let folder = tempfile::tempdir().unwrap();
+    let options =
+        Options { more_discs: two_discs(folder.path()).discs().into(), ..Options::default() };
+    let start = || PlayStation::new(&executable(START, &[0x1000_FFFF]), &options).unwrap();
+    let mut machine = start();
+    let first = machine.snapshot();
+    assert_eq!(look(&mut machine), (0x02, Some(1)));
+    play(&mut machine, "5 disc2");
+    assert_eq!(look(&mut machine), (0x10, None));
+    play(&mut machine, "120 -");
+    assert_eq!([(); 2].map(|()| look(&mut machine)), [(0x12, Some(2)), (0x02, Some(2))]);
+
+    let mut loaded = start();
+    loaded.load_state(&machine.save_state()).unwrap();
+    assert_eq!([look(&mut loaded).1, look(machine.fork().as_mut()).1], [Some(2); 2]);
+    machine.restore(&first).unwrap();
+    assert_eq!(look(&mut machine), (0x02, Some(1)));
+}
+
+#[test]
+fn a_list_boots_its_first_disc_and_a_disc_that_it_lacks_is_noticed() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut machine = PlayStation::new(&two_discs(folder.path()), &Options::default()).unwrap();
+    assert_eq!(look(&mut machine).1, Some(1));
+    machine.set_pads(&PadScript::parse("1 disc3").unwrap().pads_at(1));
+    machine.set_pads(&Default::default());
+    assert_eq!(look(&mut machine).1, None);
+    assert!(machine.take_notices()[0].message.contains("disc 3, which was not given"));
+}
