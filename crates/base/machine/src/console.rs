@@ -59,7 +59,16 @@ pub struct Description {
     pub pad: PadFamily,
     /// Its C compilers align a number to its size, up to this.
     pub max_alignment: u32,
+    /// The ports, under the address mask, from which a game can read the time.
+    pub clocks: &'static [(Range<Address>, Clock)],
     pub convention: Convention,
+}
+
+/// What tells a game the time within a frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Clock {
+    Timer,
+    Beam,
 }
 
 const MEGA_DRIVE: Description = Description {
@@ -72,6 +81,7 @@ const MEGA_DRIVE: Description = Description {
     devices: &[Device::Vdp, Device::Psg, Device::Ym2612, Device::Dac],
     pad: PadFamily::ThreeOrSixButtons,
     max_alignment: 2,
+    clocks: &[(0xC0_0008..0xC0_0010, Clock::Beam)],
     // All on the stack, above the return address; the result in d0, or d0 and d1.
     convention: Convention {
         argument_registers: 0..0,
@@ -107,6 +117,7 @@ const PLAYSTATION: Description = Description {
     devices: &[Device::Gpu, Device::Display, Device::Spu],
     pad: PadFamily::ShapesAndSticks,
     max_alignment: 8,
+    clocks: &[(0x1F80_1100..0x1F80_1130, Clock::Timer)],
     convention: O32,
 };
 

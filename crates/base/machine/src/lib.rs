@@ -24,7 +24,7 @@ mod traps;
 
 pub use access::{Access, AccessKind, Source, Watch};
 pub use call_stack::{CallFrame, CallStack, FrameKind};
-pub use console::{Console, Description, Model, PadFamily};
+pub use console::{Clock, Console, Description, Model, PadFamily};
 pub use convention::{ArgumentSlot, Convention, FloatRegisters};
 pub use device_log::{Device, DeviceEvent, DeviceLog, Devices, Packet, Sender};
 pub use drawn::{Drawing, DrawingCommand, Drawn, PaletteColour, TexturePage, Tile};

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use sameframe_machine::isa::RegisterId;
 use sameframe_machine::{Emulator, RegionKind};
 use sameframe_oracle::{Result, Tooling};
-use sameframe_types::Primitive;
+use sameframe_types::{Primitive, Value};
 
 use crate::expression::{Context, Expr, Part, Scope};
 use crate::spec::{ActionSpec, NOT_POKABLE, PokeSpec, TriggerSpec, WriteSpec};
@@ -106,6 +106,7 @@ pub(crate) struct Poke {
     pub trigger: Trigger,
     when: Option<Expr>,
     repeat: bool,
+    sent_as: Option<String>,
 }
 
 impl Poke {
@@ -120,6 +121,7 @@ impl Poke {
             },
             when: scope.optional_value(&spec.when)?,
             repeat: spec.repeat,
+            sent_as: spec.sent_as.clone(),
         })
     }
 
@@ -154,6 +156,16 @@ impl Poke {
             *hits += u64::from(self.write.apply(runner, tick)?);
         }
         Ok(())
+    }
+
+    /// Once it has been made: what the port is to be sent, if anything.
+    pub fn to_send(&self, context: Context) -> Option<(String, Value)> {
+        let (name, Action::Number { at, primitive, .. }) =
+            (self.sent_as.clone()?, &self.write.action)
+        else {
+            return None;
+        };
+        Some((name, primitive.value(context.read(at.address(context)?, *primitive)?)))
     }
 
     /// ROM never changes, so a patch that does not fit it at power-on never will.

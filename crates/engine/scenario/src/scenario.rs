@@ -188,6 +188,10 @@ impl Scenario {
             || self.source == Source::Trace { has_events: true }
     }
 
+    pub fn sends_pokes(&self) -> bool {
+        self.spec.pokes.iter().any(|poke| poke.sent_as.is_some())
+    }
+
     /// How long to run, if the scenario or the settings say.
     pub fn ticks(&self) -> Option<u64> {
         self.settings.ticks.or(self.spec.ticks)

@@ -144,6 +144,15 @@ impl Shape {
         }
     }
 
+    /// Whether a part is among those that are not left out.
+    pub fn is_compared(&self, part: usize) -> bool {
+        match self {
+            Self::Number(_) | Self::Picture(_) => true,
+            Self::Objects(objects) => !objects.ignored[part],
+            Self::Block(block) => block.compared(part..part + 1).next().is_some(),
+        }
+    }
+
     /// What follows the field's name in a part's: `[33].x`, `[0xd008]`, or nothing.
     pub fn path(&self, part: usize) -> String {
         match self {

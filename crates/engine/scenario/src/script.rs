@@ -80,6 +80,8 @@ pub(crate) struct Script {
     /// What the movie held last.
     pub held: Pads,
     pub row: Vec<Value>,
+    /// The pokes of the last tick to begin that are for the port too.
+    pub sent: Vec<(String, Value)>,
     pub finished: EventLog,
     pending: EventLog,
 }
@@ -101,6 +103,7 @@ impl Script {
             movie,
             held: Pads::default(),
             row: Vec::new(),
+            sent: Vec::new(),
             finished: EventLog::default(),
             pending: EventLog::default(),
             plan: Arc::new(plan),
@@ -132,8 +135,14 @@ impl Script {
             poke.ticks().is_some_and(|ticks| ticks.contains(&self.tick))
                 && !poke.is_spent(self.hits.pokes[index])
         });
+        self.sent.clear();
         for &index in &self.due_pokes {
-            self.plan.pokes[index].fire(runner, self.tick, &mut self.hits.pokes[index])?;
+            let (poke, hits) = (&self.plan.pokes[index], &mut self.hits.pokes[index]);
+            let before = *hits;
+            poke.fire(runner, self.tick, hits)?;
+            self.sent.extend(
+                (*hits > before).then(|| poke.to_send(runner.context(self.tick))).flatten(),
+            );
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ mod parts;
 use std::ops::Range;
 use std::sync::Arc;
 
+use sameframe_formats::Content;
 use sameframe_machine::{Address, Moment, Pads};
 use sameframe_oracle::{Error, Observer, Oracle, Outcome, Result, Snapshot, Tooling};
 use sameframe_types::{Event, Value};
@@ -62,6 +63,10 @@ impl<R: Runner> Session<R> {
 
     pub fn schema(&self) -> &Arc<Schema> {
         &self.script.plan.schema
+    }
+
+    pub fn has_disc(&self) -> bool {
+        matches!(self.original.game.content, Content::Disc(_)) || self.scenario.spec().console.options.disc.is_some()
     }
 
     /// The names that the scenario's expressions can use.
@@ -135,6 +140,11 @@ impl<R: Runner> Session<R> {
     /// The last tick's events.
     pub fn events(&self) -> &[Event] {
         &self.script.finished.events
+    }
+
+    /// The pokes before the last tick that are to be sent to the port: each part, and its new value.
+    pub fn sent_pokes(&self) -> &[(String, Value)] {
+        &self.script.sent
     }
 
     /// What a movie held as the last tick ended.

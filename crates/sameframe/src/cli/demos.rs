@@ -1,6 +1,7 @@
 //! The demos: our own sample games against our own ports, each act with a known right outcome.
 
 pub mod field;
+pub mod glider;
 pub mod lint;
 pub mod playroom;
 pub mod tube;

@@ -18,5 +18,6 @@ mod play;
 mod playroom;
 mod program;
 mod public_api;
+mod timing;
 mod tube;
 mod why;

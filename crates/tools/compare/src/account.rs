@@ -34,6 +34,10 @@ pub struct Account {
     pub never_changed: Vec<String>,
     /// Fields that were sent to the port. They are no evidence that it is right.
     pub given: Vec<String>,
+    /// Parts of the port that pokes were sent to.
+    pub poked: Vec<String>,
+    /// On how many ticks the port was set to the original's values.
+    pub ticks_reset: u64,
     /// What was left out on purpose.
     pub left_out: Vec<String>,
     /// A sentence for each thing that was asked for and not compared.

@@ -17,6 +17,7 @@ use self::shadow::Shadow;
 use crate::diagnosis::Scene;
 use crate::findings::{Findings, Fresh};
 use crate::scan::{Mismatch, Part, Presence};
+use crate::timing::{self, Trail};
 use crate::{Difference, Options};
 
 const MAX_DIFFERENCES: usize = 20;
@@ -53,6 +54,7 @@ pub(crate) struct Causes {
     shadow: Option<Box<Shadow>>,
     /// From this tick on, nothing could be told apart.
     pub unsorted_from: Option<u64>,
+    pub trail: Trail,
     inquiries: usize,
     followers_traced: usize,
 }
@@ -89,6 +91,7 @@ impl Causes {
         }
         let (suspects, followers): (Vec<_>, Vec<_>) = fresh.into_iter().partition(|fresh| {
             is_first
+                || (options.resets && self.unsorted_from.is_none())
                 || self
                     .shadow
                     .as_ref()
@@ -101,11 +104,14 @@ impl Causes {
             let root = self.leader_of(scene, &follower);
             self.fold(scene, root, &follower);
         }
-        if is_first {
-            self.shadow = options.separates.then(|| Shadow::start(scene)).flatten().map(Box::new);
+        if is_first && options.separates && !options.resets {
+            self.shadow = Shadow::start(scene).map(Box::new);
         }
         let is_spent = self.roots.len() >= MAX_DIFFERENCES || self.inquiries >= MAX_INQUIRIES;
-        if is_spent || !self.shadow.as_mut().is_some_and(|shadow| shadow.follow_port(scene)) {
+        // A port that is reset needs no shadow: it starts each tick from the original's own state.
+        let goes_on =
+            options.resets || self.shadow.as_mut().is_some_and(|shadow| shadow.follow_port(scene));
+        if is_spent || !goes_on {
             self.give_up(scene.tick + 1);
         }
     }
@@ -153,11 +159,20 @@ impl Causes {
             scene.ask_original(&head.mismatch, &mut difference);
         }
         let signature = signature(&scene.scanner.schema, &head.mismatch, &difference);
-        let known = self.roots.iter().position(|root| root.signature == signature);
+        // Where only one changed instruction has run, it is the mistake, wherever that shows.
+        let changed = |difference: &Difference| {
+            if let [only] = &difference.changed_code[..] { Some(only.pc) } else { None }
+        };
+        let is_same_change = |root: &Root| {
+            changed(&difference).is_some_and(|pc| changed(&root.difference) == Some(pc))
+        };
+        let known =
+            self.roots.iter().position(|root| root.signature == signature || is_same_change(root));
         let root = known.unwrap_or(self.roots.len());
         if known.is_none() {
             if options.explains {
                 scene.ask_port(&head.mismatch, &mut difference, root < MAX_PORT_INQUIRIES);
+                timing::ask(scene, &mut self.trail, &head.mismatch, &mut difference);
             }
             let (objects, addresses) = Default::default();
             self.roots.push(Root {

@@ -11,6 +11,7 @@ use serde_json::Value as Json;
 use crate::account::Account;
 use crate::history::Track;
 use crate::self_test::SelfTestReport;
+use crate::timing::Timing;
 
 /// How a check came out.
 ///
@@ -83,6 +84,11 @@ pub struct Difference {
     /// Why the port's writes could not be found.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub port_writer_reason: Option<String>,
+    /// Set if it is down to lag, a timer, the beam or the disc.
+    pub timing: Option<Timing>,
+    /// Whether that could be asked.
+    #[serde(rename = "timing_checked")]
+    pub is_timing_known: bool,
     /// Against another build: the instructions that have just run, and differ in that build.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changed_code: Vec<ChangedCode>,

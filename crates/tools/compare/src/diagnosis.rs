@@ -1,7 +1,9 @@
 //! All that can be said of one difference, on the tick on which it begins.
 
+use sameframe_machine::Address;
+use sameframe_oracle::Tooling;
 use sameframe_port::PortWrite;
-use sameframe_scenario::schema::{Frame, Sample, Shape};
+use sameframe_scenario::schema::{Frame, Role, Sample, Shape};
 use sameframe_scenario::{Cell, GameWrite, Session};
 use sameframe_types::{Event, Value, plural};
 use sameframe_why::{Explanation, Hex};
@@ -42,6 +44,36 @@ impl Scene<'_, '_> {
             .session()
             .filter(|_| !(has_key && mismatch.presence == Presence::OnlyPort))?;
         session.cell(mismatch.part.field, mismatch.part.index)
+    }
+
+    /// Whether the port has the original's value of these bytes: it is given them, or is compared in them and agrees.
+    pub fn port_knows(&mut self, at: Address, length: u32) -> bool {
+        let [original, port] = &mut *self.sides;
+        let Some(session) = original.session() else { return false };
+        if let Some(other) = port.session() {
+            let read = |session: &Session| {
+                session.oracle().read_unsigned(at, length.clamp(1, 8) as usize).ok()
+            };
+            return read(session) == read(other);
+        }
+        let mut answers = (0..length)
+            .flat_map(|offset| session.parts_at(at.wrapping_add(offset)))
+            .filter_map(|(field, index)| {
+                let own = &self.scanner.schema.fields[field];
+                let agrees = || {
+                    let [ours, theirs] = self.scanner.values(
+                        Part { field, index },
+                        self.rows.each_ref().map(|row| &row.fields[field]),
+                    );
+                    own.shape.number(index).same(ours, theirs)
+                };
+                match own.role {
+                    Role::Given => Some(true),
+                    Role::Compared if own.shape.is_compared(index) => Some(agrees()),
+                    _ => None,
+                }
+            });
+        answers.next().is_some_and(|first| first && answers.all(|agrees| agrees))
     }
 
     /// What can be said with no questions to either side.
@@ -153,9 +185,12 @@ impl Scene<'_, '_> {
         let (explanation, cell) = (self.try_to_explain(mismatch), self.cell(mismatch));
         difference.is_explained = explanation.is_some();
         difference.explanation = explanation.unwrap_or_default();
-        let Some(session) = self.sides[0].session() else { return };
+        let [original, port] = &mut *self.sides;
+        let Some(session) = original.session() else { return };
+        difference.changed_code =
+            port.session().map(|other| session.changed_code(other)).unwrap_or_default();
         if let Some(pixels) = &mut difference.pixels {
-            let source = None::<String> /*PIXEL*/;
+            let source = session.explain_pixel(pixels.x, pixels.y);
             pixels.drawn_by_text = source.as_ref().map(ToString::to_string);
             pixels.drawn_by = source.map(|source| json!(source));
         }
@@ -169,10 +204,6 @@ impl Scene<'_, '_> {
 
     /// Finds the port's writes. A port in another process is played again only if `may_replay`.
     pub fn ask_port(&mut self, mismatch: &Mismatch, difference: &mut Difference, may_replay: bool) {
-        let [original, port] = &mut *self.sides;
-        if let (Some(ours), Some(theirs)) = (original.session(), port.session()) {
-            difference.changed_code = ours.changed_code(theirs);
-        }
         match self.port_writes(mismatch, may_replay) {
             Some(Ok(writes)) => {
                 difference.port_writer =

@@ -17,8 +17,10 @@ mod report;
 mod scan;
 mod self_test;
 mod side;
+mod steering;
 #[cfg(test)]
 mod tests;
+mod timing;
 mod trace;
 
 pub use comparison::{Comparison, Difference, Status, Verdict};
@@ -26,4 +28,5 @@ pub use intake::to_data;
 pub use lockstep::{Lockstep, Options};
 pub use report::{Section, report_page};
 pub use side::{Answer, GameSide, PortSide, Row, Side};
+pub use timing::{Source as TimingSource, Timing};
 pub use trace::{TraceRecorder, TraceSide, scenario_of_trace};

@@ -20,7 +20,7 @@ use crate::findings::{Findings, Fresh};
 use crate::history::History;
 use crate::scan::{Mismatch, Scanner};
 use crate::self_test::SelfTest;
-use crate::{Answer, Comparison, Difference, Row, Side, intake};
+use crate::{Answer, Comparison, Difference, Row, Side, intake, steering};
 
 /// With no `ticks`, how long a trace may go without a match before the run ends.
 const MAX_GAP: u64 = 36_000;
@@ -35,11 +35,19 @@ pub struct Options {
     /// Keeps what an HTML report needs.
     pub illustrates: bool,
     pub self_test: bool,
+    /// Sets the port to the original's values wherever it differs, after each tick.
+    pub resets: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { explains: true, separates: true, illustrates: false, self_test: false }
+        Self {
+            explains: true,
+            separates: true,
+            illustrates: false,
+            self_test: false,
+            resets: false,
+        }
     }
 }
 
@@ -80,8 +88,16 @@ impl<'a> Lockstep<'a> {
         let input = original
             .session()
             .map_or_else(|| scenario.input(), |session| Ok(session.input().clone()))?;
-        let sides = [original, port];
-        let (terms, account) = Terms::agree(scenario, &input, &sides);
+        let mut sides = [original, port];
+        if options.resets {
+            steering::require_settable(sides[1].as_mut(), "--reset")?;
+        }
+        if scenario.sends_pokes() && sides[1].port().is_some() {
+            steering::require_settable(sides[1].as_mut(), "a poke with `send`")?;
+            let cause = "a poke with `send` needs the game in our own oracle";
+            sides[0].session().ok_or_else(|| Error::bad_input(cause))?;
+        }
+        let (terms, account) = Terms::agree(scenario, &input, &sides, &options);
         let scanner = Scanner::new(terms.schema.clone());
         let events = scenario.has_events().then_some(terms.event_names.is_some());
         Ok(Self {
@@ -175,6 +191,7 @@ impl<'a> Lockstep<'a> {
             self.note_end(0, original);
             return Ok(false);
         }
+        self.send_pokes()?;
         let port = self.play_port(tick, original)?;
         if port == Answer::Ended {
             self.note_end(1, port);
@@ -182,7 +199,7 @@ impl<'a> Lockstep<'a> {
         }
         self.tick = tick;
         if (original, port) == (Answer::Row, Answer::Row) {
-            self.judge();
+            self.judge()?;
         } else {
             self.note_gap();
         }
@@ -200,6 +217,9 @@ impl<'a> Lockstep<'a> {
             port.announce(&Input::new(tick, self.input.for_port(tick)))?;
         }
         let input = Input::new(tick, self.input.for_original(tick));
+        if let Some(session) = original.session().filter(|_| self.options.explains) {
+            self.causes.trail.before_tick(session);
+        }
         let answer = original.play(&input, None, &mut self.rows[0])?;
         if let Some(pads) = original.movie_pads() {
             self.input.play(tick, pads);
@@ -208,8 +228,26 @@ impl<'a> Lockstep<'a> {
             let span = session.tick_span(tick).unwrap_or_default();
             let second = session.oracle().machine().info().cycles_per_second;
             self.causes.play(&input, 4 * (span.end - span.start) + second);
+            if self.options.explains {
+                self.causes.trail.after_tick(session, input.pads);
+            }
         }
         Ok(answer)
+    }
+
+    /// Another build runs the scenario's pokes by itself, and a trace was made with them or not.
+    fn send_pokes(&mut self) -> Result<()> {
+        let [original, port] = &mut self.sides;
+        let Some(session) = original.session().filter(|_| port.port().is_some()) else {
+            return Ok(());
+        };
+        for (name, value) in session.sent_pokes() {
+            steering::set(port.as_mut(), name, *value)?;
+            if !self.account.poked.contains(name) {
+                self.account.poked.push(name.clone());
+            }
+        }
+        Ok(())
     }
 
     fn play_port(&mut self, tick: u64, original: Answer) -> Result<Answer> {
@@ -270,7 +308,7 @@ impl<'a> Lockstep<'a> {
         }
     }
 
-    fn judge(&mut self) {
+    fn judge(&mut self) -> Result<()> {
         let (tick, had_differed) = (self.tick, self.first().is_some());
         self.account.ticks_compared += 1;
         self.matching.matched(tick);
@@ -279,7 +317,7 @@ impl<'a> Lockstep<'a> {
         if let Some(self_test) = &mut self.self_test {
             self_test.try_tick(tick, &self.rows, &self.scanner, &self.findings);
         }
-        let fresh = self.scan();
+        let (fresh, to_reset) = self.scan();
         fresh.iter().for_each(|fresh| self.history.follow(fresh.mismatch.part, &self.scanner));
         let is_new = !fresh.is_empty();
         let mut scene =
@@ -293,6 +331,8 @@ impl<'a> Lockstep<'a> {
         if !had_differed && self.first().is_some() {
             self.take_picture();
         }
+        self.account.ticks_reset += u64::from(!to_reset.is_empty());
+        steering::reset(self.sides[1].as_mut(), &self.terms.schema, &self.rows[0], &to_reset)
     }
 
     fn keep_compared_events(&mut self) {
@@ -305,10 +345,13 @@ impl<'a> Lockstep<'a> {
         self.account.events_compared += self.rows[0].events.len() as u64;
     }
 
-    /// Judges all that differs, and gives the parts for which that is new.
-    fn scan(&mut self) -> Vec<Fresh> {
-        let (tick, mut fresh) = (self.tick, Vec::new());
-        let mut found = |mismatch| fresh.extend(self.findings.note(tick, mismatch));
+    /// Judges all that differs, and gives the parts for which that is new, and those to reset.
+    fn scan(&mut self) -> (Vec<Fresh>, Vec<Mismatch>) {
+        let (tick, mut fresh, mut to_reset) = (self.tick, Vec::new(), Vec::new());
+        let mut found = |mismatch| {
+            fresh.extend(self.findings.note(tick, mismatch));
+            to_reset.extend(self.options.resets.then_some(mismatch));
+        };
         let dead = &mut |field: usize, suspects: &[u32]| -> [Range<u32>; 2] {
             self.sides.each_mut().map(|side| side.dead_stack(field, suspects))
         };
@@ -316,7 +359,7 @@ impl<'a> Lockstep<'a> {
         if Event::first_difference(&self.rows[0].events, &self.rows[1].events).is_some() {
             found(Mismatch::new(self.terms.schema.fields.len(), 0, Default::default()));
         }
-        fresh
+        (fresh, to_reset)
     }
 
     fn take_picture(&mut self) {

@@ -104,32 +104,44 @@ impl<R: Runner> Session<R> {
         }
     }
 
-    /// What the byte at `at` is: a part of a typed field, or else a symbol with its member or offset.
+    /// Writes a number. A value that does not fit it is passed over.
+    pub fn set_cell(&mut self, cell: &Cell, value: Value) -> Result<()> {
+        let bytes = cell.with_value(self.context().emulator, value);
+        bytes.map_or(Ok(()), |bytes| self.runner.write_bytes(cell.at, &bytes))
+    }
+
+    /// The fields that hold the byte at the canonical address `at`, each with the part that does. Linked lists are not searched.
+    pub fn parts_at(&self, at: Address) -> impl Iterator<Item = (usize, usize)> {
+        let is_inside = |offset: u32, number: &Number| offset < number.primitive.width() as u32;
+        let part_of = move |field: usize| {
+            let offset = at.checked_sub(self.field_address(field)?)?;
+            match (&self.schema().fields[field].shape, &self.script.plan.storages[field]) {
+                (_, Storage::Linked(_)) | (Shape::Picture(_), _) => None,
+                (Shape::Number(number), _) => is_inside(offset, number).then_some(0),
+                (Shape::Block(block), _) => (offset < block.length).then_some(offset as usize),
+                (Shape::Objects(objects), _) => {
+                    let (slot, offset) =
+                        ((offset / objects.item.size()) as usize, offset % objects.item.size());
+                    let leaf = objects.leaves.iter().position(|leaf| {
+                        is_inside(offset.wrapping_sub(leaf.offset), &leaf.number)
+                    })?;
+                    (slot < objects.capacity).then_some(slot * objects.leaves.len() + leaf)
+                }
+            }
+        };
+        (0..self.schema().fields.len()).filter_map(move |field| Some((field, part_of(field)?)))
+    }
+
+    /// What the byte at `at` is: a part of a struct or a list, or else a symbol with its member or offset.
     pub fn name_of_byte(&self, at: Address) -> Option<String> {
         self.part_at(at, |_| true).or_else(|| self.name_of(at))
     }
 
-    /// The part that the byte at `at` is of, among the typed fields that are `wanted`.
+    /// The part that the byte at `at` is of, among the structs and lists that are `wanted`.
     pub(crate) fn part_at(&self, at: Address, wanted: impl Fn(&Storage) -> bool) -> Option<String> {
-        self.schema()
-            .fields
-            .iter()
-            .enumerate()
-            .filter(|&(index, _)| wanted(&self.script.plan.storages[index]))
-            .find_map(|(index, field)| {
-                let (Shape::Objects(objects), Storage::Memory(_)) =
-                    (&field.shape, &self.script.plan.storages[index])
-                else {
-                    return None;
-                };
-                let (offset, size) =
-                    (at.checked_sub(self.field_address(index)?)?, objects.item.size());
-                let slot =
-                    Some((offset / size) as usize).filter(|&slot| slot < objects.capacity)?;
-                let leaf = objects.leaves.iter().position(|leaf| {
-                    (offset % size).wrapping_sub(leaf.offset) < leaf.number.primitive.width() as u32
-                })?;
-                Some(format!("{}{}", field.name, objects.path(slot * objects.leaves.len() + leaf)))
-            })
+        let field_of = |&(field, _): &(usize, usize)| &self.schema().fields[field];
+        let is_wanted = |own: &(usize, usize)| matches!(field_of(own).shape, Shape::Objects(_)) && wanted(&self.script.plan.storages[own.0]);
+        let found = self.parts_at(at).find(is_wanted)?;
+        Some(field_of(&found).name.clone() + &field_of(&found).shape.path(found.1))
     }
 }

@@ -11,7 +11,7 @@ use crate::expression::Formula;
 
 const WRITE_KEYS: &[&str] = &["at", "field", "register", "type", "value", "bytes", "expect"];
 pub(crate) const NOT_POKABLE: &str = "only a whole number in memory can be poked, with no mask, shift or `value`; use `at` and `type`";
-const TRIGGER_KEYS: &[&str] = &["tick", "last_tick", "when", "on", "repeat"];
+const TRIGGER_KEYS: &[&str] = &["tick", "last_tick", "when", "on", "repeat", "send"];
 
 #[derive(Clone, Debug)]
 pub(crate) struct WriteSpec {
@@ -49,6 +49,8 @@ pub(crate) struct PokeSpec {
     pub trigger: TriggerSpec,
     pub when: Option<Formula>,
     pub repeat: bool,
+    /// The name under which it is also sent to the port.
+    pub sent_as: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -152,6 +154,19 @@ impl PokeSpec {
             }
             None => (TriggerSpec::PowerOn, false),
         };
-        Ok(Self { write, trigger, when, repeat: repeat.unwrap_or(repeats_by_default) })
+        let is_sent = node.optional("send", Node::flag)?.unwrap_or(false);
+        let is_of_a_number =
+            matches!(write.action, ActionSpec::Number { .. } | ActionSpec::Part { .. });
+        let sent_as = node
+            .optional("field", Node::text)?
+            .filter(|_| is_sent && is_of_a_number && matches!(trigger, TriggerSpec::Ticks(_)));
+        if is_sent && sent_as.is_none() {
+            return Err(node.error(
+                "to be sent, a poke needs a `field`, a `value`, and `tick` or `when` with no `on`",
+            ));
+        }
+        let sent_as =
+            sent_as.map(|name| fields.find(name).map_or(name, |field| &fields[field].name).into());
+        Ok(Self { write, trigger, when, repeat: repeat.unwrap_or(repeats_by_default), sent_as })
     }
 }

@@ -51,6 +51,9 @@ pub struct Args {
     /// Compare only these fields or parts
     #[arg(long, value_name = "PATTERN", value_delimiter = ',')]
     only: Vec<String>,
+    /// After each tick, set what differs in the port to the original's values, to find the next difference
+    #[arg(long)]
+    reset: bool,
     /// Also plant a wrong value in each field of the port's answers, and fail if one would go unnoticed
     #[arg(long)]
     self_test: bool,
@@ -253,6 +256,7 @@ fn compare(
     let options = Options {
         illustrates: args.report.is_some(),
         self_test: args.self_test,
+        resets: args.reset,
         ..Options::default()
     };
     let lockstep = Lockstep::new(scenario, original, port, options)?;

@@ -28,6 +28,8 @@ enum Demo {
     Playroom,
     /// PS2: one function at a time, across two versions
     Field,
+    /// Mega Drive: lag that changes a game, diagnosed and given to the port
+    Glider,
 }
 
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
@@ -41,6 +43,7 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
         }
         Demo::Playroom => demos::playroom::run(&mut stage)?,
         Demo::Field => demos::field::run(&mut stage)?,
+        Demo::Glider => demos::glider::run(&mut stage)?,
     }
     let as_expected = stage.acts.iter().all(|act| act.as_expected);
     let closing = if as_expected {

@@ -21,6 +21,8 @@ enum Bundled {
     Libgte(ports::libgte::Options),
     Playroom(ports::playroom::Options),
     Field(ports::field::Options),
+    /// The glider, for samples/glider/glider.toml
+    Glider,
 }
 
 pub fn run(args: Args, _: &Output) -> Result<Exit> {
@@ -29,6 +31,7 @@ pub fn run(args: Args, _: &Output) -> Result<Exit> {
         Bundled::Libgte(options) => options.port()?,
         Bundled::Playroom(options) => options.port()?,
         Bundled::Field(options) => options.port()?,
+        Bundled::Glider => Box::new(ports::glider::GliderPort::default()),
     };
     sameframe::serve(port.as_mut())?;
     Ok(Exit::Done)

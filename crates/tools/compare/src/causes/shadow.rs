@@ -83,10 +83,8 @@ impl Shadow {
     }
 
     fn set(&mut self, field: usize, index: usize, value: Value) {
-        if let Some(cell) = self.session.cell(field, index)
-            && let Some(bytes) = cell.with_value(self.session.context().emulator, value)
-        {
-            _ = self.session.oracle_mut().write_bytes(cell.at, &bytes);
+        if let Some(cell) = self.session.cell(field, index) {
+            _ = self.session.set_cell(&cell, value);
         }
     }
 }

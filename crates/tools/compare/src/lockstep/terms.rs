@@ -6,7 +6,7 @@ use sameframe_scenario::schema::{Role, Schema, Shape};
 use sameframe_scenario::{InputSource, Scenario};
 
 use crate::account::Account;
-use crate::{Side, intake};
+use crate::{Options, Side, intake};
 
 pub(super) struct Terms {
     /// The original's, with the parts that a trace lacks marked as ignored.
@@ -28,6 +28,7 @@ impl Terms {
         scenario: &Scenario,
         input: &InputSource,
         sides: &[Box<dyn Side + '_>; 2],
+        options: &Options,
     ) -> (Self, Account) {
         let traces: Vec<_> = sides.iter().filter_map(|side| side.trace()).collect();
         let (mut schema, mut account) = (Schema::clone(sides[0].schema()), Account::default());
@@ -82,7 +83,7 @@ impl Terms {
             event_names: compares_events
                 .then(|| scenario.spec().event_names().map(String::from).collect()),
             laid_out_apart: compared.iter().copied().filter(is_apart).collect(),
-            can_announce: account.given.is_empty(),
+            can_announce: account.given.is_empty() && !options.resets && !scenario.sends_pokes(),
             schema: Arc::new(schema),
             aligned,
             planned_ticks,

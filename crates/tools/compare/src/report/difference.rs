@@ -4,7 +4,7 @@ use sameframe_port::PortWrite;
 use sameframe_scenario::GameWrite;
 use sameframe_types::plural;
 
-use crate::Difference;
+use crate::{Difference, Timing, TimingSource};
 
 const MAX_FOLLOWERS: usize = 4;
 const MAX_WRITES: usize = 4;
@@ -109,6 +109,20 @@ impl Difference {
         (0..original.len().max(port.len())).map(line).collect()
     }
 
+    pub(super) fn timing_lines(&self) -> Vec<String> {
+        match &self.timing {
+            Some(timing) => vec![
+                format!("This is {}. To give that to the port, add to [fields]:", timing.clause()),
+                format!("  {}", timing.scenario_line),
+            ],
+            None if self.is_timing_known => vec![
+                "No sign of timing: lag, timers, the beam and the disc do not account for it."
+                    .into(),
+            ],
+            None => Vec::new(),
+        }
+    }
+
     /// `x differed on 5 of 10 ticks. Followed by y (7).`
     pub(super) fn extent(&self, ticks_compared: u64) -> String {
         let mut text = match self.ticks <= ticks_compared {
@@ -150,6 +164,22 @@ impl Difference {
             .map(|write| format!("the port wrote it in {}", port_place(write)));
         Some(original.into_iter().chain(port).collect::<Vec<_>>().join("; "))
             .filter(|text| !text.is_empty())
+    }
+}
+
+impl Timing {
+    pub(super) fn clause(&self) -> String {
+        let source = match self.source {
+            TimingSource::Lag => "lag",
+            TimingSource::Timer => "a timer",
+            TimingSource::Beam => "the beam's position",
+            TimingSource::Disc => "the disc's speed",
+        };
+        let variable = self
+            .symbol
+            .as_ref()
+            .map_or(self.address.to_string(), |symbol| format!("{symbol} ({})", self.address));
+        format!("timing: the original's value depends on {source}, through {variable}")
     }
 }
 

@@ -148,6 +148,7 @@ impl Comparison {
                 details {
                     summary { "Tick " (other.tick) ": " (other.sentence()) }
                     @if let Some(note) = &other.note { p { (note) } }
+                    @for line in other.timing_lines() { p { (line) } }
                     p { (other.extent(self.account.ticks_compared)) }
                     (details(other))
                 }

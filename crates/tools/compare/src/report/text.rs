@@ -62,6 +62,7 @@ impl Comparison {
             .note
             .clone()
             .into_iter()
+            .chain(first.timing_lines())
             .chain(shift)
             .chain([first.extent(self.account.ticks_compared)])
             .collect()
@@ -83,6 +84,10 @@ impl Comparison {
         remarks.extend_from_slice(&account.gaps);
         remarks.extend(listed("Left out", &account.left_out));
         remarks.extend(listed("Given to the port, and so not checked", &account.given));
+        remarks.extend(listed("Poked on both sides", &account.poked));
+        remarks.extend((account.ticks_reset > 0).then(|| {
+            format!("The port was reset to the original's values after {}, so its later ticks started from those.", plural(account.ticks_reset, "tick"))
+        }));
         remarks.extend(
             listed("Never changed, and so hardly checked", &account.never_changed)
                 .filter(|_| self.first.is_none()),
@@ -147,7 +152,14 @@ impl Comparison {
             lines.push(format!("  tick {}: {}", other.tick, other.sentence()));
             let followers =
                 (other.follower_count > 0).then(|| plural(other.follower_count as u64, "follower"));
-            let details: Vec<_> = other.writers().into_iter().chain(followers).collect();
+            let details: Vec<_> = other
+                .timing
+                .as_ref()
+                .map(|timing| timing.clause())
+                .into_iter()
+                .chain(other.writers())
+                .chain(followers)
+                .collect();
             lines.extend((!details.is_empty()).then(|| format!("    {}", details.join("; "))));
         }
         lines.extend(others.get(MAX_OTHERS).map(|_| "  --json and --report have the rest.".into()));
