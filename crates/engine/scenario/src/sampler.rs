@@ -10,7 +10,7 @@ use sameframe_oracle::Tooling;
 
 use crate::dead_stack::DeadStack;
 use crate::field::Storage;
-use crate::schema::{Frame, Sample, Shape};
+use crate::schema::{Sample, Screen, Shape};
 use crate::{Runner, Session};
 
 /// A smaller block is quicker to copy than a snapshot is to take.
@@ -68,7 +68,7 @@ impl Sampler {
                 }
                 Shape::Picture(_) if self.skips_pictures => None,
                 Shape::Picture(_) => (session.runner.picture())
-                    .map(|picture| *sample = Sample::Picture(Frame::Pixels(Arc::new(picture)))),
+                    .map(|picture| *sample = Sample::Picture(Screen::Pixels(Arc::new(picture)))),
                 Shape::Objects(objects) => {
                     read_items(session, storage, objects.item.size(), objects.capacity, sample)
                 }

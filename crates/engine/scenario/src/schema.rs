@@ -17,7 +17,7 @@ pub use block::Block;
 pub(crate) use layout::Extent;
 pub use layout::Layout;
 pub use objects::{Objects, ObjectsView};
-pub use sample::{Bytes, Frame, Sample};
+pub use sample::{Bytes, Sample, Screen};
 
 use crate::Scenario;
 use crate::expression::Scope;

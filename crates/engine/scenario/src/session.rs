@@ -66,7 +66,8 @@ impl<R: Runner> Session<R> {
     }
 
     pub fn has_disc(&self) -> bool {
-        matches!(self.original.game.content, Content::Disc(_)) || self.scenario.spec().console.options.disc.is_some()
+        matches!(self.original.game.content, Content::Disc(_))
+            || self.scenario.spec().console.options.disc.is_some()
     }
 
     /// The names that the scenario's expressions can use.

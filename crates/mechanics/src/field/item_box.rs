@@ -6,7 +6,7 @@ const OPENING_STEPS: u8 = 22;
 /// The first step after a lesson's line on which the action button counts.
 const FIRST_ACCEPTING_STEP: u8 = 10;
 const LAST_ENTRY: i32 = 129;
-const MOST_BOXES: u16 = 10_000;
+const MAX_BOXES: u16 = 10_000;
 
 /// How good an area's items are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -134,7 +134,7 @@ impl BoxMenu {
 
     fn take(&self, field: &mut Field<impl Random>, danger: bool) -> BoxStage {
         let ItemBox { fixed_item, level, floor, .. } = self.item_box;
-        field.boxes_opened = field.boxes_opened.saturating_add(1).min(MOST_BOXES);
+        field.boxes_opened = field.boxes_opened.saturating_add(1).min(MAX_BOXES);
         BoxStage::Opened(match fixed_item {
             Some(item) => Loot::Fixed(item),
             None => {

@@ -15,7 +15,7 @@ const POSITION: RangeInclusive<i32> = -1_000_000..=1_000_000;
 const EXTENT: RangeInclusive<i32> = -16384..=16384;
 const TURN: RangeInclusive<i32> = -4096..=4096;
 const DISTANCE: RangeInclusive<i32> = 0..=1_000_000;
-const MOST_CELLS: usize = 512;
+const MAX_CELLS: usize = 512;
 
 /// What is wrong with a level, and where.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -166,8 +166,8 @@ fn grid(level: &Level, root: &Place) -> Checked<Grid> {
     }
     let map = root.at("map");
     let columns = level.map.first().map_or(0, |row| row.chars().count());
-    let fits = [columns, level.map.len()].iter().all(|count| (1..=MOST_CELLS).contains(count));
-    map.require(fits, format!("a map needs 1 to {MOST_CELLS} rows and columns"))?;
+    let fits = [columns, level.map.len()].iter().all(|count| (1..=MAX_CELLS).contains(count));
+    map.require(fits, format!("a map needs 1 to {MAX_CELLS} rows and columns"))?;
     let mut rows = Vec::new();
     for (index, row) in level.map.iter().enumerate() {
         let (place, count) = (map.at(index), row.chars().count());

@@ -30,7 +30,12 @@ const AFTER_HELP: &str = "Example:\n  sameframe demo\n\n\
     Exit status: 0 done or the same, 1 a difference or finding, 2 bad input or a failed run, 3 nothing checked.";
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::try_parse().unwrap_or_else(|error| {
+        if error.use_stderr() {
+            target::remove_reports_named(&std::env::args_os().collect::<Vec<_>>());
+        }
+        error.exit()
+    });
     sameframe_formats::protect_inputs();
     let output = Output::new(cli.json);
     let exit = cli.command.run(&output).unwrap_or_else(|error| output.error(None, &error));

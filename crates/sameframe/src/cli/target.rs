@@ -1,10 +1,11 @@
 //! The options that every command with a scenario or a port shares.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use sameframe::{Port, Result, Settings};
+use sameframe::{Error, Port, Result, Settings};
 use sameframe_compare::{PortSide, Side};
 use sameframe_formats::{declare_input, declare_outputs, remove_stale_report};
 use sameframe_port::PipePort;
@@ -133,7 +134,31 @@ fn seconds(text: &str) -> Result<Duration, String> {
 /// Names a command's reports before its work starts, and removes an earlier run's.
 pub fn declare_reports<'a>(paths: impl IntoIterator<Item = &'a PathBuf> + Clone) -> Result<()> {
     paths.clone().into_iter().try_for_each(|path| remove_stale_report(path))?;
-    Ok(declare_outputs(paths)?)
+    // A run that fails early may never learn of all its inputs, and still writes its reports.
+    let is_other_file = |path: &&PathBuf| {
+        let is_named_so = path.extension().is_some_and(|own| {
+            ["html", "htm", "xml"].iter().any(|known| own.eq_ignore_ascii_case(known))
+        });
+        !is_named_so
+            && !path.starts_with("/dev")
+            && path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
+    };
+    match paths.clone().into_iter().find(is_other_file) {
+        Some(path) => Err(Error::bad_input(format!(
+            "{} is no report, so it is kept in case it is an input of this run; choose another name for the output",
+            path.display()
+        ))),
+        None => Ok(declare_outputs(paths)?),
+    }
+}
+
+/// For a command line that cannot be parsed: removes the earlier reports that it names.
+pub fn remove_reports_named(args: &[OsString]) {
+    let words: Vec<_> =
+        args.iter().filter_map(|arg| arg.to_str()).flat_map(|arg| arg.splitn(2, '=')).collect();
+    for pair in words.windows(2).filter(|pair| ["--junit", "--report"].contains(&pair[0])) {
+        _ = remove_stale_report(Path::new(pair[1]));
+    }
 }
 
 /// Protects the files that a port's command line names, such as its program.

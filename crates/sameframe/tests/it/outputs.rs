@@ -48,6 +48,9 @@ fn a_failed_run_replaces_a_passing_report_and_a_suite_reports_its_errors() {
     );
     compare(&["gone.toml", "--trace", "t.csv"]).expect(2, &["1 passed, 1 failed"]);
     assert!(scratch.read("r.html").contains("gone.toml"));
+    compare(&["--ticks", "abc"]).expect(2, &["invalid value"]);
+    assert!(!scratch.path("r.html").exists());
+    compare(&["--trace", "t.csv"]).expect(0, &[]);
     compare(&[]).expect(2, &["say what to compare"]);
     assert!(!scratch.path("r.html").exists() && !scratch.path("j.xml").exists());
 }

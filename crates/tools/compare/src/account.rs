@@ -22,6 +22,8 @@ pub struct Account {
     pub ticks_unmatched: u64,
     /// Rows of a trace that matched no tick.
     pub rows_unmatched: u64,
+    /// Rows that matched under `align`, but not in the trace's order.
+    pub rows_out_of_order: u64,
     pub fields_compared: usize,
     /// Fields, parts of fields, and `events`, that a trace has no column for.
     pub not_compared: Vec<String>,
@@ -86,6 +88,9 @@ impl Account {
             let (ticks, rows) =
                 (plural(self.ticks_unmatched, "tick"), plural(self.rows_unmatched, "row"));
             gaps.push(format!("Unmatched: {ticks} with no row, and {rows} with no tick."));
+        }
+        if self.rows_out_of_order > 0 {
+            gaps.push(format!("{} matched out of order.", plural(self.rows_out_of_order, "row")));
         }
         if !self.not_compared.is_empty() {
             gaps.push(format!("Not compared, for want of a column: {}.", list(&self.not_compared)));

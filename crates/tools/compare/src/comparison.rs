@@ -37,6 +37,9 @@ pub enum Verdict {
     #[serde(rename = "same in part")]
     SameInPart,
     Differs,
+    /// Nothing differs, but a planted value went unnoticed.
+    #[serde(rename = "fails the self-test")]
+    FailsSelfTest,
     #[default]
     Skipped,
 }
@@ -45,7 +48,7 @@ impl From<Verdict> for Status {
     fn from(verdict: Verdict) -> Self {
         match verdict {
             Verdict::Same | Verdict::SameInPart => Self::Same,
-            Verdict::Differs => Self::Differs,
+            Verdict::Differs | Verdict::FailsSelfTest => Self::Differs,
             Verdict::Skipped => Self::Skipped,
         }
     }
@@ -142,6 +145,7 @@ pub struct Tally {
     /// How many ticks differed.
     pub ticks: u64,
     /// The independent difference that it follows from, unless it is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub follows: Option<String>,
 }
 
@@ -187,11 +191,6 @@ impl Comparison {
     /// The outcome of a scenario that could not be run.
     pub fn skipped(scenario: String, reason: String) -> Self {
         Self { scenario, reason: Some(reason), ..Self::default() }
-    }
-
-    /// Whether the self-test planted a value that went unnoticed.
-    pub fn fails_self_test(&self) -> bool {
-        self.self_test.as_ref().is_some_and(|report| !report.unnoticed.is_empty())
     }
 
     /// The first pictures that differ and their difference, side by side.

@@ -3,7 +3,7 @@
 use sameframe_machine::Address;
 use sameframe_oracle::Tooling;
 use sameframe_port::PortWrite;
-use sameframe_scenario::schema::{Frame, Role, Sample, Shape};
+use sameframe_scenario::schema::{Role, Sample, Screen, Shape};
 use sameframe_scenario::{Cell, GameWrite, Session};
 use sameframe_types::{Event, Value, plural};
 use sameframe_why::{Explanation, Hex};
@@ -137,10 +137,10 @@ impl Scene<'_, '_> {
 
     fn describe_picture(&self, field: usize, tolerance: u8, difference: &mut Difference) {
         let frames = self.scanner.states[field].frames.as_ref();
-        let Some(([Frame::Pixels(ours), Frame::Pixels(theirs)], count)) = frames else {
+        let Some(([Screen::Pixels(ours), Screen::Pixels(theirs)], count)) = frames else {
             difference.shown = frames
                 .map_or(["a picture".into(), "absent".into()], |(frames, _)| {
-                    frames.each_ref().map(Frame::digest)
+                    frames.each_ref().map(Screen::digest)
                 });
             [difference.original, difference.port] =
                 difference.shown.each_ref().map(|text| json!(text));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use sameframe_port::Data;
-use sameframe_scenario::schema::{Field, Frame, Objects, Sample, Shape};
+use sameframe_scenario::schema::{Field, Objects, Sample, Screen, Shape};
 use sameframe_types::{Form, Type, Value, plural};
 use serde_json::Value as Json;
 
@@ -54,7 +54,7 @@ pub(crate) fn take(
                     picture.height
                 ));
             }
-            *sample = Sample::Picture(Frame::Pixels(Arc::new(picture.into_owned())));
+            *sample = Sample::Picture(Screen::Pixels(Arc::new(picture.into_owned())));
         }
         (shape, _) => return Err(format!("`{name}` must be {}, or null", wanted(shape))),
     }
@@ -207,8 +207,8 @@ pub fn to_data<'a>(shape: &Shape, sample: &'a Sample) -> Data<'a> {
         (_, Sample::Number(value)) => Data::Number(*value),
         (Shape::Objects(objects), _) => Data::Tree(Cow::Owned(objects.view(sample).to_json())),
         (_, Sample::Bytes(bytes)) => Data::bytes(bytes),
-        (_, Sample::Picture(Frame::Pixels(picture))) => Data::picture(picture),
-        (_, Sample::Picture(Frame::Digest(_)) | Sample::Values(_)) => Data::Number(Value::Absent),
+        (_, Sample::Picture(Screen::Pixels(picture))) => Data::picture(picture),
+        (_, Sample::Picture(Screen::Digest(_)) | Sample::Values(_)) => Data::Number(Value::Absent),
     }
 }
 

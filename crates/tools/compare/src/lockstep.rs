@@ -22,8 +22,10 @@ use crate::scan::{Mismatch, Scanner};
 use crate::self_test::SelfTest;
 use crate::{Answer, Comparison, Difference, Row, Side, intake, steering};
 
-/// With no `ticks`, how long a trace may go without a match before the run ends.
+/// With no `ticks`, how long an aligned trace may go without a match before the run ends.
 const MAX_GAP: u64 = 36_000;
+/// With no `ticks`, how many ticks a trace may skip. More is likelier a column of something else.
+const MAX_SKIPPED_TICKS: u64 = 10_000_000;
 
 /// How much a comparison finds out, beyond its verdict.
 #[derive(Clone, Copy, Debug)]
@@ -133,6 +135,19 @@ impl<'a> Lockstep<'a> {
             let cause = "say how long to run: set `ticks`, or give a pad script as `input`";
             return Err(Error::bad_input(cause).context(self.scenario.name()));
         }
+        let mut traces = self
+            .sides
+            .iter()
+            .filter_map(|side| side.trace())
+            .filter(|_| self.scenario.ticks().is_none());
+        if let Some(trace) =
+            traces.find(|trace| trace.last_tick() > Some(trace.rows() as u64 + MAX_SKIPPED_TICKS))
+        {
+            let cause = format!(
+                "it skips over {MAX_SKIPPED_TICKS} ticks; check its `tick` column, or set `ticks`"
+            );
+            return Err(Error::bad_input(cause).context(trace.name()));
+        }
         while self.account.can_differ && !self.is_over() {
             self.foresee();
             if !self.step()? {
@@ -143,19 +158,13 @@ impl<'a> Lockstep<'a> {
         self.finish()
     }
 
-    /// With no `ticks`, a trace may take the run further than the input does.
+    /// With no `ticks`, an aligned trace may take the run further than the input does.
     fn is_over(&self) -> bool {
         let awaits_rows = self.scenario.ticks().is_none()
-            && self
-                .sides
-                .iter()
-                .any(|side| side.trace().is_some_and(|trace| trace.rows_left() > 0));
-        let is_lost = self.tick - self.matching.last_matched >= MAX_GAP;
-        if awaits_rows {
-            is_lost && self.tick >= self.terms.planned_ticks.unwrap_or(0)
-        } else {
-            self.tick >= self.length().unwrap_or(0)
-        }
+            && !self.terms.aligned.is_empty()
+            && self.sides[1].trace().is_some_and(|trace| trace.rows_left() > 0)
+            && self.tick - self.matching.last_matched < MAX_GAP;
+        !awaits_rows && self.tick >= self.length().unwrap_or(0)
     }
 
     /// Lets the port play ahead, when all that it will be told is known.
@@ -201,7 +210,7 @@ impl<'a> Lockstep<'a> {
         if (original, port) == (Answer::Row, Answer::Row) {
             self.judge()?;
         } else {
-            self.note_gap();
+            self.note_gap(original);
         }
         Ok(true)
     }
@@ -292,14 +301,16 @@ impl<'a> Lockstep<'a> {
         ));
     }
 
-    fn note_gap(&mut self) {
+    fn note_gap(&mut self, answer: Answer) {
         self.account.ticks_unmatched += 1;
         let [original, port] = &mut self.sides;
-        if let Some(trace) = port.trace().filter(|_| !self.terms.aligned.is_empty()) {
+        if let Some(trace) =
+            port.trace().filter(|_| answer == Answer::Row && !self.terms.aligned.is_empty())
+        {
             let numbers = || {
                 self.rows[0].fields.iter().map(|sample| Sample::Number(sample.number())).collect()
             };
-            self.matching.missed(self.tick, || Gap {
+            self.matching.missed(|| Gap {
                 tick: self.tick,
                 original: numbers(),
                 next_row: trace.row_after_last_played(),

@@ -1,16 +1,16 @@
 //! Where two pictures differ.
 
 use sameframe_machine::Picture;
-use sameframe_scenario::schema::Frame;
+use sameframe_scenario::schema::Screen;
 
 const MARK: u32 = 0xFF_00_FF;
 
 /// How many pixels are further apart than `tolerance`. `None` if they differ and cannot be laid
 /// over each other: their sizes differ, or a trace kept only a hash.
-pub(crate) fn count_differing(frames: [&Frame; 2], tolerance: u8) -> Option<u64> {
+pub(crate) fn count_differing(frames: [&Screen; 2], tolerance: u8) -> Option<u64> {
     match frames {
-        [Frame::Pixels(ours), Frame::Pixels(theirs)] if ours == theirs => Some(0),
-        [Frame::Pixels(ours), Frame::Pixels(theirs)] => {
+        [Screen::Pixels(ours), Screen::Pixels(theirs)] if ours == theirs => Some(0),
+        [Screen::Pixels(ours), Screen::Pixels(theirs)] => {
             Some(differing([ours, theirs], tolerance)?.filter(|&differs| differs).count() as u64)
         }
         [ours, theirs] => (ours.digest() == theirs.digest()).then_some(0),

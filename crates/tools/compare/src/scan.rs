@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use sameframe_scenario::schema::{
-    Block, Bytes, Frame, Objects, ObjectsView, PictureRule, Role, Sample, Schema, Shape,
+    Block, Bytes, Objects, ObjectsView, PictureRule, Role, Sample, Schema, Screen, Shape,
 };
 use sameframe_types::Value;
 
@@ -57,7 +57,7 @@ pub(crate) struct FieldState {
     /// The port's last few pictures, with their ticks.
     port_frames: VecDeque<(u64, Sample)>,
     /// The last two pictures that were compared, and how many pixels differed.
-    pub frames: Option<([Frame; 2], Value)>,
+    pub frames: Option<([Screen; 2], Value)>,
     /// Whether the original has had anything in it.
     pub was_present: bool,
 }

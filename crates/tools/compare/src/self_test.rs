@@ -2,7 +2,7 @@
 //!
 //! Each plant goes through the same scan and judge as the real answer, on a copy.
 
-use sameframe_scenario::schema::{Field, Frame, Role, Sample, Schema, Shape};
+use sameframe_scenario::schema::{Field, Role, Sample, Schema, Screen, Shape};
 use sameframe_types::{Event, Number, Value};
 use serde::Serialize;
 
@@ -180,14 +180,14 @@ fn plant(field: &Field, sample: &Sample, leaf: usize) -> Option<(usize, Sample)>
             bytes.change(index..index + 1)[0] ^= 1;
             index
         }
-        (Shape::Picture(rule), Sample::Picture(Frame::Pixels(picture))) => {
+        (Shape::Picture(rule), Sample::Picture(Screen::Pixels(picture))) => {
             let pixels = std::sync::Arc::make_mut(picture).pixels.iter_mut();
             pixels
                 .take(rule.pixels as usize + 1)
                 .for_each(|pixel| *pixel = if *pixel & 0x80 == 0 { !0 >> 8 } else { 0 });
             0
         }
-        (_, Sample::Picture(Frame::Digest(digest))) => {
+        (_, Sample::Picture(Screen::Digest(digest))) => {
             digest.push('0');
             0
         }

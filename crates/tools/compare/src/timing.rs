@@ -136,7 +136,7 @@ fn describe(scene: &mut Scene, Variable { at, width }: Variable, source: Source)
     let name = symbol.as_ref().filter(is_a_name).map_or("timing", String::as_str);
     let primitive = [Primitive::U8, Primitive::U16]
         .into_iter()
-        .find(|own| own.width() == width.into())
+        .find(|own| own.width() == usize::from(width))
         .unwrap_or(Primitive::U32);
     let scenario_line =
         format!(r#"{name} = {{ at = "{at:#X}", type = "{}", give = true }}"#, primitive.name());

@@ -80,10 +80,10 @@ impl Window {
         })
     }
 
-    /// What has happened, waiting up to `patience` for something to.
-    pub(crate) fn poll(&mut self, patience: Duration) -> Result<Vec<Event>> {
+    /// What has happened, waiting up to `timeout` for something to.
+    pub(crate) fn poll(&mut self, timeout: Duration) -> Result<Vec<Event>> {
         if let PumpStatus::Exit(_) =
-            self.event_loop.pump_app_events(Some(patience), &mut self.handler)
+            self.event_loop.pump_app_events(Some(timeout), &mut self.handler)
         {
             self.handler.events.push(Event::Closed);
         }

@@ -15,7 +15,7 @@ pub enum Sample {
     Bytes(Bytes),
     /// Each number of each object.
     Values(Vec<Value>),
-    Picture(Frame),
+    Picture(Screen),
 }
 
 impl Default for Sample {
@@ -85,13 +85,13 @@ impl Deref for Bytes {
 
 /// A picture, or as much of one as a trace keeps.
 #[derive(Clone, Debug)]
-pub enum Frame {
+pub enum Screen {
     Pixels(Arc<Picture>),
-    /// What [`Frame::digest`] gave.
+    /// What [`Screen::digest`] gave.
     Digest(String),
 }
 
-impl Frame {
+impl Screen {
     /// `320x224 HASH`, the hash being XXH3-64 of the red, green and blue bytes.
     pub fn digest(&self) -> String {
         match self {

@@ -140,7 +140,10 @@ impl<R: Runner> Session<R> {
     /// The part that the byte at `at` is of, among the structs and lists that are `wanted`.
     pub(crate) fn part_at(&self, at: Address, wanted: impl Fn(&Storage) -> bool) -> Option<String> {
         let field_of = |&(field, _): &(usize, usize)| &self.schema().fields[field];
-        let is_wanted = |own: &(usize, usize)| matches!(field_of(own).shape, Shape::Objects(_)) && wanted(&self.script.plan.storages[own.0]);
+        let is_wanted = |own: &(usize, usize)| {
+            matches!(field_of(own).shape, Shape::Objects(_))
+                && wanted(&self.script.plan.storages[own.0])
+        };
         let found = self.parts_at(at).find(is_wanted)?;
         Some(field_of(&found).name.clone() + &field_of(&found).shape.path(found.1))
     }

@@ -154,7 +154,7 @@ fn verdict(job: &Job, comparison: &Comparison, output: &Output) -> Verdict {
     output.result(comparison, comparison);
     Verdict {
         name: job.name.clone(),
-        exit: if comparison.fails_self_test() { Exit::Differs } else { comparison.status.into() },
+        exit: comparison.status.into(),
         is_excused: false,
         is_partial: comparison.verdict == sameframe_compare::Verdict::SameInPart,
         summary: comparison.headline(),

@@ -1,6 +1,6 @@
 //! Which fields ever changed in the original, and which ports report bits that a mask hides.
 
-use sameframe_scenario::schema::{Frame, Sample, Schema, Shape};
+use sameframe_scenario::schema::{Sample, Schema, Screen, Shape};
 use sameframe_types::Value;
 
 use crate::Row;
@@ -48,7 +48,7 @@ fn is_same(first: &Sample, now: &Sample) -> bool {
         (Sample::Number(first), Sample::Number(now)) => first == now,
         (Sample::Bytes(first), Sample::Bytes(now)) => **first == **now,
         (Sample::Values(first), Sample::Values(now)) => first == now,
-        (Sample::Picture(Frame::Pixels(first)), Sample::Picture(Frame::Pixels(now))) => {
+        (Sample::Picture(Screen::Pixels(first)), Sample::Picture(Screen::Pixels(now))) => {
             first == now
         }
         (Sample::Picture(first), Sample::Picture(now)) => first.digest() == now.digest(),

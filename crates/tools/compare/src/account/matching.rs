@@ -20,8 +20,9 @@ pub(crate) struct Gap {
 
 #[derive(Default)]
 pub(crate) struct Matching {
-    first_matched: Option<u64>,
     pub last_matched: u64,
+    /// The original's ticks that matched no row: before the first that did, between those that did, and since the last.
+    unmatched: [u64; 3],
     gaps: Vec<Gap>,
 }
 
@@ -32,13 +33,15 @@ fn allowance(count: u64) -> u64 {
 
 impl Matching {
     pub fn matched(&mut self, tick: u64) {
-        self.first_matched.get_or_insert(tick);
+        self.unmatched[usize::from(self.last_matched > 0)] +=
+            std::mem::take(&mut self.unmatched[2]);
         self.last_matched = tick;
     }
 
-    /// Notes a tick with no row. `gap` is asked if it begins a stretch.
-    pub fn missed(&mut self, tick: u64, gap: impl FnOnce() -> Gap) {
-        if tick == self.last_matched + 1 && self.gaps.len() < MAX_GAPS {
+    /// Notes a tick that the original has, and that has no row. `gap` is asked if it begins a stretch.
+    pub fn missed(&mut self, gap: impl FnOnce() -> Gap) {
+        self.unmatched[2] += 1;
+        if self.unmatched[2] == 1 && self.gaps.len() < MAX_GAPS {
             self.gaps.push(gap());
         }
     }
@@ -50,21 +53,14 @@ impl Matching {
     }
 
     /// If too many ticks and rows missed each other: how many, and the gap to report.
-    pub fn missed_each_other(
-        self,
-        ticks: u64,
-        ticks_compared: u64,
-        trace: &TraceSide,
-    ) -> Option<(u64, Gap)> {
-        let (leading, trailing) = (self.first_matched? - 1, ticks - self.last_matched);
-        let unmatched_ticks = [leading, ticks - ticks_compared - leading - trailing, trailing];
-        let missed: u64 = unmatched_ticks
-            .into_iter()
-            .zip(trace.unplayed())
-            .map(|(ticks, rows)| ticks.min(rows))
-            .sum();
+    pub fn missed_each_other(self, matched: u64, trace: &TraceSide) -> Option<(u64, Gap)> {
+        let in_one_stretch =
+            self.unmatched.into_iter().zip(trace.unplayed()).map(|(ticks, rows)| ticks.min(rows));
+        let (ticks, rows) = (self.unmatched.iter().sum::<u64>(), trace.rows_left());
+        // A title screen and a trace that outlasts the run leave both, but not most of both.
+        let missed = if ticks.min(rows) > matched { ticks.min(rows) } else { in_one_stretch.sum() };
         let gaps = self.gaps.into_iter().filter(|gap| gap.next_row < trace.rows());
         let worst = gaps.rev().max_by_key(|gap| trace.unplayed_from(gap.next_row))?;
-        (missed > allowance(ticks.min(trace.rows() as u64))).then_some((missed, worst))
+        (matched > 0 && missed > allowance(matched + ticks.min(rows))).then_some((missed, worst))
     }
 }

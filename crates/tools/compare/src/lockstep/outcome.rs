@@ -10,7 +10,7 @@ use super::Lockstep;
 use crate::diagnosis::Scene;
 use crate::findings::Fresh;
 use crate::scan::Mismatch;
-use crate::{Comparison, Difference, Row};
+use crate::{Comparison, Difference, Row, Status, Verdict};
 
 impl Lockstep<'_> {
     /// The error is for a side that ended early, or for a gap that `strict` does not allow.
@@ -38,6 +38,13 @@ impl Lockstep<'_> {
         let settled = self.account.settle(!differences.is_empty(), self.scenario.spec().is_strict);
         let (verdict, reason) = settled.map_err(|error| error.context(self.scenario.name()))?;
         warnings.extend(self.account.early_end.clone());
+        let self_test = self.self_test.map(|self_test| self_test.report(&self.terms.schema));
+        let is_unsound = self_test.as_ref().is_some_and(|report| !report.unnoticed.is_empty());
+        let verdict = if is_unsound && Status::from(verdict) == Status::Same {
+            Verdict::FailsSelfTest
+        } else {
+            verdict
+        };
 
         let fields = &self.terms.schema.fields;
         let noted: HashSet<_> = self.findings.records.iter().map(|record| record.part).collect();
@@ -58,7 +65,7 @@ impl Lockstep<'_> {
             differing_count: self.findings.count(),
             shift: self.history.shift(&differing, events_differ).filter(|_| !differing.is_empty()),
             accepted: self.findings.judge.uses(),
-            self_test: self.self_test.map(|self_test| self_test.report(&self.terms.schema)),
+            self_test,
             warnings,
             same_fields: same_fields.map(|&field| fields[field].name.clone()).collect(),
             tracks: self
@@ -76,6 +83,7 @@ impl Lockstep<'_> {
             self.account.stopped_on_tick.is_some() || self.scenario.settings().ticks.is_some();
         for trace in self.sides.iter().filter_map(|side| side.trace()) {
             self.account.rows_unmatched += trace.rows_left();
+            self.account.rows_out_of_order += trace.rows_out_of_order();
             self.account.rows_excused += if is_cut_short { trace.rows_after(self.tick) } else { 0 };
         }
         let ends_early = |trace: &&crate::TraceSide| {
@@ -140,11 +148,8 @@ impl Lockstep<'_> {
     /// Under `align`: the difference in an aligned field that left many ticks and rows unmatched.
     fn missed_rows(&mut self) -> Option<Difference> {
         let trace = self.sides[1].trace().filter(|_| !self.terms.aligned.is_empty())?;
-        let (missed, gap) = std::mem::take(&mut self.matching).missed_each_other(
-            self.tick,
-            self.account.ticks_compared,
-            trace,
-        )?;
+        let (missed, gap) = std::mem::take(&mut self.matching)
+            .missed_each_other(self.account.ticks_compared, trace)?;
         let pair = |field: usize| [gap.original[field].number(), trace.number(gap.next_row, field)];
         let differs = |&field: &usize| pair(field)[0] != pair(field)[1];
         let field =

@@ -17,8 +17,6 @@ pub(super) struct Terms {
     pub aligned: Vec<usize>,
     /// The fields that another build lays out differently.
     pub laid_out_apart: Vec<usize>,
-    /// The length that the scenario or its input gives.
-    pub planned_ticks: Option<u64>,
     /// Whether the port can begin a tick before the original has ended it.
     pub can_announce: bool,
 }
@@ -86,7 +84,6 @@ impl Terms {
             can_announce: account.given.is_empty() && !options.resets && !scenario.sends_pokes(),
             schema: Arc::new(schema),
             aligned,
-            planned_ticks,
         };
         (terms, account)
     }

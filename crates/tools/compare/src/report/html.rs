@@ -55,10 +55,9 @@ pub fn report_page(sections: &[Section]) -> String {
 impl Comparison {
     fn section(&self) -> Markup {
         let class = match self.verdict {
-            _ if self.fails_self_test() => "differs",
             Verdict::Same => "same",
             Verdict::SameInPart => "partial",
-            Verdict::Differs => "differs",
+            Verdict::Differs | Verdict::FailsSelfTest => "differs",
             Verdict::Skipped => "skipped",
         };
         let mut headline = self.headline();

@@ -23,7 +23,7 @@ impl Comparison {
             (Some(first), _) => {
                 return format!("differs on tick {}: {}", first.tick, first.sentence());
             }
-            _ if unnoticed > 0 => {
+            (None, Verdict::FailsSelfTest) => {
                 return format!(
                     "the self-test failed: {} would go unnoticed",
                     plural(unnoticed as u64, "wrong value")

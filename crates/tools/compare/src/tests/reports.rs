@@ -26,6 +26,7 @@ s.toml: differs on tick 6: clamped is 5 in the original and 6 in the port
 Written on tick 6 by 0x214 loop+0x10: move.w d0,(clamped).l
   └ d0.w = 5  moveq #5,d0  0x306 clamp+0x6
 
+No sign of timing: lag, timers, the beam and the disc do not account for it.
 clamped differed on 5 of 10 ticks.";
     assert_eq!(report("", "", &trace(|tick, row| row[1] = tick)), wanted);
 }

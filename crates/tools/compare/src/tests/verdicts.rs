@@ -4,7 +4,7 @@ use sameframe_testkit::counter::trace;
 use serde_json::json;
 
 use super::Setup;
-use crate::Verdict;
+use crate::{Side, TraceSide, Verdict};
 
 fn true_rows() -> Vec<String> {
     trace(|_, _| {}).lines().map(String::from).collect()
@@ -83,6 +83,33 @@ fn a_port_that_is_wrong_in_an_aligned_field_differs() {
 }
 
 #[test]
+fn ticks_and_rows_that_mostly_miss_each_other_differ_wherever_they_are() {
+    let setup = Setup::new("align = ['count']", "");
+    let wrong: String = (1..10).map(|tick| format!("{},0,0\n", tick + 300)).collect();
+    let outcome = setup.against_trace(&format!("count,clamped,early\n10,5,3\n{wrong}"));
+    assert_eq!(outcome.unwrap().verdict, Verdict::Differs);
+}
+
+#[test]
+fn ticks_that_a_recording_lacks_are_no_fault_of_the_port() {
+    let setup = Setup::new("align = ['count']", "");
+    std::fs::write(setup.path("late.csv"), rows(|tick| tick > 8)).unwrap();
+    std::fs::write(setup.path("port.csv"), rows(|_| true)).unwrap();
+    let scenario = setup.scenario().unwrap();
+    let original = TraceSide::original(&setup.path("late.csv"), &scenario).unwrap();
+    let port = TraceSide::port(&setup.path("port.csv"), &scenario, original.schema()).unwrap();
+    assert_eq!(setup.run(Box::new(original), Box::new(port)).unwrap().verdict, Verdict::SameInPart);
+}
+
+#[test]
+fn a_row_long_after_the_one_before_is_still_compared() {
+    let setup = Setup::with_fields("", "clamped = { at = 'clamped', type = 'i16' }");
+    setup.edit(|text| text.replace("ticks = 10", ""));
+    setup.expect(setup.against_trace("tick,clamped\n1,1\n36005,0\n"), &["differs on tick 36005"]);
+    setup.expect(setup.against_trace("tick,clamped\n1,1\n99999999999,0\n"), &["`tick` column"]);
+}
+
+#[test]
 fn a_misspelt_column_and_an_empty_mask_are_errors() {
     let setup = Setup::new("", "");
     setup.expect(
@@ -123,7 +150,7 @@ fn the_self_test_names_each_field_in_which_a_wrong_value_would_pass() {
         report.unnoticed.iter().map(|own| &own.field).collect::<Vec<_>>(),
         ["early", "clamped"]
     );
-    assert!(comparison.fails_self_test() && report.planted == 3);
+    assert!(comparison.verdict == Verdict::FailsSelfTest && report.planted == 3);
 }
 
 /// One random harm to a trace's lines, whose last column is the events'.
@@ -134,7 +161,7 @@ fn damage(lines: &mut Vec<String>, random: &mut fastrand::Rng) {
         cells[column] = change(&cells[column]);
         lines[line] = cells.join(",");
     };
-    match random.u8(..8) {
+    match random.u8(..9) {
         0 => change_cell(row, random.usize(1..4), &|cell| {
             (cell.parse::<i64>().unwrap() + 1).to_string()
         }),
@@ -147,6 +174,7 @@ fn damage(lines: &mut Vec<String>, random: &mut fastrand::Rng) {
         }
         5 => lines.truncate(row),
         6 => drop(lines.remove(row)),
+        7 => lines.swap(row, row % 10 + 1),
         _ => lines.insert(row, lines[row].clone()),
     }
 }

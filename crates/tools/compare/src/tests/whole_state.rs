@@ -193,5 +193,5 @@ fn the_self_test_plants_in_each_member_and_in_blocks() {
     );
     let mut setup = Setup::with_fields("", RAM);
     setup.options.self_test = true;
-    assert!(!setup.against(|tick, _| ram(tick, |_| {})).unwrap().fails_self_test());
+    assert_eq!(setup.against(|tick, _| ram(tick, |_| {})).unwrap().verdict, Verdict::Same);
 }

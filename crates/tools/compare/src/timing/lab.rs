@@ -202,14 +202,11 @@ impl<'a> Lab<'a> {
 
     /// How many values the part takes, its real one included.
     pub fn distinct_values(&mut self, changes: impl Iterator<Item = Change>) -> usize {
+        let real_value = self.mismatch.values[0];
         let values = changes
             .filter_map(|change| self.outcome(Reach::Far, change))
             .map(|outcome| outcome.value);
-        values
-            .chain([self.mismatch.values[0]])
-            .map(|value| value.to_string())
-            .collect::<HashSet<_>>()
-            .len()
+        values.chain([real_value]).map(|value| value.to_string()).collect::<HashSet<_>>().len()
     }
 
     /// Whether a faster drive, about now, shows first in this part: as a change that comes sooner,
@@ -261,13 +258,13 @@ impl<'a> Lab<'a> {
         {
             return known;
         }
+        let real_value = self.mismatch.values[0];
         let mut replay = || {
             let first = self.restore(0, reach)?;
             (first + 1..=self.tick).try_for_each(|tick| self.play(0, tick, first, change))?;
             self.subjects[0].read();
             let [against_original, against_port] = [0, 1].map(|side| self.part_against(side));
-            let value =
-                against_original.map_or(self.mismatch.values[0], |mismatch| mismatch.values[0]);
+            let value = against_original.map_or(real_value, |mismatch| mismatch.values[0]);
             Some(Outcome {
                 is_as_before: against_original.is_none(),
                 is_the_ports: against_port.is_none(),

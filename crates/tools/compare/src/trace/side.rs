@@ -8,7 +8,7 @@ use std::sync::Arc;
 use sameframe_formats::{Cell, Table, Trace};
 use sameframe_oracle::{Error, Result};
 use sameframe_port::{Data, Input};
-use sameframe_scenario::schema::{Field, Frame, Sample, Schema, Shape};
+use sameframe_scenario::schema::{Field, Sample, Schema, Screen, Shape};
 use sameframe_scenario::{Scenario, Session};
 use sameframe_types::{Event, Primitive, Value};
 use serde_json::json;
@@ -47,6 +47,7 @@ pub struct TraceSide {
     is_played: Vec<bool>,
     played: u64,
     last_played: Option<usize>,
+    rows_out_of_order: u64,
 }
 
 impl TraceSide {
@@ -99,6 +100,7 @@ impl TraceSide {
             is_played: vec![false; table.rows()],
             played: 0,
             last_played: None,
+            rows_out_of_order: 0,
             schema,
             columns,
             table,
@@ -286,6 +288,11 @@ impl TraceSide {
         self.is_played[row..].iter().take_while(|&&is_played| !is_played).count()
     }
 
+    /// How many rows matched a later tick than a row below them did.
+    pub(crate) fn rows_out_of_order(&self) -> u64 {
+        self.rows_out_of_order
+    }
+
     pub(crate) fn row_after_last_played(&self) -> usize {
         self.last_played.map_or(0, |row| row + 1)
     }
@@ -367,7 +374,7 @@ fn take_cell(cell: &str, field: &Field, sample: &mut Sample) -> Result<(), Strin
             serde_json::from_str(cell).map_err(|error| format!("not JSON: {error}"))?
         }
         Shape::Picture(_) => {
-            *sample = Sample::Picture(Frame::Digest(cell.into()));
+            *sample = Sample::Picture(Screen::Digest(cell.into()));
             return Ok(());
         }
         _ => json!({"bytes": cell}),
@@ -410,6 +417,7 @@ impl Side for TraceSide {
         };
         self.is_played[row] = true;
         self.played += 1;
+        self.rows_out_of_order += u64::from(self.last_played > Some(row));
         self.last_played = Some(row);
         out.fields.resize_with(self.columns.len(), Sample::default);
         out.fields
