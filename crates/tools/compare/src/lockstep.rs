@@ -269,6 +269,9 @@ impl<'a> Lockstep<'a> {
             let message = format!("{} ended with status {status} during tick {tick}", port.name());
             return Err(Error::new(ErrorKind::Port, message));
         }
+        if let Some(build) = port.session().filter(|_| !self.account.given.is_empty()) {
+            steering::give_to_build(build, &self.terms.schema, ours)?;
+        }
         for &field in &self.terms.laid_out_apart {
             lay_out_again(&mut theirs.fields[field], field, port.schema(), &self.terms.schema)
                 .map_err(|cause| Error::bad_input(format!("in {}, {cause}", port.name())))?;

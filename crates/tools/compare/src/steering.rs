@@ -4,7 +4,8 @@
 
 use sameframe_oracle::{Error, ErrorKind, Result};
 use sameframe_port::{Ability, Data};
-use sameframe_scenario::schema::{Schema, Shape};
+use sameframe_scenario::Session;
+use sameframe_scenario::schema::{Role, Schema, Shape};
 use sameframe_types::Value;
 
 use crate::scan::{Mismatch, Presence};
@@ -20,6 +21,17 @@ pub(crate) fn require_settable(side: &mut dyn Side, option: &str) -> Result<()> 
         side.name()
     );
     Err(Error::new(ErrorKind::Port, cause))
+}
+
+/// Another build is given a value by having it written in as the tick ends.
+pub(crate) fn give_to_build(build: &mut Session, schema: &Schema, original: &Row) -> Result<()> {
+    let fields = schema.fields.iter().zip(&original.fields).enumerate();
+    for (index, (_, sample)) in fields.filter(|(_, (field, _))| field.role == Role::Given) {
+        if let Some(cell) = build.cell(index, 0) {
+            build.set_cell(&cell, sample.number())?;
+        }
+    }
+    Ok(())
 }
 
 /// Gives the port the original's values of the parts that differ.

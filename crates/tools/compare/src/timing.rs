@@ -90,6 +90,7 @@ fn by_experiment(
                 || is_mended_without_lag(lab, counter)
                 || (follows && is_mended_by_an_offset(lab, counter)))
         {
+            lab.blame(counter);
             return Some((Some(counter), Source::Lag));
         }
     }

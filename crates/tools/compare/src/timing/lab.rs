@@ -35,6 +35,8 @@ pub(crate) struct Trail {
     ticks: VecDeque<(Pads, u64)>,
     vsyncs: u64,
     spent: u64,
+    /// Counters that earlier differences were put down to.
+    blamed: Vec<Variable>,
 }
 
 impl Trail {
@@ -150,6 +152,10 @@ impl<'a> Lab<'a> {
             subjects,
             outcomes: Vec::new(),
         })
+    }
+
+    pub fn blame(&mut self, counter: Variable) {
+        self.trail.blamed.push(counter);
     }
 
     pub fn ran_out(&self) -> bool {
@@ -304,6 +310,11 @@ impl<'a> Lab<'a> {
     }
 
     fn is_quiet_before(&mut self, reach: Reach, change: Change) -> bool {
+        // A counter that is known to be off has already shown on earlier ticks.
+        if matches!(change, Change::Offset(counter, _) | Change::NoLag { counter, .. } if self.trail.blamed.contains(&counter))
+        {
+            return true;
+        }
         let mut replay = || {
             let first = self.restore(0, reach).and(self.restore(1, reach))?;
             (first + 1..self.tick).try_for_each(|tick| {
