@@ -17,14 +17,17 @@ use crate::spec::{MarkSource, OverlaySpec, SymbolFile};
 /// How much of an overlay's file identifies it. Its variables, which change, come after its code.
 const MARK_BYTES: usize = 256;
 
+/// It knows the registers and the mirrors.
+type IdleMachine = (&'static dyn Isa, Mutex<Box<dyn Machine>>);
+
 /// A game and the names of its parts.
 pub struct Original {
     pub game: Arc<Game>,
     pub symbols: Symbols,
     debug_info: DebugInfo,
     console: Console,
-    /// An idle machine, which knows the registers and the mirrors. A core has none to give.
-    idle: Option<(&'static dyn Isa, Mutex<Box<dyn Machine>>)>,
+    /// A core has none to give.
+    idle: Option<IdleMachine>,
     overlays: Vec<(String, Arc<OverlayMark>)>,
 }
 

@@ -29,28 +29,48 @@ impl Inquiry<'_> {
         let skips =
             bytes.map(|(at, length)| skipped::find(self, site, at, length)).unwrap_or_default();
         let skips = skips.iter().take(MAX_SKIPS).map(|skip| (skip.moment, Some(skip.store)));
+        let guards = self.guards(site, MAX_GUARDS, MAX_CALLS_OUT);
         let branches: Vec<_> =
-            skips.chain(self.guards(site).into_iter().map(|moment| (moment, None))).collect();
+            skips.chain(guards.into_iter().map(|moment| (moment, None))).collect();
+        let mut decisions = self.traced(&branches);
+        // A jump through a register that holds a constant is only a long jump.
+        decisions
+            .retain(|decision| decision.taken.is_some() || constant_behind(decision).is_none());
+        self.add_choices_of_constants(&mut decisions);
+        decisions
+    }
+
+    /// A routine that answers yes or no gives a constant, so what counts is the branch that chose it.
+    fn add_choices_of_constants(&mut self, decisions: &mut Vec<Decision>) {
+        for index in (0..decisions.len()).rev() {
+            let choice =
+                constant_behind(&decisions[index]).and_then(|site| self.guards(site, 1, 0).pop());
+            if let Some(moment) = choice
+                && decisions.iter().all(|known| known.branch.moment != moment)
+            {
+                decisions.splice(index + 1..index + 1, self.traced(&[(moment, None)]));
+            }
+        }
+    }
+
+    /// Each branch is its moment, and the store that it passed over.
+    fn traced(&mut self, branches: &[(Moment, Option<Address>)]) -> Vec<Decision> {
         let (mut decisions, questions): (Vec<_>, Vec<_>) =
-            branches.into_iter().filter_map(|(moment, store)| self.decision(moment, store)).unzip();
+            branches.iter().filter_map(|&(moment, store)| self.decision(moment, store)).unzip();
         let mut tracer = Tracer::new(self);
         for (decision, questions) in decisions.iter_mut().zip(questions) {
             decision.inputs = tracer.follow_to_variables(questions);
         }
-        // A jump through a register that holds a constant is only a long jump.
-        decisions.retain(|decision| {
-            decision.taken.is_some() || !decision.inputs.iter().all(|input| input.is_constant())
-        });
         decisions
     }
 
-    fn guards(&mut self, site: &Site) -> Vec<Moment> {
+    fn guards(&mut self, site: &Site, count: usize, calls_out: usize) -> Vec<Moment> {
         let reach = MAX_STRETCHES * Tape::stretch_length(&self.past);
         let mut guards = Guards::of(self, site, site.moment.saturating_sub(reach));
         std::iter::from_fn(|| guards.next(self))
-            .take_while(|guard| guard.calls_out <= MAX_CALLS_OUT)
+            .take_while(|guard| guard.calls_out <= calls_out)
             .filter(|guard| !guard.repeats_loop)
-            .take(MAX_GUARDS)
+            .take(count)
             .map(|guard| guard.moment)
             .collect()
     }
@@ -100,4 +120,11 @@ impl Inquiry<'_> {
         }
         Some(self.past.machine().pc())
     }
+}
+
+/// If a branch tested only constants, the instruction that gave the first.
+fn constant_behind(decision: &Decision) -> Option<&Site> {
+    let first =
+        decision.inputs.first().filter(|_| decision.inputs.iter().all(|input| input.is_constant()));
+    std::iter::successors(first, |value| value.inputs.first()).last()?.writer.as_ref()
 }

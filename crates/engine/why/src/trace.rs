@@ -22,6 +22,7 @@ const SEARCH_SECONDS: u64 = 30;
 
 /// The stretches of tape that one trace may look through for registers, in all.
 const MAX_STRETCHES: u32 = 500;
+const MAX_STRETCHES_TO_VARIABLES: u32 = 60;
 
 /// How much further off a pointer counts than data, in the order of importance.
 const POINTER_DISTANCE: usize = 4;
@@ -83,9 +84,11 @@ impl<'i, 'a> Tracer<'i, 'a> {
             && !(recurs && matches!(place, Place::Memory(..)))
     }
 
-    /// A trace of its own, within what is left of the limits, that ends at the first variables it meets.
+    /// A trace of its own, which ends at the first variables that it meets. Only the limit on
+    /// searching memory is shared with those before it.
     pub fn follow_to_variables(&mut self, roots: Vec<Question>) -> Vec<TracedValue> {
         self.stops_at_variables = true;
+        self.stretches_left = MAX_STRETCHES_TO_VARIABLES;
         self.followed.clear();
         self.ticks.clear();
         self.follow(roots)

@@ -78,6 +78,25 @@ fn a_callers_branch_and_its_table_of_routines_decide_too() {
 
 #[test]
 #[rustfmt::skip]
+fn a_routines_yes_is_followed_to_the_branch_that_chose_it() {
+    let oracle = cartridge::boot(&[
+        0x6102,                 // 200  bsr.s 204
+        0x60FC,                 // 202  bra.s 200
+        0x610A,                 // 204  bsr.s 210
+        0x6706,                 // 206  beq.s 20E
+        0x5279, 0x00FF, 0x0000, // 208  addq.w #1,TOTAL
+        0x4E75,                 // 20E  rts
+        0x4A79, 0x00FF, 0x0004, // 210  tst.w PAUSED
+        0x6604,                 // 216  bne.s 21C
+        0x7001, 0x4E75,         // 218  moveq #1,d0; rts
+        0x7000, 0x4E75,         // 21C  moveq #0,d0; rts
+    ]);
+    let lines = explain_after(oracle, 1).decision_lines(9);
+    assert_text(&lines, "Decided by:\n  0x206: beq not taken, on Z = 0\n  0x216: bne not taken, on [Paused] = 0");
+}
+
+#[test]
+#[rustfmt::skip]
 fn why_not_gives_the_writes_own_branch_and_not_an_earlier_one_that_also_turned() {
     let mut oracle = cartridge::boot(&[
         0x6102,                 // 200  bsr.s 204
