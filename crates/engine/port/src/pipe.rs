@@ -34,6 +34,8 @@ pub struct PipePort {
     /// In bulk mode the answer after a restore depends on the ticks that were undone.
     is_just_restored: bool,
     requests: Option<AtomicFile>,
+    #[cfg(target_os = "linux")]
+    watcher: crate::writes::Watcher,
 }
 
 impl PipePort {
@@ -50,6 +52,8 @@ impl PipePort {
             saves: HashMap::new(),
             is_just_restored: false,
             requests: None,
+            #[cfg(target_os = "linux")]
+            watcher: Default::default(),
         })
     }
 
@@ -211,6 +215,8 @@ impl Port for PipePort {
         self.history = self.saves.get(&slot).cloned().unwrap_or_default();
         self.connection.fields.clear();
         self.is_just_restored = true;
+        #[cfg(target_os = "linux")]
+        drop(std::mem::take(&mut self.watcher));
         Ok(())
     }
 
@@ -227,7 +233,7 @@ impl Port for PipePort {
                 "the port's requests are kept up to {limit} MiB, and tick {tick} is not among them"
             )
         })?;
-        crate::writes::find(&self.connection, &self.hello, &requests, field, path)
+        self.watcher.find(&self.connection, &self.hello, &requests, field, path)
     }
 
     #[cfg(not(target_os = "linux"))]

@@ -3,248 +3,82 @@
 mod gdb;
 mod mi;
 mod programs;
+mod replay;
+mod stack;
 mod target;
 
-use std::path::Path;
-use std::time::{Duration, Instant};
-
-use serde_json::Value as Json;
+use std::time::Duration;
 
 use self::gdb::Gdb;
-use self::target::{Place, Target};
+use self::replay::Replay;
 use crate::connection::Connection;
-use crate::history::{Entry, Request};
-use crate::{Hello, PortWrite, path};
+use crate::history::Entry;
+use crate::{Hello, PortWrite};
 
-/// Each stop takes GDB some milliseconds.
-const MAX_WRITES: usize = 1000;
-const MAX_FRAMES: usize = 24;
-/// How many steps a port that allows it is sent at once.
-const BATCH: usize = 256;
-/// The port and GDB are listened to in turn, for this long each.
-const TURN: Duration = Duration::from_millis(1);
+/// Questions about one tick each start the port anew. In all, it may be sent this many times the
+/// requests that led there, and some more so that a short run is never refused.
+const REPLAYS: usize = 3;
+const SPARE_REQUESTS: usize = 10_000;
 
-/// The writes during the last of `requests`, which `live` has answered before.
-pub(crate) fn find(
+/// Keeps the second run between questions, since the next is mostly about a later tick.
+#[derive(Default)]
+pub(crate) struct Watcher {
+    replay: Option<Replay>,
+    requests_sent: usize,
+    /// What would go wrong again, and perhaps slowly.
+    failure: Option<String>,
+}
+
+impl Watcher {
+    /// The writes during the last of `requests`, which `live` has answered before.
+    pub fn find(
+        &mut self,
+        live: &Connection,
+        hello: &Hello,
+        requests: &[&Entry],
+        field: &str,
+        path: &str,
+    ) -> Result<Vec<PortWrite>, String> {
+        self.failure.clone().map_or(Ok(()), Err)?;
+        let (last, before) = requests.split_last().ok_or("no tick was played")?;
+        let kept = self.replay.take().filter(|replay| replay.played <= before.len());
+        if kept.is_none()
+            && self.requests_sent + before.len() > REPLAYS * before.len() + SPARE_REQUESTS
+        {
+            return Err(format!(
+                "the port has been played again several times already; try --only '{field}'"
+            ));
+        }
+        self.requests_sent += requests.len() - kept.as_ref().map_or(0, |replay| replay.played);
+        let mut replay = catch_up(kept, live, hello, before)
+            .inspect_err(|cause| self.failure = Some(cause.clone()))?;
+        let writes = replay.writes(last, field, path);
+        self.failure = replay.gdb.time_left().err();
+        self.replay = replay.released();
+        writes
+    }
+}
+
+fn catch_up(
+    kept: Option<Replay>,
     live: &Connection,
     hello: &Hello,
     requests: &[&Entry],
-    field: &str,
-    path: &str,
-) -> Result<Vec<PortWrite>, String> {
-    // Starting a port may have effects of its own, so it is not done in vain.
-    programs::debuggable(live.process.tree.id())?;
-    if !Gdb::is_installed() {
-        return Err("gdb is not on PATH; install it".into());
-    }
-    let (last, before) = requests.split_last().ok_or("no tick was played")?;
-    let limit = time_limit(live.started, live.timeout);
-    let (gdb, command) = Gdb::beside(&live.command_line, limit)?;
-    let port = Connection::open(command, &live.command_line, live.timeout).map_err(again)?;
-    let mut replay = Replay { port, gdb };
-    replay.port.greet(hello).map_err(again)?;
-    replay.play(before)?;
-    replay.writes(last, field, path)
-}
-
-/// Twice what the run has taken, and six answers' time for starting and for GDB.
-fn time_limit(started: Instant, timeout: Duration) -> Duration {
-    2 * started.elapsed() + 6 * timeout.min(Duration::from_secs(1 << 24))
-}
-
-fn again(error: impl std::fmt::Display) -> String {
-    format!("when it was played again, {error}")
-}
-
-struct Replay {
-    port: Connection,
-    gdb: Gdb,
-}
-
-impl Replay {
-    fn play(&mut self, requests: &[&Entry]) -> Result<(), String> {
-        let batch = if self.port.can("ahead") { BATCH } else { 1 };
-        let are_steps = |a: &&Entry, b: &&Entry| {
-            matches!((&a.request, &b.request), (Request::Step(..), Request::Step(..)))
-        };
-        for entries in requests.chunk_by(are_steps).flat_map(|alike| alike.chunks(batch)) {
-            let lines: String = entries.iter().map(|entry| entry.request.line()).collect();
-            if let Request::Set(_) = entries[0].request {
-                self.port.ask(&lines, &"a request to set a field").map_err(again)?;
-                continue;
+) -> Result<Replay, String> {
+    // Twice what the run has taken, and six answers' time for starting and for GDB.
+    let limit = 2 * live.started.elapsed() + 6 * live.timeout.min(Duration::from_secs(1 << 24));
+    let mut replay = match kept {
+        Some(replay) => replay,
+        None => {
+            // Starting a port may have effects of its own, so it is not done in vain.
+            programs::debuggable(live.process.tree.id())?;
+            if !Gdb::is_installed() {
+                return Err("gdb is not on PATH; install it".into());
             }
-            self.port.process.send(&lines);
-            entries.iter().try_for_each(|entry| self.read_step(entry))?;
+            Replay::start(live, hello, limit)?
         }
-        Ok(())
-    }
-
-    fn read_step(&mut self, entry: &Entry) -> Result<(), String> {
-        let Request::Step(input, _) = entry.request else { return Ok(()) };
-        self.gdb.time_left()?;
-        let digest = self.port.read_step(input.tick).map_err(again)?;
-        if entry.digest.is_some_and(|expected| expected != digest) {
-            return Err(format!(
-                "the port is not deterministic: played again, it gave other fields on tick {}; look for \
-                 clocks, random seeds, addresses and memory that is never set",
-                input.tick
-            ));
-        }
-        Ok(())
-    }
-
-    fn writes(&mut self, step: &Entry, field: &str, path: &str) -> Result<Vec<PortWrite>, String> {
-        let root = self.port.process.tree.id();
-        let mut pids = programs::debuggable(root)?;
-        pids.retain(|&pid| pid != root);
-        self.gdb.configure()?;
-        match Place::ask(&mut self.port, field, path) {
-            Ok(place) => {
-                // Only what we started is ever attached to. A port in a container has other numbers.
-                let pid = pids.into_iter().find(|&pid| place.pid.is_none_or(|own| own == pid));
-                self.gdb.attach(pid.ok_or(
-                    "the process that answers has no debug information, or runs in a container or on \
-                     another machine; build it with -g and run it directly",
-                )?)?;
-                let target = Target::at(&mut self.gdb, &place)?;
-                let writes = self.watch(&target, step)?;
-                if Place::ask(&mut self.port, field, path).ok() != Some(place) {
-                    return Err(format!("the port moved `{field}` in memory during that tick"));
-                }
-                Ok(writes)
-            }
-            Err(cause) => {
-                self.writes_of_global(&pids, step, field, path).map_err(|global| match global {
-                    Missed::NotFound(why) => {
-                        format!("{cause}; and no global variable `{field}{path}` stands in ({why})")
-                    }
-                    Missed::Other(cause) => cause,
-                })
-            }
-        }
-    }
-
-    fn writes_of_global(
-        &mut self,
-        pids: &[u32],
-        step: &Entry,
-        field: &str,
-        path: &str,
-    ) -> Result<Vec<PortWrite>, Missed> {
-        let target = self.attach_to_global(pids, field, path)?;
-        let before = target.read(&mut self.gdb);
-        let writes = self.watch(&target, step)?;
-        let held = writes.last().map_or(before, |write| write.value);
-        let given = self.port.fields.get(field).and_then(|data| path::integer_at(&data, path));
-        // The port may give a signed variable as unsigned, or the reverse.
-        match held.zip(given) {
-            Some((held, given)) if (i128::from(held) - given) % (1 << (8 * target.size)) != 0 => {
-                Err(Missed::NotFound(format!(
-                    "it holds {held} where the port gave {given}, so the field is computed"
-                )))
-            }
-            _ => Ok(writes),
-        }
-    }
-
-    fn attach_to_global(
-        &mut self,
-        pids: &[u32],
-        field: &str,
-        path: &str,
-    ) -> Result<Target, Missed> {
-        let mut why = String::from("the port has no debug information");
-        for &pid in pids {
-            self.gdb.attach(pid)?;
-            match Target::global(&mut self.gdb, field, path) {
-                Ok(target) => return Ok(target),
-                Err(cause) => why = cause,
-            }
-            self.gdb.command("-target-detach")?;
-            self.gdb.command("-file-exec-and-symbols")?;
-        }
-        Err(Missed::NotFound(why))
-    }
-
-    fn watch(&mut self, target: &Target, step: &Entry) -> Result<Vec<PortWrite>, String> {
-        target.watch(&mut self.gdb)?;
-        self.resume()?;
-        self.port.process.send(&step.request.line());
-        let (mut writes, mut stops) = (Vec::new(), 0);
-        while !self.port.process.has_output(TURN) {
-            let Some(stop) = self.gdb.next_stop(TURN)? else { continue };
-            match stop["reason"].as_str().unwrap_or("unknown") {
-                "watchpoint-trigger" if stops < MAX_WRITES => self.record(target, &mut writes)?,
-                "watchpoint-trigger" => {
-                    return Err(format!("the port wrote it over {MAX_WRITES} times on that tick"));
-                }
-                reason => return Err(again(format_args!("the port stopped under gdb ({reason})"))),
-            }
-            stops += 1;
-            self.resume()?;
-        }
-        self.read_step(step)?;
-        Ok(writes)
-    }
-
-    fn resume(&mut self) -> Result<(), String> {
-        let resumed = self.gdb.command("-exec-continue");
-        resumed.map(drop).map_err(|cause| format!("gdb cannot watch the port ({cause})"))
-    }
-
-    fn record(&mut self, target: &Target, writes: &mut Vec<PortWrite>) -> Result<(), String> {
-        // The stop comes after the write, where the line or an inlined function may be the next.
-        self.gdb.evaluate("c", "$pc = (char *)$pc - 1")?;
-        let stack = self.gdb.command(&format!("-stack-list-frames 0 {MAX_FRAMES}"));
-        self.gdb.evaluate("c", "$pc = (char *)$pc + 1")?;
-        let stack = stack?;
-        let frames = stack["stack"].as_array().map_or(&[][..], Vec::as_slice);
-        let write = describe(frames, target.read(&mut self.gdb));
-        // One call of `memcpy` may write a place in pieces, or twice.
-        let is_in_library = frames.first().is_some_and(|frame| frame["line"].is_null());
-        let is_same_call =
-            |last: &mut PortWrite| PortWrite { value: write.value, ..last.clone() } == write;
-        writes.pop_if(|last| is_in_library && is_same_call(last));
-        writes.push(write);
-        Ok(())
-    }
-}
-
-/// Why a global variable was of no use.
-enum Missed {
-    NotFound(String),
-    Other(String),
-}
-
-impl From<String> for Missed {
-    fn from(cause: String) -> Self {
-        Self::Other(cause)
-    }
-}
-
-/// A write by a library is put down to the port's own line that called it.
-fn describe(frames: &[Json], value: Option<i64>) -> PortWrite {
-    let text = |frame: &Json, key: &str| {
-        frame[key].as_str().filter(|&text| text != "??").map(String::from)
     };
-    let is_own =
-        |frame: &&Json| text(frame, "fullname").is_some_and(|file| !is_system_file(file.as_ref()));
-    let mut own = frames.iter().filter(is_own);
-    let frame = own.next().or(frames.first()).unwrap_or(&Json::Null);
-    PortWrite {
-        function: text(frame, "func"),
-        file: text(frame, "file"),
-        line: text(frame, "line").and_then(|line| line.parse().ok()),
-        value,
-        callers: own.filter_map(|frame| text(frame, "func")).collect(),
-    }
-}
-
-/// The system's libraries and headers, and Rust's standard library.
-fn is_system_file(file: &Path) -> bool {
-    let is_rusts = file.to_string_lossy().contains("/rustlib/src/rust/library/");
-    is_rusts
-        || ["/usr/include", "/usr/lib", "/usr/lib32", "/usr/lib64", "/lib", "/lib64", "/rustc"]
-            .iter()
-            .any(|root| file.starts_with(root))
+    replay.gdb.allow(limit);
+    replay.play(&requests[replay.played..])?;
+    Ok(replay)
 }

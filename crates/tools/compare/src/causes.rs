@@ -25,8 +25,6 @@ const MAX_DIFFERENCES: usize = 20;
 const MAX_INQUIRIES: usize = 60;
 const MAX_FOLLOWERS_TRACED: usize = 40;
 const MAX_FOLLOWERS_LISTED: usize = 100;
-/// The port is played again under a debugger for each of the first few.
-const MAX_PORT_INQUIRIES: usize = 3;
 
 /// Parts with the same signature are one mistake, seen in several objects or bytes.
 #[derive(PartialEq)]
@@ -171,7 +169,7 @@ impl Causes {
         let root = known.unwrap_or(self.roots.len());
         if known.is_none() {
             if options.explains {
-                scene.ask_port(&head.mismatch, &mut difference, root < MAX_PORT_INQUIRIES);
+                scene.ask_port(&head.mismatch, &mut difference);
                 timing::ask(scene, &mut self.trail, &head.mismatch, &mut difference);
             }
             let (objects, addresses) = Default::default();

@@ -202,9 +202,9 @@ impl Scene<'_, '_> {
         difference.cell = Some(cell);
     }
 
-    /// Finds the port's writes. A port in another process is played again only if `may_replay`.
-    pub fn ask_port(&mut self, mismatch: &Mismatch, difference: &mut Difference, may_replay: bool) {
-        match self.port_writes(mismatch, may_replay) {
+    /// Finds the port's writes.
+    pub fn ask_port(&mut self, mismatch: &Mismatch, difference: &mut Difference) {
+        match self.port_writes(mismatch) {
             Some(Ok(writes)) => {
                 difference.port_writer =
                     departing_write(&difference.writes.original, &writes).cloned();
@@ -216,11 +216,7 @@ impl Scene<'_, '_> {
     }
 
     /// `None` if there is no such thing to ask.
-    fn port_writes(
-        &mut self,
-        mismatch: &Mismatch,
-        may_replay: bool,
-    ) -> Option<Result<Vec<PortWrite>, String>> {
+    fn port_writes(&mut self, mismatch: &Mismatch) -> Option<Result<Vec<PortWrite>, String>> {
         let (field, index) = (mismatch.part.field, mismatch.port_index);
         let own = self.scanner.schema.fields.get(field)?;
         let path = match (&own.shape, &self.rows[1].fields[field]) {
@@ -243,14 +239,7 @@ impl Scene<'_, '_> {
             return game_writes(session, field, &name).map(Ok);
         }
         let port = self.sides[1].port()?;
-        Some(match may_replay {
-            true => port.writes_of(self.tick, &own.name, &path),
-            false => Err(format!(
-                "it is looked for only in the first few differences; try --only '{}{}'",
-                own.name,
-                own.shape.path(mismatch.part.index)
-            )),
-        })
+        Some(port.writes_of(self.tick, &own.name, &path))
     }
 }
 

@@ -19,18 +19,24 @@ exec gdb --nx --quiet --interpreter=mi <&2 >&2 3<&-
 "#;
 
 /// No scripts, no downloads, and no debug information for the system's libraries.
-const SETTINGS: [&str; 4] = [
+const SETTINGS: [&str; 6] = [
+    "set mi-async on",
+    "set confirm off",
     "set auto-load off",
     "set debuginfod enabled off",
     "set debug-file-directory /nonexistent",
     "handle all nostop noprint pass",
 ];
 
+const INTERRUPT_TIMEOUT: Duration = Duration::from_secs(2);
+
 pub(super) struct Gdb {
     socket: BufReader<UnixStream>,
     line: Vec<u8>,
     /// A stop that has been reported and not yet taken.
     stop: Option<Json>,
+    is_attached: bool,
+    is_running: bool,
     deadline: Instant,
     limit: Duration,
 }
@@ -47,7 +53,24 @@ impl Gdb {
         let mut command = Command::new("/bin/sh");
         command.args(["-c", SCRIPT, "sh", command_line]).stderr(OwnedFd::from(theirs));
         let (socket, deadline) = (BufReader::new(ours), Instant::now() + limit);
-        Ok((Self { socket, line: Vec::new(), stop: None, deadline, limit }, command))
+        Ok((
+            Self {
+                socket,
+                line: Vec::new(),
+                stop: None,
+                is_attached: false,
+                is_running: false,
+                deadline,
+                limit,
+            },
+            command,
+        ))
+    }
+
+    /// Starts the time limit anew.
+    pub fn allow(&mut self, limit: Duration) {
+        self.limit = limit;
+        self.deadline = Instant::now() + limit;
     }
 
     pub fn time_left(&self) -> Result<Duration, String> {
@@ -73,7 +96,26 @@ impl Gdb {
                 "gdb cannot attach to the port ({cause}); a container needs --cap-add=SYS_PTRACE"
             )
         })?;
+        self.is_attached = true;
         while self.next_stop(self.time_left()?)?.is_none() {}
+        Ok(())
+    }
+
+    pub fn resume(&mut self) -> Result<(), String> {
+        self.is_running = true;
+        let resumed = self.command("-exec-continue");
+        resumed.map(drop).map_err(|cause| format!("gdb cannot watch the port ({cause})"))
+    }
+
+    pub fn detach(&mut self) -> Result<(), String> {
+        if self.is_running {
+            self.command("-exec-interrupt")?;
+            self.next_stop(INTERRUPT_TIMEOUT)?.ok_or("the port blocks SIGINT")?;
+        }
+        if std::mem::take(&mut self.is_attached) {
+            self.console("delete")?;
+            self.command("-target-detach")?;
+        }
         Ok(())
     }
 
@@ -116,6 +158,7 @@ impl Gdb {
             Ok(_) => {
                 let line = String::from_utf8_lossy(&std::mem::take(&mut self.line)).into_owned();
                 if let Some(results) = line.strip_prefix("*stopped") {
+                    self.is_running = false;
                     self.stop = Some(mi::results(results));
                 }
                 Ok(Some(line))

@@ -11,23 +11,27 @@ const INTERPRETERS: [&str; 14] = [
     "luajit", "php", "wine",
 ];
 
-/// Those of `root` and its descendants that have debug information, the deepest first.
+const SHELLS: [&str; 5] = ["sh", "dash", "bash", "zsh", "busybox"];
+
+/// Those of `root` and its descendants that have debug information, the deepest first. There are
+/// none if it has ended, as a port that plays ahead may have.
 pub(super) fn debuggable(root: u32) -> Result<Vec<u32>, String> {
-    let programs = family(root).into_iter().rev().filter_map(|pid| Some((pid, program(pid)?)));
-    let (interpreted, native): (Vec<_>, Vec<_>) =
-        programs.partition(|(_, name)| is_interpreter(name));
+    let programs: Vec<_> =
+        family(root).into_iter().rev().filter_map(|pid| Some((pid, program(pid)?))).collect();
+    let native = programs.iter().filter(|(_, name)| !is_interpreter(name));
     let found: Vec<_> =
-        native.iter().map(|&(pid, _)| pid).filter(|&pid| has_debug_information(pid)).collect();
-    match (interpreted.first(), native.first()) {
-        _ if !found.is_empty() => Ok(found),
-        (Some((_, name)), _) => Err(format!(
+        native.map(|&(pid, _)| pid).filter(|&pid| has_debug_information(pid)).collect();
+    let likeliest =
+        programs.iter().map(|(_, name)| name).min_by_key(|name| SHELLS.contains(&name.as_str()));
+    match likeliest.filter(|_| found.is_empty()) {
+        None => Ok(found),
+        Some(name) if is_interpreter(name) => Err(format!(
             "the port runs in `{name}`, and only native code can be watched; --save-requests lets you \
              replay it in your own debugger"
         )),
-        (None, Some((_, name))) => Err(format!(
+        Some(name) => Err(format!(
             "`{name}` has no debug information; build the port with -g, or with `debug = true` in Cargo"
         )),
-        (None, None) => Err("the port is no longer running".into()),
     }
 }
 
@@ -56,7 +60,8 @@ fn program(pid: u32) -> Option<String> {
 }
 
 fn is_interpreter(name: &str) -> bool {
-    INTERPRETERS.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+    let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    INTERPRETERS.contains(&name) || SHELLS.contains(&name)
 }
 
 /// In the program, or in a library that is not the system's.
@@ -64,7 +69,7 @@ fn has_debug_information(pid: u32) -> bool {
     let maps = fs::read_to_string(format!("/proc/{pid}/maps")).unwrap_or_default();
     let code = maps.lines().filter(|line| line.contains(" r-xp "));
     let files = code.filter_map(|line| Some(PathBuf::from(&line[line.find('/')?..])));
-    let own: BTreeSet<_> = files.filter(|file| !super::is_system_file(file)).collect();
+    let own: BTreeSet<_> = files.filter(|file| !super::stack::is_system_file(file)).collect();
     own.iter().any(|file| has_debug_section(file))
 }
 

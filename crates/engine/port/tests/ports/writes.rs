@@ -43,7 +43,14 @@ fn write(function: &str, comment: &str, value: i64, callers: &[&str]) -> PortWri
 
 fn named(cc: &Path) {
     let built = Built::new(cc, "-std=c99 -g");
-    let mut port = played(&format!("cat | {} ; true", built.command("")), 70);
+    let mut port = played(
+        &format!(
+            "echo >> '{}'; cat | {} ; true",
+            built.path("starts").display(),
+            built.command("")
+        ),
+        70,
+    );
     // The second write leaves the value as it was.
     let push = write("push", "push", 2, &["play", "main"]);
     assert_eq!(port.writes_of(1, "toys", "[1].at.x"), Ok(vec![push.clone(), push]));
@@ -55,6 +62,8 @@ fn named(cc: &Path) {
     assert_eq!(port.writes_of(5, "records", "[42]"), Ok(vec![write("play", "c", 0x22, &["main"])]));
     assert_eq!(port.writes_of(4, "score", ""), Ok(vec![write("play", "score", 10, &["main"])]));
     port.step(&input(71)).unwrap();
+    // Once for the run and once for the first question, and again only to go back.
+    assert_eq!(std::fs::read(built.path("starts")).unwrap().len(), 4);
 }
 
 fn inlined(cc: &Path) {
@@ -79,6 +88,7 @@ fn reasons(cc: &Path) {
     );
     for (command, tick, field, words) in [
         (stripped.command(""), 2, "score", "no debug information"),
+        (r#"while read l; do echo '{"protocol":1}'; done"#.into(), 2, "score", "only native code"),
         (built.command("random"), 2, "score", "not deterministic"),
         (built.command(""), 2, "doubled", "holds 2 where the port gave 4"),
         (built.command(""), 2, "screen", "a picture is not watched"),
