@@ -37,6 +37,11 @@
 #define SAMEFRAME_FORKS_
 #endif
 
+/* Linux 6.7 can tell which pages were written, which saves comparing a large block. */
+#if defined(__linux__) && defined(__x86_64__) && defined(__LP64__) && defined(__GNUC__) && !defined(SAMEFRAME_NO_PAGE_TRACKING)
+#define SAMEFRAME_TRACKS_PAGES_
+#endif
+
 /* A value within a request, valid until the next one. NULL where there is none. */
 typedef const char *sameframe_json;
 
@@ -77,9 +82,17 @@ typedef struct {
 } sameframe_view_;
 
 typedef struct {
+    long pid; /* of the process that began it, or 0 */
+    long faults, page_map; /* descriptors, negative if they were refused */
+    uintptr_t start, end;
+    unsigned scans;
+} sameframe_tracker_;
+
+typedef struct {
     sameframe_buffer_ name;
     sameframe_buffer_ shadow; /* what was last sent in bulk mode; empty if nothing was */
     sameframe_view_ view;
+    sameframe_tracker_ tracker;
     int is_wanted, is_lasting, is_answered;
 } sameframe_field_;
 
@@ -541,25 +554,92 @@ static inline void sameframe_put_run_(sameframe_port *port, sameframe_field_ *fi
 }
 
 /* Most of memory stays as it was, so it is passed over in chunks, and only then looked at in grains. */
-static inline void sameframe_put_changed_runs_(sameframe_port *port, sameframe_field_ *field, size_t row) {
+static inline void sameframe_put_changed_runs_(sameframe_port *port, sameframe_field_ *field, size_t row, size_t at,
+                                               size_t end) {
     const sameframe_view_ *view = &field->view;
     size_t unit = sameframe_unit_(view), grain = (31 / unit + 1) * unit, chunk = 32 * grain;
-    size_t size = view->part.counts[1] * view->part.size;
     const unsigned char *now = view->at + row * view->pitch;
-    const char *before = field->shadow.text + row * size;
-#define SAMEFRAME_DIFFERS_(step) memcmp(now + at, before + at, size - at < (step) ? size - at : (step))
-    for (size_t at = 0; at < size;) {
+    const char *before = field->shadow.text + row * view->part.counts[1] * view->part.size;
+#define SAMEFRAME_DIFFERS_(step) memcmp(now + at, before + at, end - at < (step) ? end - at : (step))
+    while (at < end) {
         if (!SAMEFRAME_DIFFERS_(chunk)) {
             at += chunk;
             continue;
         }
         while (!SAMEFRAME_DIFFERS_(grain)) at += grain;
         size_t start = at;
-        while (at < size && SAMEFRAME_DIFFERS_(grain)) at += grain;
-        sameframe_put_run_(port, field, row, start, at < size ? at : size);
+        while (at < end && SAMEFRAME_DIFFERS_(grain)) at += grain;
+        sameframe_put_run_(port, field, row, start, at < end ? at : end);
     }
 #undef SAMEFRAME_DIFFERS_
 }
+
+#ifdef SAMEFRAME_TRACKS_PAGES_
+/* A userfaultfd in asynchronous mode has the kernel note writes, its own included, and PAGEMAP_SCAN lists them. The
+ * numbers are those of <linux/userfaultfd.h> and <linux/fs.h>, which may be too old where the port is built. */
+
+static inline long sameframe_system_call_(long number, long first, uintptr_t second, uintptr_t third) {
+    __asm__ volatile("syscall" : "+a"(number) : "D"(first), "S"(second), "d"(third) : "rcx", "r11", "memory");
+    return number;
+}
+
+static inline void sameframe_stop_tracking_(sameframe_tracker_ *tracker) {
+    if (tracker->pid && tracker->faults >= 0) close((int)tracker->faults);
+    if (tracker->pid && tracker->page_map >= 0) close((int)tracker->page_map);
+    tracker->faults = tracker->page_map = -1;
+}
+
+static inline void sameframe_start_tracking_(sameframe_tracker_ *tracker, uintptr_t start, uintptr_t end) {
+    enum { sys_ioctl = 16, sys_openat = 257, sys_userfaultfd = 323, close_on_exec = 0x80000, user_mode_only = 1 };
+    enum { unpopulated_too = 1 << 13, asynchronous = 1 << 15, write_protect = 2 };
+    const uintptr_t uffdio_api = 0xC018AA3F, uffdio_register = 0xC020AA00;
+    uint64_t api[3] = {0xAA, unpopulated_too | asynchronous, 0}, range[4] = {start, end - start, write_protect, 0};
+    sameframe_stop_tracking_(tracker);
+    tracker->pid = getpid();
+    tracker->start = start;
+    tracker->end = end;
+    tracker->scans = 0;
+    tracker->faults = sameframe_system_call_(sys_userfaultfd, close_on_exec | user_mode_only, 0, 0);
+    tracker->page_map = sameframe_system_call_(sys_openat, 0, (uintptr_t) "/proc/self/pagemap", close_on_exec);
+    if (sameframe_system_call_(sys_ioctl, tracker->faults, uffdio_api, (uintptr_t)api) ||
+        sameframe_system_call_(sys_ioctl, tracker->faults, uffdio_register, (uintptr_t)range)) {
+        sameframe_stop_tracking_(tracker);
+    }
+}
+
+/* Sends the changes in a block up to the offset that it returns, looking only at pages that may have been written. */
+static inline size_t sameframe_put_written_pages_(sameframe_port *port, sameframe_field_ *field) {
+    enum { sys_ioctl = 16, protect = 1, only_if_tracked = 2, page = 4096, capacity = 64 };
+    enum { written = 2, shared = 4, paged_out = 16, suspect = written | shared | paged_out };
+    const uintptr_t pagemap_scan = 0xC0606610, base = (uintptr_t)field->view.at;
+    uintptr_t at = (base + page - 1) / page * page, end = (base + field->view.part.counts[1]) / page * page;
+    sameframe_tracker_ *tracker = &field->tracker;
+    if (!field->is_lasting || field->view.part.kind != 'b' || field->view.widths || end < at + 32 * page) return 0;
+    if (tracker->pid != getpid() || tracker->start != at || tracker->end != end) sameframe_start_tracking_(tracker, at, end);
+    if (tracker->page_map < 0) return 0;
+    /* Protecting a page costs a fault at its next write, so busy pages are left open for a while. */
+    uint64_t flags = only_if_tracked | (tracker->scans++ % 64 ? 0 : protect);
+    sameframe_put_changed_runs_(port, field, 0, 0, at - base);
+    while (at < end) {
+        /* A shared page may be written through another address, so it always counts, in memory or out. */
+        uint64_t found[capacity][3] = {{0}};
+        uint64_t scan[12] = {sizeof scan, flags, at, end, 0, (uintptr_t)found, capacity, 0, 0, 0, suspect, written};
+        long count = sameframe_system_call_(sys_ioctl, tracker->page_map, pagemap_scan, (uintptr_t)scan);
+        if (count < 0 || scan[4] <= at) {
+            sameframe_stop_tracking_(tracker);
+            break;
+        }
+        for (long index = 0; index < count; index++) {
+            sameframe_put_changed_runs_(port, field, 0, found[index][0] - base, found[index][1] - base);
+        }
+        at = count && found[count - 1][1] > scan[4] ? found[count - 1][1] : scan[4];
+    }
+    return at - base;
+}
+#else
+#define sameframe_put_written_pages_(port, field) 0
+#define sameframe_stop_tracking_(tracker) (void)0
+#endif
 
 static inline void sameframe_put_runs_(sameframe_port *port, sameframe_field_ *field, int is_new) {
     const sameframe_part *part = &field->view.part;
@@ -567,7 +647,7 @@ static inline void sameframe_put_runs_(sameframe_port *port, sameframe_field_ *f
     long long sides[2] = {(long long)part->counts[1], (long long)part->counts[0]};
     for (size_t row = 0; row < part->counts[0]; row++) {
         if (is_new) sameframe_put_run_(port, field, row, 0, part->counts[1] * part->size);
-        else sameframe_put_changed_runs_(port, field, row);
+        else sameframe_put_changed_runs_(port, field, row, sameframe_put_written_pages_(port, field), part->counts[1] * part->size);
     }
     runs[1] = (long long)port->raw.length;
     if (part->kind == 'p') sameframe_put_list_(sameframe_put_key_(&port->bulk, "picture", 1), sides, 2);
@@ -1202,6 +1282,7 @@ static inline void sameframe_free_(sameframe_port *port) {
     sameframe_buffer_ *buffers[] = {&port->request, &port->hello, &port->fields,  &port->bulk,  &port->raw,   &port->events,
                                     &port->result,  &port->error, &port->scratch, &port->known, &port->state, &port->slots};
     for (size_t index = 0; index < sameframe_field_count_(port); index++) {
+        sameframe_stop_tracking_(&sameframe_field_at_(port, index)->tracker);
         free(sameframe_field_at_(port, index)->name.text);
         free(sameframe_field_at_(port, index)->shadow.text);
     }

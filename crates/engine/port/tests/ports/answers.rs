@@ -25,6 +25,8 @@ pub fn tests() -> Vec<Trial> {
         header("c99", "cc", "-std=c99"),
         header("cpp", "c++", "-std=c++11 -x c++ -DSAMEFRAME_SAVE_BY_FORK"),
         test("serve_gives_every_kind_of_field", [], |[]| gives_every_kind_of_field(&served())),
+        #[cfg(target_os = "linux")]
+        test("tracking_pages_misses_no_change", [program("cc")], |[cc]| tracks_pages(&cc)),
         test("the_plain_forms_are_read", [], |[]| plain_forms()),
         test("a_wrong_answer_names_the_field_and_tick", [], |[]| wrong_answers()),
         test("all_of_a_ps2s_ram_fits_a_line", [], |[]| ps2_ram()),
@@ -51,6 +53,28 @@ fn gives_every_kind_of_field(command: &str) {
         let changed = port.changed_bytes("ram").unwrap();
         changed.iter().for_each(|run| patched[run.clone()].copy_from_slice(&now[run.clone()]));
         assert!(patched == *now && changed.iter().map(|run| run.len()).sum::<usize>() < 200);
+    }
+}
+
+/// The reference is the port's own sum over its memory.
+#[cfg(target_os = "linux")]
+fn tracks_pages(cc: &std::path::Path) {
+    let built = Built::from_source(include_str!("pages.c"), cc, "-O2 -DSAMEFRAME_SAVE_BY_FORK");
+    let names = ["own", "own_sum", "overlap", "overlap_sum", "shared", "shared_sum"];
+    let mut port = spawn(&built.command(""));
+    port.start(&hello(&names)).unwrap();
+    for tick in 1..=140 {
+        match tick {
+            70 => port.save(0).unwrap(),
+            80 => port.restore(0).unwrap(),
+            _ => {}
+        }
+        port.step(&input(tick)).unwrap();
+        for [block, sum] in names.as_chunks().0 {
+            let Some(Data::Bytes(bytes)) = port.data(block) else { panic!() };
+            let own: i64 = bytes.iter().zip(0..).map(|(&byte, at)| at * i64::from(byte)).sum();
+            assert_eq!(port.field(sum), Some(own.into()), "{block}, tick {tick}");
+        }
     }
 }
 

@@ -34,14 +34,18 @@ fn served() -> String {
     format!("'{}' serve", std::env::current_exe().unwrap().display())
 }
 
-/// `world.c`, compiled.
+/// A port in C, compiled.
 struct Built(TempDir);
 
 impl Built {
     fn new(compiler: &Path, flags: &str) -> Self {
+        Self::from_source(include_str!("world.c"), compiler, flags)
+    }
+
+    fn from_source(source: &str, compiler: &Path, flags: &str) -> Self {
         let built = Self(TempDir::new().unwrap());
         std::fs::write(built.path("sameframe.h"), sameframe_c::HEADER).unwrap();
-        std::fs::write(built.path("world.c"), include_str!("world.c")).unwrap();
+        std::fs::write(built.path("world.c"), source).unwrap();
         let mut command = Command::new(compiler);
         command.args("-Wall -Wextra -Wconversion -Wshadow -pedantic -Werror".split(' '));
         command.args(flags.split(' ')).args(["world.c", "-o", "world"]);
