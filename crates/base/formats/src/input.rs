@@ -4,6 +4,7 @@ mod bk2;
 mod bk2_settings;
 mod gmv;
 mod p2m2;
+mod retimed;
 mod script;
 
 use std::fmt;
@@ -13,8 +14,13 @@ use md5::Md5;
 use sameframe_machine::{Button, Pads};
 use sha1::{Digest, Sha1};
 
+pub use self::retimed::{Cue, MAX_IGNORED_RANGES, Milestone, Retiming};
 use crate::game::hex;
 use crate::{Console, Content, Error, Game, Result, limits, packed, read_bytes, text};
+
+/// The warning that every movie gets until it is retimed.
+pub const MAY_DRIFT: &str = "a movie has one row for each VSync, so lag that differs from its \
+    recorder's can put it out of step; `sameframe retime` prevents that";
 
 /// Input for a whole run. It displays as a pad script.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -28,7 +34,7 @@ pub struct PadScript {
 /// What a movie says of how it was recorded. Its rows are VSyncs, lag included, whatever a tick is.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Movie {
-    /// `bk2`, `gmv` or `p2m2`.
+    /// `bk2`, `gmv`, `p2m2` or `retimed`.
     pub format: &'static str,
     /// The console, if it is one of ours.
     pub console: Option<Console>,
@@ -46,6 +52,8 @@ pub struct Movie {
     pub multitaps: [bool; 2],
     /// Whether each of a PlayStation's slots held a blank card, if the movie says.
     pub cards: [Option<bool>; 2],
+    /// What keeps it in step, if `retime` made it.
+    pub retiming: Option<Retiming>,
 }
 
 /// What a PlayStation movie was recorded with.
@@ -71,6 +79,7 @@ impl Movie {
             pads: [None; 2],
             multitaps: [false; 2],
             cards: [None; 2],
+            retiming: None,
         }
     }
 
@@ -127,7 +136,7 @@ impl PadScript {
 
     /// Reads the text of a pad script.
     pub fn parse(text: &str) -> Result<Self> {
-        script::parse(text)
+        if retimed::detect(text) { retimed::parse(text) } else { script::parse(text) }
     }
 
     /// Adds `ticks` ticks of holding `pads`.
@@ -168,6 +177,11 @@ impl PadScript {
         self.movie.as_ref()
     }
 
+    /// What keeps it in step, if `retime` made it.
+    pub fn retiming(&self) -> Option<&Retiming> {
+        self.movie()?.retiming.as_ref()
+    }
+
     /// What was left out on reading, for the user to see.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
@@ -187,7 +201,14 @@ impl PadScript {
                     game.path().display()
                 ));
             }
-            warnings.push("a movie has one row for each VSync, so lag that differs from its recorder's can put it out of step".into());
+            match &movie.retiming {
+                None => warnings.push(MAY_DRIFT.into()),
+                Some(retiming) if !retiming.is_for(game) => warnings.push(format!(
+                    "the movie was retimed for another game than {}, so nothing keeps it in step",
+                    game.path().display()
+                )),
+                Some(_) => {}
+            }
         }
         warnings
     }

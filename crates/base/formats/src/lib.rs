@@ -29,7 +29,9 @@ pub use game::{
     Content, Elf, Game, MegaDriveHeader, MegaDriveRom, Overlay, PsExe, RomLayout, SaveRam, Segment,
     unpack_game,
 };
-pub use input::{Movie, MoviePad, PadScript};
+pub use input::{
+    Cue, MAX_IGNORED_RANGES, MAY_DRIFT, Milestone, Movie, MoviePad, PadScript, Retiming,
+};
 pub use sameframe_machine::Console;
 pub use symbols::{Symbol, SymbolKind, Symbols};
 pub use trace::{Cell, Radix, Table, Trace, TraceWriter};

@@ -78,6 +78,8 @@ pub struct ConsoleOptions {
     pub disc: Option<PathBuf>,
     /// The discs after that one, or after the game's own, that the input can change to.
     pub more_discs: Vec<PathBuf>,
+    /// How fast the drive seeks and reads data, where 100 is the console's own.
+    pub disc_percent: Option<u32>,
     pub overlays: Vec<PathBuf>,
 }
 

@@ -32,12 +32,7 @@ const SYMBOLS: &str = "loop = 0x204;\ndone = 0x22A;\nclamp = 0x300; // type:func
 /// A folder with `counter.bin`, and `s.toml`: ten ticks of three fields, with `top` among the plain
 /// keys and `rest` after the fields.
 pub fn folder(top: &str, rest: &str) -> TempDir {
-    let mut rom = vec![0; 0x400];
-    rom[0x100..0x110].copy_from_slice(b"SEGA MEGA DRIVE ");
-    for (at, words) in CODE {
-        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_be_bytes()).collect();
-        rom[at..at + bytes.len()].copy_from_slice(&bytes);
-    }
+    let rom = crate::cartridge(&CODE);
     let scenario = format!(
         "game = 'counter.bin'\nsymbols = ['counter.sym']\ntick = 'done'\nticks = 10\n{top}\n[fields]\n\
          count = {{ at = 'count', type = 'u16' }}\nclamped = {{ at = 'clamped', type = 'i16' }}\n\

@@ -12,6 +12,7 @@
 //! ```
 
 pub mod counter;
+pub mod lagging;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -75,6 +76,17 @@ pub fn test<const N: usize>(
 /// Runs the tests as the standard harness would, and exits.
 pub fn run(tests: Vec<Trial>) -> ! {
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), tests).exit()
+}
+
+/// A Mega Drive image of 1 KiB, with these words at these addresses.
+fn cartridge(code: &[(usize, &[u16])]) -> Vec<u8> {
+    let mut rom = vec![0; 0x400];
+    rom[0x100..0x110].copy_from_slice(b"SEGA MEGA DRIVE ");
+    for &(at, words) in code {
+        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_be_bytes()).collect();
+        rom[at..at + bytes.len()].copy_from_slice(&bytes);
+    }
+    rom
 }
 
 fn under(variable: &str, relative: &str) -> Need {

@@ -14,7 +14,7 @@ use crate::content::Accepted;
 use crate::frontend::{self, Frontend, frontend};
 use crate::memory::{AddressMap, Span, swizzle};
 use crate::retropad::RetroPad;
-use crate::{Error, Result, Settings, abi};
+use crate::{Error, RamChanges, Result, Settings, abi};
 
 /// What a core says of itself and of the console.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -25,6 +25,8 @@ pub struct CoreInfo {
     pub frames_per_second: f64,
     /// Whether the console stores the most significant byte first.
     pub big_endian: bool,
+    /// The bytes of system RAM that it shows.
+    pub system_ram_bytes: u32,
     /// The bytes of video RAM that it shows; many cores show none.
     pub video_ram_bytes: u32,
     pub(crate) addresses: AddressMap,
@@ -36,6 +38,8 @@ pub struct Core {
     info: CoreInfo,
     console: Option<Console>,
     swizzle: usize,
+    /// System RAM as its changes were last taken.
+    known_ram: Vec<u8>,
     /// A core may read the game's path and bytes for as long as it runs.
     content: (CString, Vec<u8>),
     initialised: bool,
@@ -114,6 +118,7 @@ impl Core {
             info: CoreInfo::default(),
             console: None,
             swizzle: 0,
+            known_ram: Vec::new(),
             content: Default::default(),
             initialised: false,
             loaded: false,
@@ -206,6 +211,7 @@ impl Core {
         self.swizzle = swizzle(self.console, settings);
         self.info.video_ram_bytes = self.memory(abi::MEMORY_VIDEO_RAM).1 as u32;
         let (host, length) = self.memory(abi::MEMORY_SYSTEM_RAM);
+        self.info.system_ram_bytes = length as u32;
         let ram = Span { host: host.expose_provenance(), length, ..Span::default() };
         self.info.addresses =
             AddressMap::new(self.console, ram, frontend().spans.clone(), settings);
@@ -238,6 +244,14 @@ impl Core {
             bytes.chunks_mut(self.swizzle + 1).for_each(<[u8]>::reverse);
         }
         bytes
+    }
+
+    pub(crate) fn take_ram_changes(&mut self) -> RamChanges {
+        let mut known = std::mem::take(&mut self.known_ram);
+        let changes =
+            RamChanges::between(&mut known, self.bytes(abi::MEMORY_SYSTEM_RAM), self.swizzle + 1);
+        self.known_ram = known;
+        changes
     }
 
     /// The video RAM that it shows, in the console's byte order.

@@ -7,6 +7,7 @@
 #![warn(missing_docs)]
 
 mod abi;
+mod changes;
 mod content;
 mod core;
 mod emulator;
@@ -19,6 +20,7 @@ mod server;
 mod settings;
 
 pub use crate::core::{Core, CoreInfo};
+pub use changes::RamChanges;
 pub use emulator::CoreEmulator;
 pub use process::CoreProcess;
 pub use server::serve;

@@ -13,7 +13,7 @@ use sameframe_process::ProcessTree;
 use tempfile::TempDir;
 
 use crate::protocol::{self, BLOCK, Reply, Request};
-use crate::{CoreInfo, Error, Result, Settings};
+use crate::{CoreInfo, Error, RamChanges, Result, Settings};
 
 /// How much of what a core prints is kept, to show if it fails.
 const LOG_BYTES: usize = 600;
@@ -88,6 +88,18 @@ impl CoreProcess {
         self.fetch(Some(*pads), blocks)?;
         self.frames += 1;
         Ok(())
+    }
+
+    /// Runs a frame with each of `frames` held, and says what each changed in system RAM.
+    pub fn record(&mut self, frames: &[Pads]) -> Result<Vec<RamChanges>> {
+        self.blocks.clear();
+        match self.ask(&Request::Record(frames.to_vec()))? {
+            Reply::Recorded(changes) if changes.len() == frames.len() => {
+                self.frames += frames.len() as u64;
+                Ok(changes)
+            }
+            _ => Err(self.out_of_step()),
+        }
     }
 
     fn fetch(&mut self, pads: Option<Pads>, blocks: Vec<u32>) -> Result<()> {

@@ -8,7 +8,7 @@ use sameframe_machine::Pads;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{CoreInfo, Error, Settings};
+use crate::{CoreInfo, Error, RamChanges, Settings};
 
 /// Memory travels in aligned blocks of this many bytes.
 pub const BLOCK: u32 = 64;
@@ -33,6 +33,8 @@ pub enum Request {
         bytes: Vec<u8>,
     },
     Picture,
+    /// Runs a frame with each.
+    Record(Vec<Pads>),
     VideoRam,
     MemoryHash,
 }
@@ -41,6 +43,7 @@ pub enum Request {
 pub enum Reply {
     Loaded(CoreInfo),
     Blocks(Vec<Block>),
+    Recorded(Vec<RamChanges>),
     Poked(bool),
     Picture(Option<(u32, u32, Vec<u32>)>),
     VideoRam(Vec<u8>),

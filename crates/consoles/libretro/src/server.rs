@@ -42,6 +42,12 @@ fn answer(core: &mut Option<Core>, request: Request) -> Result<Reply> {
             (0..).zip(bytes).all(|(offset, byte)| core.poke(address.wrapping_add(offset), byte)),
         ),
         (Request::VideoRam, Some(core)) => Reply::VideoRam(core.video_ram()),
+        (Request::Record(frames), Some(core)) => Reply::Recorded(
+            frames
+                .iter()
+                .map(|pads| core.run_frame(pads).map(|()| core.take_ram_changes()))
+                .collect::<Result<_>>()?,
+        ),
         (Request::MemoryHash, Some(core)) => Reply::MemoryHash(core.memory_hash()),
         (Request::Picture, Some(core)) => {
             Reply::Picture(core.picture().map(|p| (p.width, p.height, p.pixels)))

@@ -9,7 +9,8 @@ use sameframe_machine::Button;
 use crate::{Controller, MegaDrive, Options, Region};
 
 /// This console's line of the registry.
-pub const SETUP: Setup = Setup { keys: &["region", "pads", "sram", "tmss"], power_on };
+pub const SETUP: Setup =
+    Setup { keys: &["region", "pads", "sram", "tmss", "cpu_speed", "lag"], power_on };
 
 const PADS: [(PadKind, Controller); 3] = [
     (PadKind::ThreeButton, Controller::ThreeButton),

@@ -126,6 +126,16 @@ impl Cdrom {
         Self { state, disc, now: 0, problem: None }
     }
 
+    /// Makes seeks and reads of data faster or slower, where 100 is the console's speed.
+    pub fn set_speed(&mut self, percent: Option<u32>) {
+        self.state.drive.percent = percent;
+    }
+
+    /// How long this drive takes over what takes the console's `cycles`.
+    pub fn at_own_speed(&self, cycles: u64) -> u64 {
+        self.state.drive.at_own_speed(cycles)
+    }
+
     /// Changes the disc. A game notices only if the lid is opened and closed.
     pub fn insert(&mut self, disc: Option<Disc>) {
         self.disc = disc;

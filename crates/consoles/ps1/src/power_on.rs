@@ -86,6 +86,8 @@ pub struct Options {
     pub disc: Option<Disc>,
     /// The discs after that one, or after the game's own.
     pub more_discs: Vec<Disc>,
+    /// How fast the drive seeks and reads data, where 100 is the console's own.
+    pub disc_percent: Option<u32>,
 }
 
 /// Why a console could not be started.
@@ -147,6 +149,7 @@ impl Board {
 
     fn plug_in(&mut self, options: &Options) -> Result<(), BootError> {
         self.chips.sio.plug_in(options.pads, options.multitaps);
+        self.cdrom.set_speed(options.disc_percent);
         for (slot, card) in options.cards.iter().enumerate() {
             let image = match card {
                 CardSlot::Empty => continue,

@@ -9,8 +9,20 @@ use sameframe_machine::Button;
 use crate::{CardSlot, Controller, Options, PlayStation, Region};
 
 /// This console's line of the registry.
-pub const SETUP: Setup =
-    Setup { keys: &["region", "pads", "cards", "bios", "disc", "more_discs"], power_on };
+pub const SETUP: Setup = Setup {
+    keys: &[
+        "region",
+        "pads",
+        "cards",
+        "bios",
+        "disc",
+        "more_discs",
+        "cpu_speed",
+        "disc_speed",
+        "lag",
+    ],
+    power_on,
+};
 
 const PADS: [(PadKind, Controller); 6] = [
     (PadKind::DualShock, Controller::DualShock),
@@ -52,6 +64,7 @@ fn power_on(
         bios: given.bios.as_deref().map(ConsoleOptions::read_file).transpose()?,
         disc: None,
         more_discs: Vec::new(),
+        disc_percent: given.disc_percent,
     };
     let mut fingerprint = format!("{options:?}");
     let more = given.more_discs.iter().map(|path| ("more_discs", path));

@@ -5,6 +5,7 @@
 //! [`Past`] replays that journal without running them again.
 
 mod call;
+mod cue;
 mod error;
 mod history;
 mod hooks;
@@ -17,8 +18,10 @@ mod run;
 mod state_file;
 mod timeline;
 mod tooling;
+mod waiting;
 
 pub use call::Call;
+pub use cue::{Countdown, CuePlayer, checkpoint_hash, main_ram};
 pub use error::{Error, ErrorKind, Result};
 pub use history::History;
 pub use hooks::{HookId, Hooks};

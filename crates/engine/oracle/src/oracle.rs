@@ -30,6 +30,8 @@ pub struct Oracle {
     pub(crate) stop_requested: bool,
     pub(crate) access_buffer: Vec<Access>,
     pub(crate) keyframe_cycles: u64,
+    /// For [`Tooling::look_ahead`].
+    pub(crate) scratch: Option<Box<dyn Machine>>,
 }
 
 /// What a run remembers outside the machine.
@@ -201,7 +203,8 @@ impl Oracle {
         Ok(())
     }
 
-    pub(crate) fn machine_snapshot(&mut self) -> sameframe_machine::Snapshot {
+    #[doc(hidden)]
+    pub fn machine_snapshot(&mut self) -> sameframe_machine::Snapshot {
         self.unchanged.get_or_insert_with(|| self.machine.snapshot()).clone()
     }
 

@@ -90,6 +90,9 @@ pub trait Tooling: Sized {
 
     fn write_unsigned(&mut self, at: Address, width: usize, bits: u64) -> Result<()>;
 
+    /// Lends `work` a copy of the machine, with no hooks. It must undo any settings that it makes.
+    fn look_ahead<T>(&mut self, work: impl FnOnce(&mut dyn Machine) -> T) -> T;
+
     /// The run so far, to replay and question.
     fn past(&mut self) -> Past;
 
@@ -137,6 +140,7 @@ impl Tooling for Oracle {
             unchanged: None,
             stop_requested: false,
             access_buffer: Vec::new(),
+            scratch: None,
         }
     }
 
@@ -236,6 +240,13 @@ impl Tooling for Oracle {
 
     fn write_unsigned(&mut self, at: Address, width: usize, bits: u64) -> Result<()> {
         self.write_bits(at, width, bits)
+    }
+
+    fn look_ahead<T>(&mut self, work: impl FnOnce(&mut dyn Machine) -> T) -> T {
+        let present = self.machine_snapshot();
+        let scratch = self.scratch.get_or_insert_with(|| self.machine.fork());
+        scratch.restore(&present).expect("a fork accepts its parent's snapshots");
+        work(scratch.as_mut())
     }
 
     fn past(&mut self) -> Past {

@@ -34,6 +34,7 @@ impl StartCache {
             &plan.stubs,
             &plan.tick,
             plan.tick_timeout,
+            &plan.timing,
         );
         key.update(format!("{recipe:?}").as_bytes());
         Ok(Some(Self { path: folder.join(format!("{:032x}.start", key.digest128())) }))
@@ -45,9 +46,11 @@ impl StartCache {
             let bytes = sameframe_formats::read_disposable(&self.path, MAX_ENTRY_BYTES).ok()?;
             let (checksum, body) = bytes.split_first_chunk()?;
             (u64::from_le_bytes(*checksum) == xxh3_64(body)).then_some(())?;
-            let (hits, state) = postcard::take_from_bytes::<Hits>(body).ok()?;
+            let ((hits, timing, polls), state) =
+                postcard::take_from_bytes::<(Hits, _, _)>(body).ok()?;
             oracle.load_state_bytes(state).ok()?;
             script.hits = Hits { events: std::mem::take(&mut script.hits.events), ..hits };
+            (script.timing, script.polls) = (timing, polls);
             Some(())
         };
         load().is_some()
@@ -59,9 +62,11 @@ impl StartCache {
         if !oracle.is_history_whole() {
             return;
         }
-        let (Ok(mut body), Ok(state), Some(folder)) =
-            (postcard::to_stdvec(&script.hits), oracle.state_with_history(), self.path.parent())
-        else {
+        let (Ok(mut body), Ok(state), Some(folder)) = (
+            postcard::to_stdvec(&(&script.hits, &script.timing, &script.polls)),
+            oracle.state_with_history(),
+            self.path.parent(),
+        ) else {
             return;
         };
         body.extend(state);

@@ -10,7 +10,7 @@ use crate::expression::{Context, Expr, Formula, Scope};
 use crate::field::{Storage, bind_fields};
 use crate::poke::Poke;
 use crate::schema::Schema;
-use crate::spec::{CallSpec, SkipSpec, TickSpec};
+use crate::spec::{CallSpec, SkipSpec, TickSpec, TimingSpec};
 use crate::start::StartStep;
 use crate::stub::{Logged, Stub};
 use crate::{Original, Scenario};
@@ -86,6 +86,7 @@ pub(crate) enum TickRule {
     VSyncs(u64),
     Arrival(Arrival),
     Call(ScriptedCall),
+    Poll,
 }
 
 impl TickRule {
@@ -96,9 +97,18 @@ impl TickRule {
                 spot: Spot::bind(at, scope)?,
                 when: scope.optional_value(when)?,
             }),
+            TickSpec::Poll(name) => match Spot::bind(name, scope) {
+                Ok(spot) => Self::Arrival(Arrival { spot, when: None }),
+                Err(_) if scope.original().is_some_and(has_own_pads) => Self::Poll,
+                Err(_) => return Err(name.place.error("this console's pads are not modelled")),
+            },
             TickSpec::Call(call) => Self::Call(ScriptedCall::bind(call, scope)?),
         })
     }
+}
+
+fn has_own_pads(original: &Original) -> bool {
+    original.console().description().has_video
 }
 
 pub(crate) struct Plan {
@@ -109,6 +119,7 @@ pub(crate) struct Plan {
     pub tick: TickRule,
     /// The VSyncs to wait for the end of one tick.
     pub tick_timeout: u64,
+    pub timing: TimingSpec,
     pub pokes: Vec<Poke>,
     pub events: Vec<Logged>,
     pub device_events: Vec<LoggedDevice>,
@@ -136,6 +147,7 @@ impl Plan {
         Ok(Self {
             tick: TickRule::bind(&spec.tick, &scope)?,
             tick_timeout: spec.tick_within.unwrap_or(timeout),
+            timing: spec.console.timing.clone(),
             pokes: bind_all(&spec.pokes, &scope, Poke::bind)?,
             events: bind_all(&spec.events, &scope, Logged::bind)?,
             device_events: bind_all(&spec.device_events, &scope, LoggedDevice::bind)?,

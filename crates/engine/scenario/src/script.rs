@@ -1,15 +1,21 @@
 //! The observer that carries a scenario out while the game runs: ticks, pokes, events and stubs.
 
+mod poll;
+#[cfg(test)]
+mod tests;
+mod timing;
 mod triggers;
 
 use std::sync::Arc;
 
-use sameframe_formats::PadScript;
+use sameframe_formats::{PadScript, Retiming};
 use sameframe_machine::{Address, DeviceEvent, Moment, Pads, Sender};
 use sameframe_oracle::{Breakpoints, Error, ErrorKind, Observer, Oracle, Outcome, Result, Tooling};
 use sameframe_types::{Event, Value};
 use serde::{Deserialize, Serialize};
 
+use self::poll::Polls;
+use self::timing::Timing;
 use self::triggers::Triggers;
 use crate::expression::Context;
 use crate::plan::{Arrival, Plan, TickRule};
@@ -79,6 +85,10 @@ pub(crate) struct Script {
     pub movie: Option<Arc<PadScript>>,
     /// What the movie held last.
     pub held: Pads,
+    /// Whether the movie has cues for this game, and the runner can play them.
+    pub plays_cues: bool,
+    pub timing: Timing,
+    pub polls: Polls,
     pub row: Vec<Value>,
     /// The pokes of the last tick to begin that are for the port too.
     pub sent: Vec<(String, Value)>,
@@ -102,6 +112,9 @@ impl Script {
             goal: None,
             movie,
             held: Pads::default(),
+            plays_cues: false,
+            timing: Timing::default(),
+            polls: Polls::default(),
             row: Vec::new(),
             sent: Vec::new(),
             finished: EventLog::default(),
@@ -164,7 +177,7 @@ impl Script {
         let plan = self.plan.clone();
         let length = match &plan.tick {
             TickRule::VSyncs(count) => *count,
-            TickRule::Arrival(_) => plan.tick_timeout,
+            TickRule::Arrival(_) | TickRule::Poll => plan.tick_timeout,
             TickRule::Call(call) => {
                 let oracle = runner.as_oracle()?;
                 oracle.commit_call(&call.call(oracle, self.tick), &mut (&mut *self, observer))?;
@@ -181,7 +194,19 @@ impl Script {
         {
             match &plan.tick {
                 TickRule::Arrival(arrival) => {
-                    return Err(self.never_reached(arrival, runner.as_oracle()?));
+                    let what = format!("the tick address {:#x}", arrival.spot.address);
+                    return Err(self.never_reached(
+                        &what,
+                        "the address and the input",
+                        runner.as_oracle()?,
+                    ));
+                }
+                TickRule::Poll => {
+                    return Err(self.never_reached(
+                        "a read of the first pad",
+                        "the input",
+                        runner.as_oracle()?,
+                    ));
                 }
                 TickRule::VSyncs(_) | TickRule::Call(_) => self.end_tick(runner),
             }
@@ -197,31 +222,62 @@ impl Script {
         vsyncs: u64,
         cycles: u64,
     ) -> Result<Outcome> {
-        let Some(movie) = self.movie.clone() else {
+        let movie = self.movie.clone();
+        if movie.is_none() && !self.needs_turns() {
             return runner.run_for(&mut (self, observer), vsyncs, cycles);
-        };
+        }
+        let retiming = movie.as_deref().and_then(PadScript::retiming).filter(|_| self.plays_cues);
         let last_vsync = runner.frames() + vsyncs;
         let until = runner.now().saturating_add(cycles);
         while runner.frames() < last_vsync && runner.now() < until {
-            self.held = movie.pads_at(runner.frames() + 1);
-            runner.set_pads(&self.held);
-            match runner.run_for(&mut (&mut *self, &mut *observer), 1, until - runner.now())? {
-                Outcome::Limit => {}
-                other => return Ok(other),
+            let frame = runner.frames() + 1;
+            if let Some(movie) = &movie {
+                self.held = movie.pads_at(frame);
+                runner.set_pads(&self.held);
+            }
+            let cycles = until.min(self.take_turn(runner, retiming)?) - runner.now();
+            let outcome = runner.run_for(&mut (&mut *self, &mut *observer), 1, cycles)?;
+            if let Some(retiming) = retiming.filter(|_| runner.frames() >= frame) {
+                self.timing.check_frame(runner.as_oracle()?, retiming);
+            }
+            if outcome != Outcome::Limit {
+                return Ok(outcome);
             }
         }
         Ok(Outcome::Limit)
     }
 
-    fn never_reached(&self, arrival: &Arrival, oracle: &Oracle) -> Error {
+    /// Whether it has more to do between stops than to feed a movie in.
+    fn needs_turns(&self) -> bool {
+        self.plays_cues
+            || !self.plan.timing.is_the_consoles()
+            || matches!(self.plan.tick, TickRule::Poll)
+    }
+
+    /// Says by when it wants its next turn, if no VSync comes first.
+    fn take_turn(
+        &mut self,
+        runner: &mut impl Runner,
+        retiming: Option<&Retiming>,
+    ) -> Result<Moment> {
+        if !self.needs_turns() {
+            return Ok(Moment::MAX);
+        }
+        let oracle = runner.as_oracle()?;
+        let next = self.timing.take_turn(oracle, &self.plan.timing, retiming)?;
+        if matches!(self.plan.tick, TickRule::Poll) && self.is_mid_tick() {
+            self.polls.look_into_frame(oracle);
+        }
+        Ok(next)
+    }
+
+    fn never_reached(&self, what: &str, to_check: &str, oracle: &Oracle) -> Error {
         let (kind, when) = match self.hits.ticks {
             0 => (ErrorKind::NothingChecked, "was never reached".into()),
             _ => (ErrorKind::GuestFault, format!("was not reached again for tick {}", self.tick)),
         };
         let message = format!(
-            "the tick address {:#x} {when} in {} VSyncs; the game is at {:#x}. Check the address and the \
-             input, or raise `tick_within`",
-            arrival.spot.address,
+            "{what} {when} in {} VSyncs; the game is at {:#x}. Check {to_check}, or raise `tick_within`",
             self.plan.tick_timeout,
             oracle.pc()
         );
@@ -247,10 +303,13 @@ impl Script {
     }
 
     fn stop_at_ends(&mut self, oracle: &mut Oracle, at: Address) {
-        if self.is_mid_tick()
-            && let TickRule::Arrival(arrival) = &self.plan.tick
-            && arrival.happens(at, Context::new(oracle, self.tick))
-        {
+        let ends_tick = self.is_mid_tick()
+            && match &self.plan.tick {
+                TickRule::Arrival(arrival) => arrival.happens(at, Context::new(oracle, self.tick)),
+                TickRule::Poll => self.polls.arrive(oracle, at),
+                TickRule::VSyncs(_) | TickRule::Call(_) => false,
+            };
+        if ends_tick {
             self.end_tick(oracle);
             oracle.stop();
         }
@@ -286,9 +345,12 @@ impl Script {
 impl Observer for Script {
     fn breakpoints(&self, plant: &mut dyn FnMut(&Arc<Breakpoints>)) {
         plant(&self.triggers.breakpoints);
+        self.timing.breakpoints(plant);
+        self.polls.next.iter().for_each(|countdown| plant(countdown.breakpoints()));
     }
 
     fn arrived(&mut self, oracle: &mut Oracle, at: Address) -> Result<()> {
+        self.timing.arrived(oracle, at)?;
         self.stop_at_ends(oracle, at);
         self.make_pokes(oracle, at)?;
         if self.tick > 0 { self.log_events(oracle, at) } else { Ok(()) }

@@ -25,6 +25,7 @@ use sameframe_oracle::Result;
 use sameframe_types::{Accepted, Pattern};
 
 pub use console::ConsoleSpec;
+pub(crate) use console::TimingSpec;
 pub(crate) use device_event::DeviceEventSpec;
 pub(crate) use field::{BlockSpec, Holds, Source, TypedSpec};
 pub use field::{FieldSpec, Fields, Location};

@@ -10,7 +10,7 @@ const MAX_NOTICES: usize = 8;
 impl<R: Runner> Session<R> {
     /// Doubts about the run's files, parts of the scenario that never fired, the machine's notices, and a hang.
     pub fn take_warnings(&mut self) -> Vec<String> {
-        let doubts = std::mem::take(&mut self.warnings);
+        let doubts = [std::mem::take(&mut self.warnings), self.script.timing.warnings()].concat();
         [doubts, self.never_fired(), self.take_notices(), Vec::from_iter(self.hang())].concat()
     }
 
@@ -18,7 +18,7 @@ impl<R: Runner> Session<R> {
     fn hang(&mut self) -> Option<String> {
         let may_be_stuck = match self.script.plan.tick {
             TickRule::VSyncs(_) => true,
-            TickRule::Arrival(_) => self.script.is_mid_tick(),
+            TickRule::Arrival(_) | TickRule::Poll => self.script.is_mid_tick(),
             TickRule::Call(_) => false,
         };
         R::debuggable(self).filter(|_| may_be_stuck)?.explain_hang()

@@ -20,6 +20,7 @@ mod lint;
 #[cfg_attr(not(feature = "window"), path = "commands/no_window.rs")]
 mod play;
 mod port;
+mod retime;
 mod run;
 mod vectors;
 mod why;
@@ -54,6 +55,7 @@ commands! {
     Check check
     Lint lint
     Carry carry
+    Retime retime
     Port port
     Play play
     Gdb gdb

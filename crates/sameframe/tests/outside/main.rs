@@ -8,6 +8,7 @@ mod play;
 #[path = "../it/program.rs"]
 #[allow(dead_code, reason = "these tests use only some of it")]
 mod program;
+mod retime;
 mod tube;
 mod why;
 
@@ -15,6 +16,7 @@ fn main() {
     let mut tests = Vec::new();
     tests.extend(libgte::tests());
     tests.extend(play::tests());
+    tests.extend(retime::tests());
     tests.extend(tube::tests());
     tests.extend(gdb::tests());
     tests.extend(attract::tests());

@@ -90,6 +90,9 @@ pub(super) struct Drive {
     pub seek_failed: bool,
     pub lid_open: bool,
     pub lid_was_open: bool,
+    /// A scenario's speed for seeks and data, where 100 is the console's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub percent: Option<u32>,
 }
 
 impl Drive {
@@ -133,7 +136,15 @@ impl Drive {
     }
 
     fn sector_time(&self) -> u64 {
-        (CPU_HZ / 75) >> u32::from(self.is_double_speed())
+        let cycles = (CPU_HZ / 75) >> u32::from(self.is_double_speed());
+        // Sound has to come at the rate at which it is played.
+        let is_sound = self.mode & PLAYS_XA != 0
+            || matches!(self.motion, Motion::Playing(_) | Motion::Seeking(Goal::Play));
+        if is_sound { cycles } else { self.at_own_speed(cycles) }
+    }
+
+    pub fn at_own_speed(&self, cycles: u64) -> u64 {
+        self.percent.map_or(cycles, |percent| cycles * 100 / u64::from(percent.clamp(1, 10_000)))
     }
 
     /// Stops where it is. Reading would start again with the sector just read.
@@ -161,7 +172,7 @@ impl Drive {
                 };
                 let start = self.at_speed.max(now + spin_up);
                 self.motion = Motion::Seeking(goal);
-                self.due = start + seek_time(self.next.abs_diff(self.head));
+                self.due = start + self.at_own_speed(seek_time(self.next.abs_diff(self.head)));
                 (self.head, self.has_xa) = (self.next, false);
             }
         }
@@ -339,5 +350,18 @@ impl Cdrom {
             self.post(Reply::new(Kind::DataReady, &[status, number, index, a, b, c, low, high]));
         }
         self.state.audio.play(self.now, &samples);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// At single speed, 75 sectors pass in a second.
+    #[test]
+    fn a_scenarios_speed_changes_data_and_not_sound() {
+        let sector_time =
+            |mode| Drive { mode, percent: Some(400), ..Drive::default() }.sector_time();
+        assert_eq!([0, PLAYS_XA].map(sector_time), [CPU_HZ / 300, CPU_HZ / 75]);
     }
 }

@@ -65,7 +65,8 @@ impl Read {
 pub fn move_head(k: &mut Kernel, first: u32, count: u32) -> u64 {
     let has_to_seek =
         std::mem::replace(&mut k.state.drive.head, first.wrapping_add(count)) != first;
-    u64::from(count) * CYCLES_PER_SECTOR + if has_to_seek { CYCLES_PER_SEEK } else { 0 }
+    let seek = if has_to_seek { CYCLES_PER_SEEK } else { 0 };
+    k.board.cdrom.at_own_speed(u64::from(count) * CYCLES_PER_SECTOR + seek)
 }
 
 /// Says whether all the sectors are on the disc. An image that cannot be read is a fault.

@@ -75,3 +75,19 @@ fn a_list_boots_its_first_disc_and_a_disc_that_it_lacks_is_noticed() {
     assert_eq!(look(&mut machine).1, None);
     assert!(machine.take_notices()[0].message.contains("disc 3, which was not given"));
 }
+
+/// At double speed, 150 sectors take a second.
+#[test]
+fn the_bios_reads_at_the_scenarios_speed() {
+    for (disc_percent, seconds) in [(None, 0.1), (Some(25), 0.4), (Some(400), 0.025)] {
+        let disc = Some(sample_game("overlays.iso").discs()[0].clone());
+        let options = Options { disc, disc_percent, ..Options::default() };
+        let mut machine =
+            PlayStation::new(&executable(START, &[0x1000_FFFF, 0]), &options).unwrap();
+        call(&mut machine, 0xA5, &[1, 0, BUFFER]);
+        let start = machine.now();
+        assert_eq!(call(&mut machine, 0xA5, &[15, 1, BUFFER]), 15);
+        let taken = (machine.now() - start) as f64 / sameframe_ps1::CYCLES_PER_SECOND as f64;
+        assert!((taken - seconds).abs() < 0.01, "{taken} for {seconds}");
+    }
+}

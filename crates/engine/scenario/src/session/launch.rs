@@ -31,9 +31,21 @@ impl Session {
             oracle.load_state(state)?;
         }
         let mut session = Self::new(scenario, original, input, oracle)?;
+        session.prepare_cues()?;
         session.call_constructors(&constructors)?;
         session.play_or_load_start(&fingerprint)?;
         session.started()
+    }
+
+    fn prepare_cues(&mut self) -> Result<()> {
+        let retiming = self.input.script().retiming();
+        self.script.plays_cues = retiming.is_some_and(|own| own.is_for(&self.original.game));
+        match &self.script.plan.timing.place {
+            Some(place) if self.script.plays_cues && !self.script.plan.timing.has_lag => {
+                Err(place.error("a retimed movie needs its lag frames; leave `lag = false` out"))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn call_constructors(&mut self, constructors: &[Address]) -> Result<()> {
@@ -80,6 +92,13 @@ impl Session<Core> {
         let original = Original::new(scenario, game, emulator.info().console, None)?;
         let mut session = Self::new(scenario, original, scenario.input()?, Core(emulator))?;
         session.warnings.extend(console::unused_by_a_core(scenario));
+        session.warnings.extend(
+            session
+                .input
+                .script()
+                .retiming()
+                .map(|_| "a core plays only a retimed movie's rows".into()),
+        );
         session.play_start()?;
         session.started()
     }

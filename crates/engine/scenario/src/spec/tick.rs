@@ -8,8 +8,13 @@ use crate::expression::Formula;
 #[derive(Clone, Debug)]
 pub(crate) enum TickSpec {
     VSyncs(u64),
-    Arrival { at: Formula, when: Option<Formula> },
+    Arrival {
+        at: Formula,
+        when: Option<Formula>,
+    },
     Call(CallSpec),
+    /// Each poll of the pad, unless the game has a symbol of that name.
+    Poll(Formula),
 }
 
 /// A call that a scenario makes, whose changes to memory stay.
@@ -32,6 +37,7 @@ impl TickSpec {
                 at: Formula::read(node.expect_keys(&["at", "when", "call"])?.require("at")?)?,
                 when: node.optional("when", Formula::read)?,
             }),
+            Content::Text(_) if node.text()? == "poll" => Formula::read(node).map(Self::Poll),
             _ => Ok(Self::Arrival { at: Formula::read(node)?, when: None }),
         }
     }

@@ -50,14 +50,20 @@ impl Cores {
             return Err(Error::bad_input(format!("a core finds its BIOS by name: {hint}")));
         }
         sameframe_formats::declare_input(core)?;
-        let failed = |error: sameframe_libretro::Error| Error::bad_input(error.to_string());
         Session::start_in_core(scenario, |game| {
-            let mut settings = Settings::new(core, game.path());
-            self.core_option.iter().try_for_each(|option| settings.set(option)).map_err(failed)?;
-            let mut host = Command::new(std::env::current_exe().map_err(Error::other)?);
-            host.arg("core-host");
-            let process = CoreProcess::start(host, &settings, TIMEOUT).map_err(failed)?;
-            Ok(Box::new(CoreEmulator::new(process, game.console())))
+            Ok(Box::new(CoreEmulator::new(self.process(core, game.path())?, game.console())))
         })
     }
+
+    pub fn process(&self, core: &Path, game: &Path) -> Result<CoreProcess> {
+        let mut settings = Settings::new(core, game);
+        self.core_option.iter().try_for_each(|option| settings.set(option)).map_err(core_failed)?;
+        let mut host = Command::new(std::env::current_exe().map_err(Error::other)?);
+        host.arg("core-host");
+        CoreProcess::start(host, &settings, TIMEOUT).map_err(core_failed)
+    }
+}
+
+fn core_failed(error: sameframe_libretro::Error) -> Error {
+    Error::bad_input(error.to_string())
 }

@@ -1,0 +1,101 @@
+//! How well the recorder was followed, and when to give up.
+
+use std::fmt;
+
+use sameframe_formats::Retiming;
+use sameframe_why::Hex;
+use serde::Serialize;
+
+use crate::comparison::Likeness;
+
+/// A frame is unlike the recorder's if more than this many of the bytes that it changed differ, and over a quarter.
+const FEW_BYTES: usize = 8;
+/// The recorder is lost once so many more frames have been unlike than alike.
+const LOST_FRAMES: u32 = 120;
+const MAX_ADDRESSES: usize = 8;
+
+/// What retiming came to.
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    /// Those that were followed.
+    pub frames: u64,
+    pub cues: usize,
+    pub checkpoints: usize,
+    /// Frames whose end could not be made much like the recorder's.
+    pub unlike_frames: u64,
+    /// RAM that differed at some time, or is the stack's or the kernel's. Checkpoints leave it out.
+    pub ignored_bytes: u64,
+    pub lost: Option<Lost>,
+}
+
+/// Where the two parted for good.
+#[derive(Clone, Debug, Serialize)]
+pub struct Lost {
+    pub frame: u64,
+    /// How many bytes the recorder changed in that frame, and in how many of them we differ.
+    pub changed: usize,
+    pub differing: usize,
+    /// The first few of those.
+    pub addresses: Vec<Hex>,
+}
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    unlike_frames: u64,
+    /// How many more frames have been unlike than alike, since the one that is kept here.
+    doubt: Option<(u32, Lost)>,
+}
+
+impl Tally {
+    pub fn count(&mut self, frame: u64, Likeness { changed, differing }: Likeness) {
+        if differing.len() > FEW_BYTES.max(changed / 4) {
+            let addresses = differing.iter().copied().take(MAX_ADDRESSES).map(Hex).collect();
+            let lost = Lost { frame, changed, differing: differing.len(), addresses };
+            self.unlike_frames += 1;
+            self.doubt.get_or_insert((0, lost)).0 += 1;
+        } else if let Some((score, _)) = &mut self.doubt {
+            *score -= 1;
+            self.doubt.take_if(|(score, _)| *score == 0);
+        }
+    }
+
+    pub fn lost(&self) -> Option<Lost> {
+        self.doubt.as_ref().filter(|(score, _)| *score >= LOST_FRAMES).map(|(_, lost)| lost.clone())
+    }
+
+    pub fn report(&self, frames: u64, retiming: &Retiming) -> Report {
+        // A movie may end before there has been time to be sure.
+        let doubt = self.doubt.as_ref().filter(|(score, _)| *score >= LOST_FRAMES / 4);
+        let lost = doubt.map(|(_, lost)| lost.clone());
+        Report {
+            frames: lost.as_ref().map_or(frames, |lost| lost.frame - 1),
+            cues: retiming.cues.len(),
+            checkpoints: retiming.checkpoints.len(),
+            unlike_frames: self.unlike_frames,
+            ignored_bytes: retiming.ignored.iter().map(|&(_, (_, length))| u64::from(length)).sum(),
+            lost,
+        }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { frames, cues, checkpoints, unlike_frames, ignored_bytes, .. } = self;
+        let Some(Lost { frame, changed, differing, addresses }) = &self.lost else {
+            return write!(
+                f,
+                "In step for all {frames} frames, with {cues} cues and {checkpoints} checkpoints.\n\
+                 {unlike_frames} frames ended unlike the core's. Checkpoints leave out {ignored_bytes} bytes of RAM."
+            );
+        };
+        let addresses: Vec<_> = addresses.iter().map(Hex::to_string).collect();
+        write!(
+            f,
+            "Could not follow the core from frame {frame} on. It changed {changed} bytes of RAM in that frame, \
+             and wherever ours ends, {differing} of them differ, first at {}.\n\
+             So it is not lag: the game read something else there, such as a timer, the disc, a save or \
+             another kind of pad or region. Check the core's options against the movie's.",
+            addresses.join(", ")
+        )
+    }
+}
