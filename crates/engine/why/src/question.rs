@@ -97,7 +97,9 @@ impl Inquiry<'_> {
             }
             Place::Memory(at, width) => {
                 let name = self.names.name_of_bytes(machine, at, width.into());
-                let name = name.unwrap_or_else(|| Hex(at).to_string());
+                let port = machine.port_name(at).filter(|_| question.value.is_none());
+                let name = (name.or_else(|| port.map(|port| format!("{} {port}", Hex(at)))))
+                    .unwrap_or_else(|| Hex(at).to_string());
                 (format!("[{name}]"), None, Some(Hex(at)), width * 8)
             }
             Place::Disc { sector, offset, width } => {
