@@ -73,8 +73,8 @@ impl Process {
         if length >= MAX_LINE_BYTES {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
-        message.raw.resize(length as usize, 0);
-        self.channel.read_exact(&mut message.raw)?;
+        // If it is cut short, the line after it is missing too.
+        self.channel.by_ref().take(length).read_to_end(&mut message.raw)?;
         self.read_line(&mut message.line)
     }
 
