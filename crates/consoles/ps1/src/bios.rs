@@ -44,7 +44,7 @@ use crate::board::Board;
 use crate::registers::{A0, RA, SP};
 use kernel::{Flow, Kernel};
 use sameframe_machine::{Fault, Source};
-use sameframe_mips::r3000::Cpu;
+use sameframe_mips::r3000::{Cpu, timing};
 use serde::{Deserialize, Serialize};
 
 /// The variables that no program has a way to find. All others are in guest RAM.
@@ -104,6 +104,6 @@ pub(crate) fn serve(
     board.source = Source::Cpu;
     let Some(fault) = fault else { return Ok(()) };
     (cpu.pc, cpu.regs[SP], cpu.regs[RA]) = (at, sp, ra);
-    board.clock -= 1;
+    board.take_back(timing::cycles(at));
     Err(fault)
 }

@@ -16,7 +16,7 @@ use sameframe_machine::{
     Access, CallFrame, CallStack, DeviceLog, Drawing, FrameKind, NoticeKind, Notices, Pace, Ram,
     Source,
 };
-use sameframe_mips::r3000::{Bus, Exception, Transfer};
+use sameframe_mips::r3000::{Bus, Exception, InstructionCache, Transfer, cache};
 use sameframe_ps1_devices::{Cdrom, Gpu, Mdec, Spu};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -61,6 +61,7 @@ pub(crate) struct Board {
     pub ram: Ram,
     pub scratchpad: Ram,
     pub rom: Ram,
+    pub cache: InstructionCache,
     pub cards: CardData,
     pub chips: Chips,
     pub gpu: Gpu,
@@ -84,9 +85,15 @@ pub(crate) struct Board {
 }
 
 impl Board {
-    /// The instruction at an aligned address. Code runs from RAM and ROM only.
-    #[inline(always)]
+    /// The instruction that would run at an aligned address.
+    #[inline]
     pub fn instruction_at(&self, address: u32) -> Option<u32> {
+        self.cache.peek(address).or_else(|| self.instruction_in_memory(address))
+    }
+
+    /// Code runs from RAM and ROM only.
+    #[inline(always)]
+    fn instruction_in_memory(&self, address: u32) -> Option<u32> {
         let offset = memory::ram_offset(address);
         if memory::is_ram(address) && offset >= memory::NULL_CODE_BYTES {
             return Some(u32::from_le_bytes(self.ram.read(offset & !3)));
@@ -106,6 +113,12 @@ impl Board {
         self.notices.note(kind, self.pc, address, self.clock, message);
     }
 
+    /// Undoes the fetch of an instruction that is not to run, and the cycles `spent` on it since.
+    pub fn take_back(&mut self, spent: u32) {
+        self.clock -= u64::from(spent);
+        self.cache.undo_fill(&mut self.clock);
+    }
+
     fn ask(&mut self, request: Request) {
         (self.request, self.deadline) = (Some(request), 0);
     }
@@ -115,11 +128,25 @@ impl Bus for Board {
     #[inline(always)]
     fn fetch(&mut self, address: u32) -> Option<u32> {
         self.pc = address;
-        self.instruction_at(address)
+        self.cache.peek(address).or_else(|| {
+            let word = self.instruction_in_memory(address)?;
+            if cache::is_cached(address) {
+                self.cache.fill(address, self.ram.bytes(), &mut self.clock);
+            }
+            Some(word)
+        })
+    }
+
+    #[inline(always)]
+    fn peek_code(&self, address: u32) -> Option<u32> {
+        self.instruction_in_memory(address)
     }
 
     #[inline(always)]
     fn load(&mut self, address: u32, size: u32) -> Option<u32> {
+        if self.chips.latches.loads_fill_scratchpad() {
+            self.fill_scratchpad(address);
+        }
         match size {
             1 => self.read::<1>(address),
             2 => self.read::<2>(address),
@@ -143,6 +170,21 @@ impl Bus for Board {
         self.clock += u64::from(cycles);
     }
 
+    #[inline(always)]
+    fn clock(&self) -> u64 {
+        self.clock
+    }
+
+    /// Flushing the cache is all that programs do this for.
+    fn store_isolated(&mut self, address: u32) {
+        self.cache.invalidate(address);
+    }
+
+    #[inline(always)]
+    fn wait_states(&self, address: u32, size: u32) -> u32 {
+        memory::wait_states(address, size)
+    }
+
     fn claim_reserved(&mut self, word: u32) -> bool {
         let service = Service::from_instruction(word).filter(|_| self.has_replacement_bios);
         service.map(|service| self.ask(Request::Service(service))).is_some()
@@ -156,7 +198,7 @@ impl Bus for Board {
             && self.has_replacement_bios
             && bios::has_no_crash_handler(self);
         if has_returned || is_fatal {
-            self.clock -= u64::from(spent);
+            self.take_back(spent);
             self.ask(Request::Withheld(exception));
         }
         has_returned || is_fatal

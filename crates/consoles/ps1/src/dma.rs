@@ -1,15 +1,18 @@
 //! The seven DMA channels (psx-spx, "DMA Channels").
 //!
-//! Data moves as soon as the device can take or give it, and the channel then stays busy for as long as
-//! the transfer would have taken. Left out: priorities, the interrupt after each slice, and the pauses
-//! of chopping, which here only keeps the CPU from being held.
+//! Blocks move as soon as the device can take or give them, and the channel then stays busy for as long
+//! as the transfer would have taken. A display [`list`] is walked over time. Left out: priorities, the
+//! interrupt after each slice, the CPU's waits for the bus during slices and lists, and the pauses of
+//! chopping, which here only keeps the CPU from being held.
+
+mod list;
 
 use crate::board::Board;
 use crate::device_log::Fetched;
 use crate::interrupts::Irq;
-use crate::memory::{Bank, RAM_BYTES, ram_offset};
+use crate::memory::ram_offset;
 use crate::scheduler::Event;
-use sameframe_machine::{NoticeKind, Source, flag};
+use sameframe_machine::{NoticeKind, Source};
 use sameframe_ps1_devices::{MDEC_CYCLES_PER_WORD, NEVER};
 use serde::{Deserialize, Serialize};
 
@@ -31,13 +34,16 @@ const CHOPPED: u32 = 1 << 8;
 pub(crate) const BUSY: u32 = 1 << 24;
 const TRIGGER: u32 = 1 << 28;
 
-const FORCE_IRQ: u32 = 1 << 15;
+const BUS_ERROR: u32 = 1 << 15;
 const MASTER_ENABLE: u32 = 1 << 23;
 const FLAGS: u32 = 0x7F00_0000;
 
 const ADDRESS_MASK: u32 = 0xFF_FFFF;
-const END_OF_LIST: u32 = 0x80_0000;
-/// A transfer goes on after this many words in a later event, so an endless list cannot hang the host.
+/// The bit of an address that puts it beyond RAM.
+const BEYOND_RAM: u32 = 0x80_0000;
+/// What the GPU's channel takes to start a slice: the console's log for ps1-tests' dma/chopping.
+const CYCLES_PER_GPU_SLICE: u64 = 10;
+/// A transfer goes on after this many words in a later event, so that no step takes the host long.
 const WORDS_PER_TURN: u64 = 1 << 17;
 /// Less than half a frame, so that no instruction spans two vertical blanks.
 const MAX_STALL_CYCLES: u64 = 200_000;
@@ -76,13 +82,15 @@ pub(crate) struct Dma {
     channels: [Channel; CHANNELS],
     enables: u32,
     interrupts: u32,
+    #[serde(default)]
+    walk: list::Walk,
 }
 
 impl Default for Dma {
     fn default() -> Self {
         let mut channels = [Channel::default(); CHANNELS];
         channels[ORDERING_TABLE].control = BACKWARDS;
-        Dma { channels, enables: 0x0765_4321, interrupts: 0 }
+        Dma { channels, enables: 0x0765_4321, interrupts: 0, walk: Default::default() }
     }
 }
 
@@ -100,7 +108,7 @@ impl Dma {
     }
 
     fn is_requesting(&self) -> bool {
-        self.interrupts & FORCE_IRQ != 0
+        self.interrupts & BUS_ERROR != 0
             || self.interrupts & MASTER_ENABLE != 0 && self.interrupts & FLAGS != 0
     }
 }
@@ -142,6 +150,10 @@ impl Board {
         }
     }
 
+    fn flag_bus_error(&mut self) {
+        self.set_dma_interrupts(self.chips.dma.interrupts | BUS_ERROR);
+    }
+
     fn start_dma(&mut self, number: usize) {
         let is_enabled = self.chips.dma.enables >> (4 * number + 3) & 1 != 0;
         let channel = &mut self.chips.dma.channels[number];
@@ -151,6 +163,9 @@ impl Board {
             (channel.has_started, channel.has_moved, channel.started_by) = (true, false, self.pc);
             channel.control &= !TRIGGER;
             let holds_cpu = channel.mode() == Mode::Burst && channel.control & CHOPPED == 0;
+            if number == GPU {
+                self.chips.dma.walk = list::Walk::starting(self.clock);
+            }
             let cycles = self.take_dma_turn(number);
             if holds_cpu {
                 self.clock += cycles.min(MAX_STALL_CYCLES);
@@ -204,11 +219,9 @@ impl Board {
         (self.pc, self.source) =
             (self.chips.dma.channels[number].started_by, Source::Dma(NAMES[number]));
         let is_list = number == GPU && self.chips.dma.channels[GPU].mode() == Mode::List;
-        let words = if is_list { self.send_list() } else { self.move_blocks(number) };
+        let cycles = if is_list { self.send_list() } else { self.move_blocks(number) };
         (self.pc, self.source) = blamed;
 
-        // DRAM takes an extra cycle for every 16 words.
-        let cycles = words * CYCLES_PER_WORD[number] + words / 16;
         let mut end = self.clock + cycles;
         match number {
             GPU => {
@@ -219,76 +232,30 @@ impl Board {
             SPU => self.poll_spu(),
             _ => {}
         }
-        if words > 0 {
+        if cycles > 0 {
             self.schedule(Event::Dma(number), end);
         }
         cycles
     }
 
-    /// A list that loops, as an ordering table that was never cleared does, would keep a console's
-    /// channel busy until the game stopped it. Here it ends, with a notice, because homebrew that was
-    /// only ever tried on emulators waits for it.
-    fn send_list(&mut self) -> u64 {
-        let (mut link, mut words) = (self.chips.dma.channels[GPU].address, 0);
-        // Brent's method: remember the packet at each power of two, and see whether it comes again.
-        let (mut packets, mut remembered) = (0u32, usize::MAX);
-        loop {
-            let start = ram_offset(link) & !3;
-            if start == remembered {
-                let message =
-                    || format!("the GPU's display list loops at {start:#x}; it was cut short");
-                self.note(NoticeKind::NotModelled, link, message);
-                link = ADDRESS_MASK;
-                break;
-            }
-            packets += 1;
-            if packets.is_power_of_two() {
-                remembered = start;
-            }
-            let empty = self.skip_empty_entries(start);
-            let start = start - 4 * empty;
-            words += empty as u64;
-            let header = u32::from_le_bytes(self.ram.read(start));
-            let end = (start + 4 + 4 * (header as usize >> 24)).min(RAM_BYTES);
-            if (self.ram.page_flags(start) | self.ram.page_flags(end - 1)) & flag::READ_WATCHED != 0
-            {
-                self.report_block_read(Bank::Ram, start..end);
-            }
-            if end > start + 4 {
-                self.gpu.write_gp0_bytes(self.clock, &self.ram.bytes()[start + 4..end]);
-                self.log_gpu(Some(Fetched { header: Some(start), end }));
-            }
-            (link, words) = (header & ADDRESS_MASK, words + 1 + u64::from(header >> 24));
-            if link & END_OF_LIST != 0 || words >= WORDS_PER_TURN {
-                break;
-            }
-        }
-        let channel = &mut self.chips.dma.channels[GPU];
-        (channel.address, channel.has_moved) = (link, link & END_OF_LIST != 0);
-        words
-    }
-
-    /// How many words from `start` downwards only link to the word below, as most of an ordering table does.
-    fn skip_empty_entries(&mut self, start: usize) -> usize {
-        let entries = self.ram.bytes()[..start + 4].as_chunks().0.iter().enumerate().skip(1).rev();
-        let empty = entries
-            .take_while(|&(index, &word)| u32::from_le_bytes(word) as usize == 4 * (index - 1))
-            .count();
-        if empty > 0 {
-            self.report_block_read(Bank::Ram, start + 4 - 4 * empty..start + 4);
-        }
-        empty
-    }
-
+    /// Returns the cycles taken.
     fn move_blocks(&mut self, number: usize) -> u64 {
-        let mut words = 0;
+        let (mut words, mut blocks) = (0, 0);
         while !self.chips.dma.channels[number].has_moved
             && words < WORDS_PER_TURN
             && self.is_device_ready(number)
         {
             words += self.move_block(number);
+            blocks += 1;
         }
-        words
+        let gpu_waits = match (number, self.chips.dma.channels[number].control & FROM_RAM != 0) {
+            (GPU, true) => blocks * CYCLES_PER_GPU_SLICE,
+            // The console's log for ps1-tests' gpu/bandwidth.
+            (GPU, false) => blocks * CYCLES_PER_GPU_SLICE + words / 2,
+            _ => 0,
+        };
+        // DRAM takes an extra cycle for every 16 words.
+        words * CYCLES_PER_WORD[number] + words / 16 + gpu_waits
     }
 
     fn move_block(&mut self, number: usize) -> u64 {
@@ -296,6 +263,9 @@ impl Board {
         let (words, backwards) = (channel.block_words(), channel.control & BACKWARDS != 0);
         let (start, length) = (channel.address & !3, 4 * words as u32);
         let lowest = if backwards { start.wrapping_sub(length - 4) } else { start };
+        if channel.address & BEYOND_RAM != 0 {
+            self.flag_bus_error();
+        }
         // RAM repeats, so the block fits from its first mirror on and neither copy can fail.
         let lowest = ram_offset(lowest) as u32;
 

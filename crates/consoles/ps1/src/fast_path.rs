@@ -6,6 +6,7 @@ use crate::board::Board;
 use crate::machine::PlayStation;
 use crate::memory::{self, Bank, canonical};
 use sameframe_machine::{CallStack, Ram};
+use sameframe_mips::r3000::InstructionCache;
 use sameframe_mips_recompiler::{Bank as HostBank, Host};
 
 impl PlayStation {
@@ -13,7 +14,11 @@ impl PlayStation {
     /// and the next instruction holds no trap.
     pub(crate) fn run_burst(&mut self) {
         let PlayStation { cpu, board, traps, recompiler, .. } = self;
-        if self.fast_paths {
+        // The recompiler knows neither of these, and a write that starts one ends the burst.
+        if cpu.has_breakpoints() {
+            return cpu.step_with_breakpoints(board);
+        }
+        if self.fast_paths && !board.chips.latches.loads_fill_scratchpad() {
             return recompiler
                 .run(cpu, board, |pc| traps.may_contain(pc) && traps.contains(canonical(pc)));
         }
@@ -26,14 +31,9 @@ impl PlayStation {
     }
 }
 
-// SAFETY: each bank is a field that only `Board::new` sets. A restore writes into it.
+// SAFETY: each bank is a field that only `Board::new` sets. A restore writes into it. The cache is a field too.
 #[allow(unsafe_code)]
 unsafe impl Host for Board {
-    #[inline]
-    fn clock(&self) -> u64 {
-        self.clock
-    }
-
     #[inline]
     fn set_clock(&mut self, clock: u64) {
         self.clock = clock;
@@ -60,6 +60,11 @@ unsafe impl Host for Board {
             HostBank::Scratchpad => &mut self.scratchpad,
             HostBank::Rom => &mut self.rom,
         }
+    }
+
+    #[inline]
+    fn cache(&mut self) -> &mut InstructionCache {
+        &mut self.cache
     }
 
     fn port_stable_until(&self, address: u32) -> Option<u64> {

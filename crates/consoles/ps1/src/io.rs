@@ -22,6 +22,8 @@ pub(crate) const GP0: u32 = 0x1F80_1810;
 pub(crate) const GP1: u32 = 0x1F80_1814;
 pub(crate) const SPU: u32 = 0x1F80_1C00;
 
+const CACHE_CONTROL: usize = 10;
+
 /// Ports that only hold what was written: memory control, RAM_SIZE, cache control and SIO1's settings.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Latches([u32; 13]);
@@ -44,6 +46,14 @@ impl Default for Latches {
             0,
             0,
         ])
+    }
+}
+
+impl Latches {
+    /// psx-spx, "D-cache mode".
+    #[inline(always)]
+    pub fn loads_fill_scratchpad(&self) -> bool {
+        self.0[CACHE_CONTROL] & 0x88 == 0x80
     }
 }
 
@@ -76,7 +86,7 @@ fn decode(address: u32) -> Option<Port> {
     Some(match address {
         0x1F80_1000..0x1F80_1024 => Port::Latch((address as usize & 0x3F) / 4),
         0x1F80_1060..0x1F80_1064 => Port::Latch(9),
-        0xFFFE_0130..0xFFFE_0134 => Port::Latch(10),
+        0xFFFE_0130..0xFFFE_0134 => Port::Latch(CACHE_CONTROL),
         0x1F80_1058..0x1F80_1060 => Port::Latch(11 + (address as usize & 4) / 4),
         0x1F80_1040..0x1F80_1050 => Port::Sio(address & 0xF),
         I_STAT..I_MASK => Port::InterruptStatus,
@@ -101,6 +111,19 @@ fn decode(address: u32) -> Option<Port> {
         0x1F80_1000..0x1F80_2000 | 0xFFFE_0000..0xFFFE_0140 => Port::Gap,
         _ => return None,
     })
+}
+
+/// From the console's log for ps1-tests' cpu/access-time.
+pub(crate) fn wait_states(address: u32, size: u32) -> u32 {
+    match address {
+        0x1F00_0000..0x1F80_0000 => 6 * size,
+        CDROM..0x1F80_1804 => 6 * size + 1,
+        SPU..0x1F80_2000 => 16 * size.div_ceil(2) + 1,
+        0x1F80_2000..0x1F80_4000 => 15 * size - 5,
+        0x1FA0_0000..0x1FC0_0000 => 4 * size.div_ceil(2) + 1,
+        0xFFFE_0000.. => 0,
+        _ => 2,
+    }
 }
 
 pub(crate) fn port_name(address: u32) -> Option<&'static str> {
@@ -195,6 +218,9 @@ impl Board {
             Port::Latch(index) => {
                 let latch = &mut self.chips.latches.0[index];
                 *latch = *latch & !lanes | word & lanes;
+                if index == CACHE_CONTROL {
+                    self.deadline = 0;
+                }
             }
             Port::Sio(offset) => {
                 if offset == 0 && self.chips.sio.would_address_first_pad(value as u8) {

@@ -171,7 +171,7 @@ impl Machine for PlayStation {
 
     fn add_trap(&mut self, at: Address) {
         self.traps.insert(memory::canonical(at));
-        self.recompiler.trap_added(at);
+        self.recompiler.forget(at);
         self.own_traps.retain(|&own| own != memory::canonical(at));
     }
 

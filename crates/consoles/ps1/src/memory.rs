@@ -5,6 +5,7 @@
 
 use crate::board::Board;
 use sameframe_machine::{Access, AccessKind, NoticeKind, Ram, Region, RegionKind, Unmapped, Watch};
+use sameframe_mips::r3000::{cache, timing};
 use std::ops::Range;
 
 pub(crate) const RAM_BYTES: usize = 2 << 20;
@@ -71,6 +72,17 @@ pub(crate) fn locate(address: u32) -> Option<(Bank, usize)> {
         at @ 0x1F80_0000..0x1F80_0400 => Some((Bank::Scratchpad, at - 0x1F80_0000)),
         at @ 0x1FC0_0000..0x1FC8_0000 => Some((Bank::Rom, at - 0x1FC0_0000)),
         _ => None,
+    }
+}
+
+/// The least that a read adds to its instruction.
+#[inline(always)]
+pub(crate) fn wait_states(address: u32, size: u32) -> u32 {
+    match locate(address) {
+        Some((Bank::Ram, _)) => timing::RAM_WAIT,
+        Some((Bank::Scratchpad, _)) => 0,
+        Some((Bank::Rom, _)) => timing::ROM_WAIT_PER_BYTE * size,
+        None => crate::io::wait_states(physical(address), size),
     }
 }
 
@@ -154,6 +166,15 @@ impl Board {
         let mut word = [0; 4];
         word[..N].copy_from_slice(&self.bank(bank).read::<N>(offset));
         u32::from_le_bytes(word)
+    }
+
+    /// Copies the word of a cached load into the scratchpad, as that does when it is set up as a data cache.
+    #[cold]
+    pub fn fill_scratchpad(&mut self, address: u32) {
+        if cache::is_cached(address) {
+            let offset = (address as usize % SCRATCHPAD_BYTES) & !3;
+            self.write_bank::<4>(Bank::Scratchpad, offset, self.peek_word(address));
+        }
     }
 
     /// Writes the low `N` bytes of `value` within one word, as the guest does.
@@ -298,12 +319,15 @@ impl Board {
             .map_or(0, |(bank, offset)| u32::from_le_bytes(self.bank(bank).read(offset & !3)))
     }
 
-    /// Writes all of the bytes or none, ROM included, unseen by watches.
+    /// Writes all of the bytes or none, ROM and the instruction cache included, unseen by watches.
     pub fn poke(&mut self, address: u32, mut bytes: &[u8]) -> Result<(), Unmapped> {
         pieces(address, bytes.len()).try_for_each(|piece| piece.map(drop))?;
         for (bank, range) in pieces(address, bytes.len()).flatten() {
             let (head, rest) = bytes.split_at(range.len());
-            self.bank_mut(bank).unwatched_mut(range).copy_from_slice(head);
+            self.bank_mut(bank).unwatched_mut(range.clone()).copy_from_slice(head);
+            if bank == Bank::Ram {
+                self.cache.refresh(self.ram.bytes(), range);
+            }
             bytes = rest;
         }
         Ok(())

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 /// Where a real BIOS enters its opening logos, with the kernel ready.
 const SHELL: u32 = 0x8003_0000;
-const MAX_BOOT_CYCLES: u64 = 10 * crate::CYCLES_PER_SECOND;
+const MAX_BOOT_CYCLES: u64 = 20 * crate::CYCLES_PER_SECOND;
 
 /// Where a console was sold. European ones are PAL and the others NTSC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,6 +125,7 @@ impl Board {
             ram,
             scratchpad,
             rom,
+            cache: Default::default(),
             cards: CardData(cards),
             chips,
             gpu: Gpu::new(region == Region::Europe),

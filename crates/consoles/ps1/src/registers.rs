@@ -8,6 +8,7 @@ pub(crate) const A0: usize = 4;
 pub(crate) const A1: usize = 5;
 pub(crate) const T0: usize = 8;
 pub(crate) const T1: usize = 9;
+pub(crate) const T2: usize = 10;
 pub(crate) const S0: usize = 16;
 pub(crate) const T8: usize = 24;
 pub(crate) const K0: usize = 26;

@@ -22,7 +22,7 @@ const SECOND_PORT: u16 = 1 << 13;
 
 /// From a byte's last bit to /ACK. Drivers clear the old interrupt about 100 cycles after sending and
 /// give up after about 100 µs; the figures are guesses between those bounds.
-const PAD_ACK_DELAY: u64 = 450;
+pub(crate) const PAD_ACK_DELAY: u64 = 450;
 const CARD_ACK_DELAY: u64 = 200;
 /// /ACK stays low for at least 2 µs.
 const ACK_LENGTH: u64 = 100;

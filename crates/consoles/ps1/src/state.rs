@@ -9,7 +9,7 @@ use crate::machine::{Origin, PlayStation};
 use crate::memory::Bank;
 use crate::tty::Tty;
 use sameframe_machine::{CallStack, Ram, RamDelta, RamImage, StateError};
-use sameframe_mips::r3000::Cpu;
+use sameframe_mips::r3000::{Cpu, InstructionCache};
 use sameframe_ps1_devices::{CdromState, GpuState, MdecState, SpuState};
 use sameframe_state::{Layout, Value, field_mut, take_field};
 use serde::{Deserialize, Serialize};
@@ -31,6 +31,8 @@ pub(crate) type Memories = [RamImage; 4];
 struct Unpaged {
     clock: u64,
     cpu: Cpu,
+    #[serde(default)]
+    cache: InstructionCache,
     chips: Chips,
     bios: Bios,
     set_aside: Vec<Interrupted>,
@@ -64,6 +66,8 @@ pub(crate) struct State {
     unpaged: Unpaged,
     devices: Arc<Devices>,
     memories: Memories,
+    /// Where the cache holds other code than RAM does.
+    stale_code: Vec<u32>,
 }
 
 impl State {
@@ -107,6 +111,7 @@ impl PlayStation {
         let unpaged = Unpaged {
             clock: board.clock,
             cpu: self.cpu.clone(),
+            cache: board.cache.clone(),
             chips: board.chips.clone(),
             bios: self.bios.clone(),
             set_aside: self.set_aside.clone(),
@@ -116,6 +121,7 @@ impl PlayStation {
         State {
             origin: self.origin.clone(),
             unpaged,
+            stale_code: board.cache.stale_words(board.ram.bytes()),
             devices: board.capture_devices(),
             memories: board.memories().map(Ram::snapshot),
         }
@@ -133,6 +139,8 @@ impl PlayStation {
             .try_for_each(|(memory, image)| memory.restore(image))?;
         board.clock = saved.clock;
         self.cpu.clone_from(&saved.cpu);
+        board.cache.clone_from(&saved.cache);
+        state.stale_code.iter().for_each(|&address| self.recompiler.forget(address));
         board.choose_disc(saved.chips.disc);
         board.chips.clone_from(&saved.chips);
         self.bios.clone_from(&saved.bios);
@@ -159,7 +167,7 @@ impl PlayStation {
     }
 
     pub(crate) fn encode(&mut self) -> Vec<u8> {
-        let State { origin, unpaged, devices, memories } = self.capture();
+        let State { origin, unpaged, devices, memories, .. } = self.capture();
         let memories =
             std::array::from_fn(|index| memories[index].delta_from(&origin.memories[index]));
         LAYOUT.encode(&SavedState { unpaged, devices, memories })
@@ -178,7 +186,11 @@ impl PlayStation {
         for (memory, changes) in memories.iter_mut().zip(&changes) {
             *memory = memory.with_delta(changes)?;
         }
-        self.return_to(&State { origin: self.origin.clone(), unpaged, devices, memories })
+        let (origin, stale_code) = (self.origin.clone(), Vec::new());
+        self.return_to(&State { origin, unpaged, devices, memories, stale_code })?;
+        let stale_code = self.board.cache.stale_words(self.board.ram.bytes());
+        stale_code.into_iter().for_each(|address| self.recompiler.forget(address));
+        Ok(())
     }
 
     pub(crate) fn hash(&mut self) -> u64 {
@@ -189,7 +201,8 @@ impl PlayStation {
         board.spu.catch_up(now);
         let devices = [board.gpu.hash(), board.cdrom.hash(), board.spu.hash(), board.mdec.hash()];
         let callers: Vec<_> = self.set_aside.iter().map(|caller| &caller.cpu).collect();
-        let plain = (board.clock, &self.cpu, &board.chips, &self.bios, callers, devices);
+        let plain =
+            (board.clock, &self.cpu, &board.cache, &board.chips, &self.bios, callers, devices);
         let mut hasher = Xxh3::new();
         hasher.update(&postcard::to_stdvec(&plain).expect("plain data always encodes"));
         board.memories().into_iter().for_each(|memory| hasher.update(memory.bytes()));

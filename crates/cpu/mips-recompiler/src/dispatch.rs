@@ -35,8 +35,9 @@ impl<H: Host> Recompiler<H> {
         self.prover.skipped_cycles
     }
 
-    /// Must be told of each address that `is_trap` comes to accept.
-    pub fn trap_added(&mut self, address: u32) {
+    /// Must be told of each address that `is_trap` comes to accept, and of each word of a restored
+    /// cache that differs from memory.
+    pub fn forget(&mut self, address: u32) {
         self.blocks.forget(address, &mut self.tables);
     }
 

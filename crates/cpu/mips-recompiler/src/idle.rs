@@ -6,12 +6,12 @@
 //! induction so are all, until a comparison would flip, a port could change or an event is due.
 
 use sameframe_machine::CallFrame;
-use sameframe_mips::r3000::{Cop0, Cpu, Slot};
+use sameframe_mips::r3000::{Cop0, Cpu, Slot, timing};
 use sameframe_mips::word::Word;
 
 use crate::dispatch::step;
 use crate::instruction::{access_size, reads};
-use crate::{Bank, Host};
+use crate::{Bank, Host, RAM_BYTES, coherent_code};
 
 const MAX_INSTRUCTIONS: usize = 400;
 const MAX_CELLS: usize = 32;
@@ -62,6 +62,9 @@ pub(crate) struct Prover {
     frames: Vec<CallFrame>,
     /// How many more rounds every comparison so far comes out the same.
     rounds: u64,
+    /// When the multiplier and the GTE would be ready, and the cache's tags, as the round began.
+    ready_times: [u64; 2],
+    tags: Vec<u32>,
     /// When the first of the ports read could change.
     stable_until: u64,
 }
@@ -107,6 +110,10 @@ impl Prover {
     ) -> Option<bool> {
         let (head, product) = (cpu.pc, (cpu.hi, cpu.lo));
         (self.rounds, self.stable_until) = (u64::MAX, u64::MAX);
+        let start = host.clock();
+        self.ready_times = ready_times(cpu);
+        self.tags.clear();
+        self.tags.extend_from_slice(&host.cache().tags);
         self.frames.clear();
         self.frames.extend_from_slice(host.call_stack().frames());
         for _ in 0..MAX_INSTRUCTIONS {
@@ -116,6 +123,7 @@ impl Prover {
             if cpu.pc == head && is_at_rest(cpu) {
                 let mut held =
                     product == (cpu.hi, cpu.lo) && self.frames == host.call_stack().frames();
+                held &= self.takes_as_long_again(cpu, host, start);
                 for (register, &value) in self.registers.iter_mut().zip(&cpu.regs) {
                     held &= register.finish_round(value);
                 }
@@ -128,12 +136,29 @@ impl Prover {
         None
     }
 
+    /// Whether a round that began at `start` has left the same waits for the next as it met.
+    fn takes_as_long_again<H: Host>(&self, cpu: &Cpu, host: &mut H, start: u64) -> bool {
+        let (now, cache) = (host.clock(), host.cache());
+        let waits = |times: [u64; 2], from: u64| times.map(|ready| ready.saturating_sub(from));
+        // A line that each round fills again would pick up what the round stores beside its code.
+        let has_missed = (start + 1..=now).contains(&cache.last_fill.ended);
+        let is_beside_code = |&((bank, offset), _): &(Place, Tracked)| {
+            bank == Bank::Ram && cache.holds_line(offset, RAM_BYTES)
+        };
+        waits(self.ready_times, start) == waits(ready_times(cpu), now)
+            && self.tags == cache.tags
+            && !(has_missed && self.cells.iter().any(is_beside_code))
+    }
+
     /// Skips as many rounds as are proved, and returns how many.
     fn advance<H: Host>(&mut self, cpu: &mut Cpu, host: &mut H, period: u64) -> u64 {
         let time = host.deadline().min(self.stable_until).saturating_sub(host.clock() + 1);
         let rounds = self.rounds.min(time / period);
         self.skipped_cycles += rounds * period;
         host.set_clock(host.clock() + rounds * period);
+        if cpu.product_ready != self.ready_times[0] {
+            cpu.product_ready += rounds * period;
+        }
         cpu.regs = self.registers.map(|register| register.after(rounds));
         for &((bank, offset), cell) in self.cells.iter().filter(|(_, cell)| cell.assumed != 0) {
             let bytes = host.memory(bank).unwatched_mut(offset..offset + 4);
@@ -145,8 +170,14 @@ impl Prover {
     /// Follows the strides through the instruction at `pc`, which has yet to run. `None` if it
     /// would do anything else to a value that grows, or could raise an exception.
     fn follow<H: Host>(&mut self, cpu: &Cpu, host: &mut H) -> Option<()> {
-        let word = Word(host.fetch(cpu.pc & !3)?);
-        let is_modified = self.stride_at(place::<H>(cpu.pc)?) != 0;
+        let word = Word(coherent_code(host, cpu.pc & !3)?);
+        // The words after a load decide its cost.
+        let (bank, offset) = place::<H>(cpu.pc)?;
+        let code = offset..=offset + 4 * timing::LOOK_AHEAD;
+        let is_modified = self
+            .cells
+            .iter()
+            .any(|((in_bank, at), cell)| *in_bank == bank && code.contains(at) && cell.stride != 0);
         let sees_old_value = cpu.load_reg != 0 && reads(word, cpu.load_reg as usize);
         if !cpu.pc.is_multiple_of(4) || is_modified || sees_old_value {
             return None;
@@ -257,6 +288,10 @@ impl Prover {
 }
 
 const SIGNED: (i64, i64) = (i32::MIN as i64, i32::MAX as i64);
+
+fn ready_times(cpu: &Cpu) -> [u64; 2] {
+    [cpu.product_ready, cpu.gte_ready]
+}
 
 fn is_at_rest(cpu: &Cpu) -> bool {
     cpu.slot == Slot::None && cpu.load_reg == 0

@@ -23,7 +23,7 @@ use x64 as native;
 mod native;
 
 use sameframe_machine::{CallStack, Ram};
-use sameframe_mips::r3000::Bus;
+use sameframe_mips::r3000::{Bus, InstructionCache};
 
 pub use dispatch::Recompiler;
 
@@ -48,27 +48,33 @@ pub enum Bank {
 /// The machine around the processor.
 ///
 /// Its [`Bus`] must treat an access to unmarked RAM or scratchpad as nothing more than that, and
-/// must not depend on hearing of [`Bus::fetch`] or [`Bus::jumped`].
+/// must not depend on hearing of [`Bus::fetch`] or [`Bus::jumped`]. RAM must have `RAM_WAIT` wait states
+/// and the scratchpad none, and a fetch must go through [`Host::cache`].
 ///
 /// # Safety
 ///
-/// Generated code keeps raw pointers into RAM and the scratchpad while it calls the host. So
+/// Generated code keeps raw pointers into RAM, the scratchpad and the cache while it calls the host. So
 /// [`Host::memory`] must always give the same [`Ram`] for a bank, and no method of this trait or
-/// of [`Bus`] may drop or replace one. They may read and write it.
+/// of [`Bus`] may drop or replace one, or move the cache. They may read and write them.
 #[allow(unsafe_code)]
 pub unsafe trait Host: Bus {
-    /// The cycles that [`Bus::spend`] has counted.
-    fn clock(&self) -> u64;
     fn set_clock(&mut self, clock: u64);
     /// No instruction starts once the clock is here. An access that needs attention lowers it.
     fn deadline(&self) -> u64;
     /// The bank that answers at an address, and the offset into it.
     fn locate(address: u32) -> Option<(Bank, usize)>;
     fn memory(&mut self, bank: Bank) -> &mut Ram;
+    fn cache(&mut self) -> &mut InstructionCache;
     /// The cycle before which reading this port changes nothing and gives the same value, as long
     /// as no port is written.
     fn port_stable_until(&self, address: u32) -> Option<u64>;
     fn call_stack(&self) -> &CallStack;
+}
+
+/// The instruction at an aligned address, unless the cache holds another there than memory does.
+fn coherent_code<H: Host>(host: &mut H, address: u32) -> Option<u32> {
+    let word = host.peek_code(address)?;
+    host.cache().peek(address).is_none_or(|cached| cached == word).then_some(word)
 }
 
 /// Why generated code came back.

@@ -6,6 +6,7 @@ mod board;
 use fastrand::Rng;
 use sameframe_machine::AccessKind;
 use sameframe_mips::r3000::Cop0;
+use sameframe_mips::r3000::cache::MISS_CYCLES;
 
 use crate::SCRATCHPAD;
 use board::{CLOCK_PORT, CODE, DATA, Pair, QUEUE_PORT};
@@ -19,7 +20,7 @@ const POINTERS: [u32; 8] = [
     SCRATCHPAD + 64,
     CLOCK_PORT,
     CODE,
-    CODE & 0x1f_ffff,
+    CODE & 0x1f_ffff | 0xa000_0000,
 ];
 const NOP: u32 = 0;
 const RETURN: u32 = 0x03e0_0008;
@@ -94,7 +95,11 @@ fn disturb(pair: &mut Pair, random: &mut Rng, length: usize) {
         9 => pair.both(|cpu, _| cpu.cop0.sr ^= [Cop0::ISOLATE_CACHE, Cop0::GTE_ENABLED][byte % 2]),
         10..13 => pair.both(|cpu, _| cpu.cop0.sr = Cop0::BOOT_VECTORS | Cop0::GTE_ENABLED),
         13..17 => pair.both(|cpu, _| cpu.regs[register] = [value, 0x8000_0000, u32::MAX][byte % 3]),
+        17 => pair.both(|_, board| board.cache.flush()),
         _ => pair.both(|cpu, _| {
+            // Through KUSEG, a mirror, KSEG1 or KSEG0.
+            let somewhere =
+                somewhere ^ [0x8000_0000, 0x20_0000, 0x2000_0000].get(byte).unwrap_or(&0);
             cpu.jump(somewhere);
             cpu.regs[31] = somewhere;
         }),
@@ -113,7 +118,7 @@ fn random_programs_match_the_stepper_after_every_burst() {
         program.extend([NOP, jump(2, 0), NOP]);
         let mut pair = start(&program);
         for _ in 0..2000 {
-            pair.burst(random.u64(..400));
+            pair.burst(random.u64(..1200));
             disturb(&mut pair, &mut random, length);
         }
         stepped += pair.finish() / PROGRAMS as f64;
@@ -182,7 +187,7 @@ fn a_wait_that_counts_down_in_memory_is_skipped_and_still_times_out() {
     ];
     let mut pair =
         wait(&[&count[..], &poll, &timed_out].concat(), |regs| regs[3] = -30_000i32 as u32);
-    pair.burst(400_000);
+    pair.burst(600_000);
     assert_eq!(pair.machines[1].0.regs[6], 1, "it timed out");
     assert!(pair.skipped() > 800_000);
 }
@@ -205,7 +210,7 @@ fn a_loop_that_drains_a_port_is_not_skipped() {
 #[test]
 fn calls_that_never_return_do_not_overflow_the_hosts_stack() {
     let mut pair = start(&[jump(3, 0), immediate(9, 2, 2, 1)]);
-    pair.burst(2_000_000);
+    pair.burst(2_000_000 + u64::from(MISS_CYCLES));
     assert_eq!(pair.machines[1].0.regs[2], 1_000_000);
 }
 
@@ -229,14 +234,39 @@ fn code_that_a_restore_changes_is_compiled_again() {
     let mut pair = start(&body(1));
     let images = pair.machines.each_mut().map(|(_, board)| board.ram.snapshot());
     pair.both(|_, board| board.poke(CODE, &body(5)));
-    pair.burst(10_000);
+    pair.burst(10_000 + u64::from(MISS_CYCLES));
     pair.machines
         .iter_mut()
         .zip(&images)
         .for_each(|((_, board), image)| board.ram.restore(image).unwrap());
-    pair.burst(10_000);
+    pair.both(|_, board| board.cache.flush());
+    pair.burst(10_000 + u64::from(MISS_CYCLES));
     assert_eq!(pair.machines[1].0.regs[2], 2500 * 6);
     assert!(pair.finish() < 0.1 || !cfg!(target_arch = "x86_64"));
+}
+
+/// psx-spx, "Isolation and self-modifying code".
+#[test]
+fn compiled_code_that_is_overwritten_runs_on_from_the_cache() {
+    let body = |step| [immediate(9, 2, 2, step), special(0x26, 3, 3, 2), jump(2, 0), NOP];
+    let mut pair = start(&body(1));
+    pair.burst(10_000 + u64::from(MISS_CYCLES));
+    pair.both(|_, board| board.poke(CODE, &body(5)));
+    pair.burst(10_000);
+    assert_eq!(pair.machines[1].0.regs[2], 5000);
+}
+
+#[test]
+fn a_wait_whose_two_halves_share_a_line_of_the_cache_is_skipped() {
+    let mut program = vec![NOP; 1028];
+    program[..4].copy_from_slice(&[
+        special(0x18, 0, 2, 2),
+        immediate(9, 4, 4, 1),
+        jump(2, 1024),
+        NOP,
+    ]);
+    program[1024..1026].copy_from_slice(&[special(0x12, 5, 0, 0), jump(2, 0)]);
+    assert!(wait(&program, |_| {}).skipped() > 450_000);
 }
 
 /// The kernel's own list of this process's mappings is the witness.

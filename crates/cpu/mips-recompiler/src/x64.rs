@@ -30,6 +30,7 @@ mod registers;
 mod routines;
 mod runtime;
 mod scan;
+mod waits;
 
 use std::collections::HashMap;
 
@@ -37,7 +38,7 @@ use sameframe_machine::PAGE_BITS;
 use sameframe_mips::r3000::Cpu;
 
 use crate::tables::Tables;
-use crate::{Bank, Exit, Host};
+use crate::{Bank, Exit, Host, coherent_code};
 use runtime::{Entry, Runtime};
 
 /// Arrivals at an address before it is compiled. Most code runs only a few times.
@@ -155,14 +156,17 @@ impl<H: Host> Blocks<H> {
             return Some(entry);
         }
         let room = (host.memory(bank).bytes().len() - offset) / 4;
-        let words = scan::block(start.pc, room, |pc| host.fetch(pc).filter(|_| !is_trap(pc)))?;
+        let words =
+            scan::block(start.pc, room, |pc| coherent_code(host, pc).filter(|_| !is_trap(pc)))?;
+        let (accesses, looked_beyond) =
+            waits::of_accesses(start.pc, &words, |pc| host.peek_code(pc));
         if self.runtime.get_or_init(Runtime::new).as_ref()?.is_full() {
             self.entries.drain().for_each(|(start, _)| tables.0[start.table_index()] = 0);
             self.pages.clear();
             self.runtime()?.clear();
         }
-        let entry = self.runtime()?.add(start, &words, cpu)?;
-        let source = offset..offset + 4 * words.len();
+        let entry = self.runtime()?.add(start, &words, &accesses, cpu)?;
+        let source = offset..offset + 4 * room.min(words.len() + looked_beyond);
         host.memory(bank).mark_code(source.clone());
         for page in source.start >> PAGE_BITS..=(source.end - 1) >> PAGE_BITS {
             let blocks = &mut self.pages.entry((bank, page)).or_default().blocks;

@@ -1,20 +1,22 @@
 //! The R3000A, one instruction at a time: the reference that faster engines are checked against.
 //!
 //! Source: the "CPU Specifications" page of psx-spx. Modelled: load and branch delays, exceptions,
-//! cache isolation and the GTE. Left out: the instruction cache and pipeline stalls (see [`cycles`]),
-//! user-mode address checks, and the breakpoints of the debug registers, which only hold their values.
+//! the instruction [`cache`], the GTE, breakpoints and [`timing`]. Left out: user-mode address checks.
 
+mod breakpoints;
 mod bus;
+pub mod cache;
 mod cop0;
 mod coprocessors;
 mod execute;
 mod load_store;
-mod timing;
+pub mod timing;
 pub mod vectors;
 
 pub use bus::{Bus, Transfer};
+pub use cache::InstructionCache;
 pub use cop0::{Cop0, Exception};
-pub use timing::cycles;
+use timing::cycles;
 
 use sameframe_math::gte::Gte;
 use serde::{Deserialize, Serialize};
@@ -74,6 +76,12 @@ pub struct Cpu {
     /// The geometry coprocessor.
     #[serde(with = "coprocessors::gte_registers")]
     pub gte: Gte,
+    /// The first cycle at which `hi` and `lo` can be read.
+    #[serde(default)]
+    pub product_ready: u64,
+    /// The first cycle at which the GTE can be read, or be given a command.
+    #[serde(default)]
+    pub gte_ready: u64,
 }
 
 impl Default for Cpu {
@@ -90,6 +98,8 @@ impl Default for Cpu {
             slot: Slot::None,
             cop0: Cop0 { sr: Cop0::BOOT_VECTORS, ..Cop0::default() },
             gte: Gte::default(),
+            product_ready: 0,
+            gte_ready: 0,
         }
     }
 }
@@ -136,6 +146,23 @@ struct Issued {
     t: u32,
     /// The register that the previous instruction's load has just landed in, or 0.
     landed: usize,
+    /// Its address, unless it is in a delay slot.
+    outside_slot: Option<u32>,
+}
+
+/// Holds the instruction that has just been counted until it may start.
+#[inline(always)]
+fn wait_until<B: Bus>(bus: &mut B, ready: u64) {
+    let start = started(bus);
+    if start < ready {
+        bus.spend((ready - start) as u32);
+    }
+}
+
+/// The cycle at which the instruction that has just been counted starts.
+#[inline(always)]
+fn started<B: Bus>(bus: &B) -> u64 {
+    bus.clock().saturating_sub(1)
 }
 
 impl Cpu {
@@ -145,11 +172,12 @@ impl Cpu {
         let (address, slot, target) = (self.pc, self.slot, self.branch_target);
         let fetched = if address & 3 == 0 { bus.fetch(address) } else { None };
         let Some(word) = fetched else { return self.fail_fetch(bus) };
-        bus.spend(cycles(word));
+        bus.spend(cycles(address));
 
         let word = Word(word);
         let (s, t) = (self.regs[word.rs()], self.regs[word.rt()]);
-        let issued = Issued { word, s, t, landed: self.land_load() };
+        let outside_slot = (slot == Slot::None).then_some(address);
+        let issued = Issued { word, s, t, landed: self.land_load(), outside_slot };
         self.pc = address.wrapping_add(4);
         if slot != Slot::None {
             if slot.is_taken() {
@@ -230,8 +258,8 @@ impl Cpu {
 
     #[cold]
     fn fail<B: Bus>(&mut self, bus: &mut B, exception: Exception, issued: Issued) {
-        let Issued { word, s, t, landed } = issued;
-        if !bus.withhold_exception(exception, cycles(word.0)) {
+        let Issued { word, s, t, landed, .. } = issued;
+        if !bus.withhold_exception(exception, cycles(self.pc)) {
             self.enter_exception(bus, exception, word.opcode() & 3);
         } else if landed != 0 && (landed == word.rs() || landed == word.rt()) {
             // The instruction must meet the same operands if it is tried again.

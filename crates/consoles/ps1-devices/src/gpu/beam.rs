@@ -36,6 +36,9 @@ pub(super) struct Timing {
     pub pal: bool,
     pub interlaced: bool,
     pub cycles_per_dot: u8,
+    /// The other standard has been chosen for the next field, and a line has its number of dots already.
+    #[serde(default)]
+    pub is_changing_standard: bool,
     /// The displayed video cycles of a line, and the displayed lines, both as start and end.
     pub columns: (u16, u16),
     pub lines: (u16, u16),
@@ -47,7 +50,7 @@ impl Timing {
     }
 
     fn line_length(self) -> u64 {
-        if self.pal { 3406 } else { 3413 }
+        line_length(self.pal)
     }
 
     fn dot_length(self) -> u64 {
@@ -56,7 +59,8 @@ impl Timing {
 
     /// Rounded down, except PAL's 425.75.
     fn dots_per_line(self) -> u64 {
-        self.line_length() / self.dot_length() + u64::from(self.pal && self.cycles_per_dot == 8)
+        let pal = self.pal != self.is_changing_standard;
+        line_length(pal) / self.dot_length() + u64::from(pal && self.cycles_per_dot == 8)
     }
 
     /// The lines of a first and a second field.
@@ -76,6 +80,10 @@ impl Timing {
     fn visible_lines(self) -> (u64, u64) {
         visible(self.lines, self.field_lengths().1)
     }
+}
+
+fn line_length(pal: bool) -> u64 {
+    if pal { 3406 } else { 3413 }
 }
 
 /// Makes a range start after 0, end before `length` and hold something.
@@ -159,6 +167,7 @@ impl Beam {
     pub(super) fn set_timing(&mut self, now: u64, timing: Timing) {
         let mut run = *self.run(now);
         run.timing.cycles_per_dot = timing.cycles_per_dot;
+        run.timing.is_changing_standard = run.timing.pal != timing.pal;
         self.current = run;
         self.next = (timing != run.timing).then(|| {
             let spot = run.spot(now);
@@ -238,7 +247,10 @@ impl Beam {
         let run = self.run(now);
         let (Spot { lines, column, .. }, timing) = (run.spot(now), run.timing);
         let ticks = match clock {
-            VideoClock::Dot => lines * timing.dots_per_line() + column / timing.dot_length(),
+            VideoClock::Dot => {
+                let per_line = timing.dots_per_line();
+                lines * per_line + per_line.min(column / timing.dot_length())
+            }
             VideoClock::HBlank => lines + u64::from(column >= timing.visible_columns().1),
         };
         run.ticks_at_start(clock) + ticks

@@ -1,9 +1,8 @@
 //! How many CPU cycles the GPU spends on a command, from its geometry alone.
 //!
-//! The rates are those in the console's log for ps1-tests' gpu/bandwidth. Texture cache misses are
-//! not charged, so scattered texture reads are too quick (that log has 2.8 cycles a pixel for a
-//! large 15-bit quad). The setup times are guesses.
+//! The rates are those in the console's log for ps1-tests' gpu/bandwidth. The setup times are guesses.
 
+use super::area::Area;
 use super::command::{GOURAUD, SEMI_TRANSPARENT, TEXTURED};
 
 /// Cycles for 256 pixels.
@@ -12,8 +11,8 @@ pub(super) struct Rate(u32);
 
 pub(super) const FILL: Rate = Rate(22);
 pub(super) const COPY: Rate = Rate(343);
-/// Cycles for one word of an upload; the log has 1.7.
-pub(super) const UPLOAD_WORD: u32 = 2;
+/// Cycles for one word of an upload. The rest of the log's 1.7 is the DMA controller's.
+pub(super) const UPLOAD_WORD: u32 = 1;
 pub(super) const LINE: Rate = Rate(256);
 
 /// The setup of anything but a triangle.
@@ -37,6 +36,23 @@ impl Rate {
     pub fn cycles(self, pixels: i32) -> u32 {
         (pixels as u32 * self.0) >> 8
     }
+}
+
+/// The texture cache has this many entries of four halfwords.
+const CACHE_ENTRIES: u32 = 256;
+/// Fitted to the log's large 15-bit quad.
+const CYCLES_PER_ENTRY: u32 = 13;
+
+/// How long a primitive takes that draws for `drawing` cycles, about one a pixel, from a `1 / share` of `texels`.
+///
+/// A texture that fits in the cache is taken to be there, and a larger one to be fetched once, while drawing goes on.
+#[inline(always)]
+pub(super) fn with_texture(drawing: u32, texels: Area, share: u32) -> u32 {
+    let entries = (texels.width() as u32).div_ceil(4) * texels.height() as u32;
+    if entries <= CACHE_ENTRIES {
+        return drawing;
+    }
+    drawing.max(CYCLES_PER_ENTRY * (entries / share).min(drawing / 2))
 }
 
 /// The setup of one triangle.

@@ -62,6 +62,7 @@ impl Display {
         Timing {
             pal: self.mode & PAL != 0,
             interlaced: self.is_interlaced(),
+            is_changing_standard: false,
             cycles_per_dot,
             columns: (self.horizontal as u16 & 0xFFF, (self.horizontal >> 12) as u16),
             lines: (self.vertical as u16 & 0x3FF, (self.vertical >> 10) as u16),

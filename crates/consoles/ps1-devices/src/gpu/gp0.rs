@@ -66,19 +66,18 @@ fn pixels(area: Area) -> i32 {
     (area.width() * area.height()) >> u32::from(area.rows != ALL_ROWS)
 }
 
-/// What one of a polygon's triangles may write, and the cycles that it takes.
+/// What one of a polygon's triangles may write, and the cycles that its pixels take.
 #[inline(always)]
 fn measure(triangle: &Triangle, first: u32, draw: &DrawState) -> (Area, u32) {
-    let setup = cost::triangle_setup(first);
-    let Some(bounds) = command::bounds(triangle) else { return (Area::NOTHING, setup) };
+    let Some(bounds) = command::bounds(triangle) else { return (Area::NOTHING, 0) };
     let area = bounds.intersection(draw.clip());
     if area.is_empty() {
-        return (Area::NOTHING, setup);
+        return (Area::NOTHING, 0);
     }
     let size = command::doubled_area(triangle).abs() >> (1 + u32::from(area.rows != ALL_ROWS));
     // Of a clipped triangle's bounds, a quad's half covers about half.
     let max_pixels = pixels(area) >> u32::from(first & MORE_VERTICES != 0);
-    (area, setup + Rate::of(first, draw.check_mask).cycles(size.min(max_pixels)))
+    (area, Rate::of(first, draw.check_mask).cycles(size.min(max_pixels)))
 }
 
 impl Gpu {
@@ -222,11 +221,14 @@ impl Gpu {
             self.log.start_cover(now, extent);
         }
         self.log.record(now, &self.registers.draw, &words, extent);
+        let triangles = 1 + u32::from(second.is_some());
         if first & TEXTURED != 0 {
             self.registers.draw.mode = draw.mode;
-            self.use_texture(polygon.clut, polygon.texels(&draw.texture()));
+            let texels = polygon.texels(&draw.texture());
+            self.use_texture(polygon.clut, texels);
+            cycles = cost::with_texture(cycles, texels, 2 / triangles);
         }
-        self.charge(now, cycles);
+        self.charge(now, triangles * cost::triangle_setup(first) + cycles);
         Some(LENGTH)
     }
 
@@ -287,11 +289,13 @@ impl Gpu {
             self.log.start_cover(now, extent);
         }
         self.log.record(now, &draw, words, extent);
+        let mut cycles = Rate::of(words[0], draw.check_mask).cycles(area.map_or(0, pixels));
         if words[0] & TEXTURED != 0 {
-            self.use_texture(rectangle.clut, rectangle.texels(&draw));
+            let texels = rectangle.texels(&draw);
+            self.use_texture(rectangle.clut, texels);
+            cycles = cost::with_texture(cycles, texels, 1);
         }
-        let rate = Rate::of(words[0], draw.check_mask);
-        self.charge(now, cost::SETUP + rate.cycles(area.map_or(0, pixels)));
+        self.charge(now, cost::SETUP + cycles);
     }
 
     /// Runs one segment. The log holds a polyline as separate lines.

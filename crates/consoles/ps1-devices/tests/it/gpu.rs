@@ -30,12 +30,13 @@ fn a_polygon_changes_only_part_of_the_draw_mode() {
 #[test]
 fn drawing_takes_as_long_as_on_a_console() {
     let (size, half) = (xy((320, 240)), [(-160, 0), (160, 0), (-160, 240), (160, 240)].map(xy));
-    let cases: [(&[u32], u64); 7] = [
+    let cases: [(&[u32], u64); 8] = [
         (&[0x0200_0000, 0, size], 1216),
         (&[0x8000_0000, 0, 320, size], 19_132),
         (&[0x6000_0000, 0, size], 7603),
         (&[0x6200_0000, 0, size], 11_455),
         (&[0x6400_0000, 0, 0, size], 15_138),
+        (&[0x2D80_8080, 0, 0, 320, 0x0118_00FF, 240 << 16, 0xFF00, size, 0xFFFF], 39_938),
         (&[0x2A00_0000, 0, 320, 240 << 16, size], 11_648),
         (&[0x2800_0000, half[0], half[1], half[2], half[3]], 3968),
     ];

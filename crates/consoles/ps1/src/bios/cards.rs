@@ -207,6 +207,7 @@ pub fn read_directories(k: &mut Kernel, from: u32) -> Flow {
 }
 
 pub fn init_card(k: &mut Kernel) -> Flow {
+    k.board.cache.flush();
     k.state.pads.are_enabled = k.argument(0) != 0;
     (k.state.cards.jobs, k.state.cards.failures) = Default::default();
     Flow::Return(0)

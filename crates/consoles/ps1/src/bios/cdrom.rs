@@ -98,6 +98,8 @@ fn copy_sectors(k: &mut Kernel, first: u32, count: u32, address: u32, mode: u8) 
 
 /// `end` is the sector after the last one read.
 pub fn leave_drive_after(k: &mut Kernel, end: u32) {
+    // `Load` flushes the cache, and a plain read runs enough of Sony's kernel to displace much of it.
+    k.board.cache.flush();
     k.board.devices_as_saved = None;
     k.board.cdrom.rest_after_read(k.board.clock, end.saturating_sub(1));
     k.board.poll_cdrom();

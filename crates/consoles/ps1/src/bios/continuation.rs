@@ -8,7 +8,7 @@ use super::{
     programs, root_counters, sorting,
 };
 use crate::board::Board;
-use crate::registers::{A0, RA, SP, T8, V0};
+use crate::registers::{A0, RA, SP, T0, T1, T2, T8, V0};
 use sameframe_mips::r3000::Cpu;
 use serde::{Deserialize, Serialize};
 
@@ -139,6 +139,16 @@ impl Kernel<'_> {
         Flow::Proceed
     }
 
+    /// Returns `result` once the time has passed. It needs no stack, as Sony's slow string routines do
+    /// not: only the three registers that a call through a table uses anyway.
+    pub fn return_later(&mut self, cycles: u64, result: u32) {
+        let (registers, wake_time) = (&mut self.cpu.regs, self.board.clock + cycles);
+        registers[V0] = result;
+        [registers[T0], registers[T1]] = [wake_time as u32, (wake_time >> 32) as u32];
+        registers[T2] = self.service.instruction();
+        self.cpu.pc = Service::RETURN_LATER.address();
+    }
+
     fn push_frame(&mut self, wake_time: u64, then: Then) {
         let mut frame = [0; FRAME_BYTES as usize];
         let mut put = |offset: u32, bytes: &[u8]| {
@@ -158,10 +168,18 @@ impl Kernel<'_> {
 impl Service {
     /// The routine that the program called, where this is only the taking up of its continuation.
     pub fn on_behalf_of(self, cpu: &Cpu, board: &Board) -> Service {
-        let suspended =
-            || Service::from_instruction(board.peek_word(cpu.regs[SP].wrapping_add(SERVICE)));
-        (self == Service::RESUME).then(suspended).flatten().unwrap_or(self)
+        let suspended = match self {
+            Service::RESUME => board.peek_word(cpu.regs[SP].wrapping_add(SERVICE)),
+            Service::RETURN_LATER => cpu.regs[T2],
+            _ => return self,
+        };
+        Service::from_instruction(suspended).unwrap_or(self)
     }
+}
+
+pub fn return_when_due(k: &mut Kernel) -> Flow {
+    let wake_time = u64::from(k.cpu.regs[T1]) << 32 | u64::from(k.cpu.regs[T0]);
+    if k.board.clock < wake_time { Flow::Retry(wake_time) } else { Flow::Proceed }
 }
 
 pub fn resume(k: &mut Kernel) -> Flow {

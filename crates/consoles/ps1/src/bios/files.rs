@@ -204,6 +204,7 @@ pub fn add_drv(k: &mut Kernel) -> Flow {
     let Some(device) = free_block(k, DEVICES, DEVICE_BYTES) else { return Flow::Return(0) };
     let block = k.bytes(description, DEVICE_BYTES);
     k.set_bytes(device, &block);
+    k.board.cache.flush();
     call_device(k, device, Operation::Init, &[], Then::Return(1))
 }
 

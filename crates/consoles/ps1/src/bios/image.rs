@@ -96,6 +96,7 @@ pub fn install_exception_vector(k: &mut Kernel) -> Flow {
     // Games with null-pointer bugs depend on this copy, and on the 3 that soon replaces its first word.
     k.set_words(0, &exception_vector());
     k.set_word(0, 3);
+    k.board.cache.flush();
     Flow::Proceed
 }
 

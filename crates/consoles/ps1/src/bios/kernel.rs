@@ -3,7 +3,6 @@
 //! The first bad address becomes the routine's fault. From then on reads give zero and writes do nothing,
 //! so routines need not test each access, and loops over strings and lists come to an end.
 
-use super::continuation::Then;
 use super::{Bios, Service};
 use crate::board::Board;
 use crate::memory::{RAM_BYTES, is_in_program};
@@ -11,9 +10,16 @@ use crate::registers::{A0, RA, SP, V0};
 use sameframe_machine::{Fault, Source};
 use sameframe_mips::r3000::Cpu;
 
-/// Sony's routines run from slow ROM and take many times this; a game cannot rely on either figure.
-const CYCLES_PER_CALL: u64 = 20;
-const CYCLES_PER_ACCESS: u64 = 4;
+/// What Sony's routines take, by where they run. An instruction in ROM takes 25 cycles, and psx-spx
+/// counts four for each byte that `bzero` stores. The other figures are estimates.
+struct Pace {
+    call: u64,
+    access: u64,
+}
+
+const IN_ROM: Pace = Pace { call: 150, access: 105 };
+const IN_RAM: Pace = Pace { call: 20, access: 8 };
+const CYCLES_PER_BLOCK_WORD: u64 = 6;
 /// A routine that costs more than this lets interrupts in while its time passes.
 const MAX_UNINTERRUPTED_CYCLES: u64 = 2000;
 
@@ -54,7 +60,11 @@ impl<'a> Kernel<'a> {
         board: &'a mut Board,
         state: &'a mut Bios,
     ) -> Self {
-        Kernel { cpu, board, state, service, fault: None, cycles: CYCLES_PER_CALL }
+        Kernel { cpu, board, state, service, fault: None, cycles: Self::pace(service).call }
+    }
+
+    fn pace(service: Service) -> Pace {
+        if service.runs_from_rom() { IN_ROM } else { IN_RAM }
     }
 
     /// Lays what follows at the door of `service` and of the program's instruction that led to it.
@@ -71,9 +81,11 @@ impl<'a> Kernel<'a> {
     /// Carries out `flow` for the routine whose instruction is at `at`.
     pub fn conclude(mut self, flow: Flow, at: u32) -> Option<Fault> {
         match flow {
-            Flow::Return(result) if self.cycles > MAX_UNINTERRUPTED_CYCLES => {
+            Flow::Return(result)
+                if self.fault.is_none() && self.cycles > MAX_UNINTERRUPTED_CYCLES =>
+            {
                 let cycles = std::mem::replace(&mut self.cycles, 0);
-                self.sleep(cycles, Then::Return(result));
+                self.return_later(cycles, result);
             }
             _ if self.fault.is_some() => {}
             Flow::Return(result) => self.cpu.regs[V0] = result,
@@ -131,7 +143,7 @@ impl<'a> Kernel<'a> {
         size: u32,
         act: impl FnOnce(&mut Board) -> Option<T>,
     ) -> T {
-        self.cycles += CYCLES_PER_ACCESS;
+        self.cycles += Self::pace(self.service).access;
         let is_possible = self.fault.is_none() && address.is_multiple_of(size);
         is_possible.then(|| act(self.board)).flatten().unwrap_or_else(|| {
             self.fail_at(address);
@@ -174,7 +186,7 @@ impl<'a> Kernel<'a> {
     }
 
     pub fn read_into(&mut self, address: u32, out: &mut [u8]) {
-        self.cycles += CYCLES_PER_ACCESS * out.len().div_ceil(4) as u64;
+        self.cycles += CYCLES_PER_BLOCK_WORD * out.len().div_ceil(4) as u64;
         if let Err(unmapped) = self.board.read_block(address, out) {
             self.fail_at(unmapped.0);
         }
@@ -202,7 +214,7 @@ impl<'a> Kernel<'a> {
     }
 
     pub fn set_bytes(&mut self, address: u32, bytes: &[u8]) {
-        self.cycles += CYCLES_PER_ACCESS * bytes.len().div_ceil(4) as u64;
+        self.cycles += CYCLES_PER_BLOCK_WORD * bytes.len().div_ceil(4) as u64;
         if self.fault.is_none()
             && let Err(unmapped) = self.board.write_block(address, bytes)
         {

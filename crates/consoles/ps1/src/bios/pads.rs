@@ -1,6 +1,6 @@
 //! The pad service, and the vertical-blank handler that it shares with the card service.
 //!
-//! It talks to the pads directly, not through the serial port, so it takes less time than Sony's.
+//! It talks to the pads directly, not through the serial port, and counts the time that the port would take.
 
 use super::continuation::Then;
 use super::exceptions::{self, Link};
@@ -14,7 +14,8 @@ const PRIORITY: u32 = 2;
 const BUFFER_BYTES: u32 = 0x22;
 const NO_PAD: u8 = 0xFF;
 const DIGITAL_ID: u8 = 0x41;
-const CYCLES_PER_BYTE: u64 = 80;
+/// Eight bits at 250 kHz, and the pad's acknowledgement.
+const CYCLES_PER_BYTE: u64 = 1088 + crate::sio::PAD_ACK_DELAY;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Pads {
@@ -143,6 +144,8 @@ fn poll(k: &mut Kernel, port: usize) {
     if buffer == 0 {
         return;
     }
+    // The pad's address.
+    k.spend(CYCLES_PER_BYTE);
     if !k.board.chips.sio.pads[port].is_present() {
         return k.set_byte(buffer, NO_PAD);
     }

@@ -44,6 +44,7 @@ impl Service {
     pub(super) const SET_PAD_OUTPUT: Service = Service(0x307);
     pub(super) const ENABLE_PADS: Service = Service(0x308);
     pub(super) const DISABLE_PADS: Service = Service(0x309);
+    pub(super) const RETURN_LATER: Service = Service(0x30A);
 
     pub(super) fn counter_interrupt(counter: u32) -> Self {
         Service(0x30C + counter as u16)
@@ -70,6 +71,11 @@ impl Service {
             .ok()
             .filter(|&index| index < COUNT)
             .map(Service)
+    }
+
+    /// In Sony's kernel the A functions do, but for those that are in the B table too.
+    pub(super) fn runs_from_rom(self) -> bool {
+        matches!(self.0, 0x00A..=0x03A | 0x03F..=0x0FF)
     }
 
     pub fn name(self) -> &'static str {
@@ -147,8 +153,7 @@ impl Service {
             0x041 => ("LoadTest", |k| programs::begin_load(k, false)),
             0x042 => ("Load", |k| programs::begin_load(k, true)),
             0x043 => ("Exec", programs::exec),
-            // There is no instruction cache to flush.
-            0x044 => ("FlushCache", |_| Flow::Proceed),
+            0x044 => ("FlushCache", system::flush_cache),
             0x045 => ("init_a0_b0_c0_vectors", image::install_function_vectors),
             0x046 => ("GPU_dw", |k| gpu::when_idle(k, gpu::upload)),
             0x047 => ("gpu_send_dma", |k| gpu::when_idle(k, gpu::upload_by_dma)),
@@ -307,6 +312,7 @@ impl Service {
             0x307 => ("SetPadOutput", pads::set_pad_output),
             0x308 => ("SetPadEnableFlag", |k| pads::set_enabled(k, true)),
             0x309 => ("ClearPadEnableFlag", |k| pads::set_enabled(k, false)),
+            0x30A => ("kernel", continuation::return_when_due),
             0x30C..=0x30F => ("RootCounterIrq", |k| root_counters::interrupt(k, k.service.index() & 3)),
             _ => ("unassigned", |k| k.fail("was called; it crashes a console too")),
         }

@@ -3,6 +3,10 @@
 use super::layout::TOKEN_BUFFER;
 use super::{Flow, Kernel};
 
+/// psx-spx, "BIOS Memory Fill/Copy/Compare", less what the kernel counts for any block.
+const CYCLES_PER_BYTE_COPIED: u64 = 157;
+const CYCLES_PER_BYTE_FILLED: u64 = 104;
+
 fn offset(address: u32, index: usize) -> u32 {
     address.wrapping_add(index as u32)
 }
@@ -16,6 +20,7 @@ fn found(address: u32, index: Option<usize>) -> Flow {
 fn copy_forwards(k: &mut Kernel, to: u32, from: u32, length: u32) {
     if length as i32 > 0 {
         let mut bytes = k.bytes(from, length);
+        k.spend(CYCLES_PER_BYTE_COPIED * bytes.len() as u64);
         let period = to.wrapping_sub(from) as usize;
         (period..bytes.len()).for_each(|index| bytes[index] = bytes[index - period]);
         k.set_bytes(to, &bytes);
@@ -41,6 +46,7 @@ pub fn memmove(k: &mut Kernel) -> Flow {
         return memcpy(k);
     }
     let bytes = k.bytes(from, length + 1);
+    k.spend(CYCLES_PER_BYTE_COPIED * bytes.len() as u64);
     k.set_bytes(to, &bytes);
     Flow::Return(to)
 }
@@ -60,6 +66,7 @@ fn fill(k: &mut Kernel, [to, byte, length]: [u32; 3]) -> Flow {
         return Flow::Return(0);
     }
     k.fill(to, length, byte as u8);
+    k.spend(CYCLES_PER_BYTE_FILLED * u64::from(length));
     Flow::Return(to)
 }
 

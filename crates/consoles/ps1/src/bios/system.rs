@@ -16,6 +16,7 @@ const DEFAULT_EVENTS: u32 = 16;
 pub fn start(k: &mut Kernel, program: Option<Header>) -> Flow {
     *k.state = Bios::default();
     k.cpu.cop0.sr = Cop0::GTE_ENABLED;
+    k.board.cache.flush();
     set_up_hardware(k);
     image::install(k);
     k.set_words(RAM_MEGABYTES, &[2, 0, 0xFF]);
@@ -103,6 +104,13 @@ pub fn get_conf(k: &mut Kernel) -> Flow {
         k.set_word(address, value);
     }
     Flow::Proceed
+}
+
+pub fn flush_cache(k: &mut Kernel) -> Flow {
+    // Sony's clears each tag and each word with a store that is fetched from ROM.
+    k.spend(25 * (256 + 1024));
+    k.board.cache.flush();
+    Flow::Return(k.cpu.regs[V0])
 }
 
 pub fn set_mem(k: &mut Kernel) -> Flow {

@@ -9,3 +9,4 @@ mod pace;
 mod rig;
 mod starting;
 mod streaming;
+mod timing;

@@ -1,10 +1,11 @@
 //! Tests on programs that are not ours. Each is skipped unless `SAMEFRAME_GAMES` holds its program.
 
+mod console_logs;
 mod devices;
 mod homebrew;
 mod open_bios;
 
 fn main() {
-    let tests = [homebrew::tests(), devices::tests(), open_bios::tests()];
+    let tests = [homebrew::tests(), console_logs::tests(), devices::tests(), open_bios::tests()];
     sameframe_testkit::run(tests.into_iter().flatten().collect());
 }

@@ -1,7 +1,7 @@
 //! A small machine, with all that can disturb generated code: ports, watches, traps, interrupts.
 
 use sameframe_machine::{AccessKind, CallFrame, CallStack, FrameKind, Ram};
-use sameframe_mips::r3000::{Bus, Cop0, Cpu, Exception, Transfer};
+use sameframe_mips::r3000::{Bus, Cop0, Cpu, Exception, InstructionCache, Transfer, cache, timing};
 
 use crate::{Bank, Host, RAM_BYTES, Recompiler, SCRATCHPAD, SCRATCHPAD_BYTES};
 
@@ -18,6 +18,7 @@ pub struct Board {
     pub ram: Ram,
     pub scratchpad: Ram,
     rom: Ram,
+    pub cache: InstructionCache,
     call_stack: CallStack,
     /// The clock and address of every watched access, queue read, port write and exception.
     log: Vec<(u64, u32)>,
@@ -39,9 +40,10 @@ impl Board {
         }
     }
 
-    fn peek(&mut self, address: u32, size: u32) -> Option<u32> {
+    fn peek(&self, address: u32, size: u32) -> Option<u32> {
         let (bank, offset) = Self::locate(address)?;
-        let bytes = &self.memory(bank).bytes()[offset..offset + size as usize];
+        let bytes = &[&self.ram, &self.scratchpad, &self.rom][bank as usize].bytes()
+            [offset..offset + size as usize];
         Some(bytes.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte)))
     }
 
@@ -54,6 +56,14 @@ impl Board {
 
 impl Bus for Board {
     fn fetch(&mut self, address: u32) -> Option<u32> {
+        self.stepped += 1;
+        if cache::is_cached(address) && self.cache.peek(address).is_none() {
+            self.cache.fill(address, self.ram.bytes(), &mut self.clock);
+        }
+        self.cache.peek(address).or_else(|| self.peek_code(address))
+    }
+
+    fn peek_code(&self, address: u32) -> Option<u32> {
         Self::locate(address).filter(|place| place.0 != Bank::Scratchpad)?;
         self.peek(address, 4)
     }
@@ -88,7 +98,23 @@ impl Bus for Board {
 
     fn spend(&mut self, cycles: u32) {
         self.clock += u64::from(cycles);
-        self.stepped += 1;
+    }
+
+    fn clock(&self) -> u64 {
+        self.clock
+    }
+
+    fn store_isolated(&mut self, address: u32) {
+        self.cache.invalidate(address);
+    }
+
+    fn wait_states(&self, address: u32, size: u32) -> u32 {
+        match Self::locate(address) {
+            Some((Bank::Ram, _)) => timing::RAM_WAIT,
+            Some((Bank::Scratchpad, _)) => 0,
+            Some((Bank::Rom, _)) => timing::ROM_WAIT_PER_BYTE * size,
+            None => 2,
+        }
     }
 
     fn called(&mut self, Transfer { from, to, sp }: Transfer) {
@@ -114,10 +140,6 @@ impl Bus for Board {
 // SAFETY: each bank is a field that is set only when the board is made.
 #[allow(unsafe_code)]
 unsafe impl Host for Board {
-    fn clock(&self) -> u64 {
-        self.clock
-    }
-
     fn set_clock(&mut self, clock: u64) {
         self.clock = clock;
     }
@@ -146,6 +168,10 @@ unsafe impl Host for Board {
         }
     }
 
+    fn cache(&mut self) -> &mut InstructionCache {
+        &mut self.cache
+    }
+
     fn port_stable_until(&self, address: u32) -> Option<u64> {
         (address == CLOCK_PORT).then_some((self.clock | 0x3fff) + 1)
     }
@@ -166,9 +192,18 @@ impl Pair {
     pub fn new(program: &[u32]) -> Self {
         let machine = || {
             let [ram, scratchpad, rom] = [RAM_BYTES, SCRATCHPAD_BYTES, 0x400].map(Ram::new);
-            let (call_stack, log) = Default::default();
-            let mut board =
-                Board { clock: 0, deadline: 0, ram, scratchpad, rom, call_stack, log, stepped: 0 };
+            let (cache, call_stack, log) = Default::default();
+            let mut board = Board {
+                clock: 0,
+                deadline: 0,
+                ram,
+                scratchpad,
+                rom,
+                cache,
+                call_stack,
+                log,
+                stepped: 0,
+            };
             board.poke(CODE, program);
             // The handler, in ROM, goes on after the instruction: mfc0 k0, epc; nop; addiu k0, k0, 4; jr k0; rfe
             board.poke(0xbfc0_0180, &[0x401a_7000, 0, 0x275a_0004, 0x0340_0008, 0x4200_0010]);
@@ -192,7 +227,7 @@ impl Pair {
     }
 
     pub fn set_traps(&mut self, traps: Vec<u32>) {
-        traps.iter().for_each(|&address| self.recompiler.trap_added(address));
+        traps.iter().for_each(|&address| self.recompiler.forget(address));
         self.traps = traps;
     }
 
@@ -213,6 +248,7 @@ impl Pair {
             (board.clock, std::mem::take(&mut board.log), &*cpu, &board.call_stack)
         });
         assert!(plain == fast, "from {start:#x}:\n{plain:x?}\n{fast:x?}");
+        assert!(self.machines[0].1.cache == self.machines[1].1.cache, "from {start:#x}");
     }
 
     /// Requires the same memory, and gives the share of instructions that the recompiler stepped.

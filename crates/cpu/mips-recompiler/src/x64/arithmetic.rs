@@ -3,10 +3,11 @@
 use std::mem::offset_of;
 
 use dynasmrt::{DynasmApi, DynasmLabelApi};
-use sameframe_mips::r3000::Cpu;
+use sameframe_mips::r3000::{Cpu, timing};
 use sameframe_mips::word::Word;
 
 use super::block::{Compiler, EAX, ECX};
+use super::waits::Unit;
 
 const HI: i32 = offset_of!(Cpu, hi) as i32;
 const LO: i32 = offset_of!(Cpu, lo) as i32;
@@ -78,8 +79,11 @@ impl Compiler<'_> {
                     _ => asm!(self.code; sar eax, cl),
                 }
             }
-            0x10 => asm!(self.code; mov eax, [cpu + HI]),
-            0x12 => asm!(self.code; mov eax, [cpu + LO]),
+            0x10 | 0x12 => {
+                let source = if function == 0x10 { HI } else { LO };
+                self.wait_for(Unit::Multiplier);
+                asm!(self.code; mov eax, [cpu + source]);
+            }
             0x11 | 0x13 | 0x18..=0x1b => {
                 self.multiplier(word);
                 self.land(0);
@@ -118,12 +122,19 @@ impl Compiler<'_> {
         match word.function() {
             0x11 => return asm!(self.code; mov [cpu + HI], eax),
             0x13 => return asm!(self.code; mov [cpu + LO], eax),
-            0x18 => asm!(self.code; imul ecx),
-            0x19 => asm!(self.code; mul ecx),
+            0x18 => {
+                self.occupy_multiplier(true);
+                asm!(self.code; imul ecx);
+            }
+            0x19 => {
+                self.occupy_multiplier(false);
+                asm!(self.code; mul ecx);
+            }
             function => {
                 // The host would trap on some divisions by 0 and by -1.
                 let stepper = self.stepper();
                 asm!(self.code; lea edx, [rcx + 1]; cmp edx, 1; jbe =>stepper);
+                self.occupy(Unit::Multiplier, timing::DIVIDE);
                 if function == 0x1a {
                     asm!(self.code; cdq; idiv ecx);
                 } else {

@@ -1,13 +1,13 @@
 //! Compiles one block, an instruction at a time, as a template each.
 //!
 //! A block is a row of stretches, each ending with a branch and its delay slot. A stretch pays
-//! for all its cycles first, and runs only if they fit before the deadline.
+//! for all its cycles first, and runs only if they fit before the deadline with room for its [`waits`].
 
 use std::mem::offset_of;
 
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, VecAssembler};
-use sameframe_mips::r3000::{Cpu, Slot, cycles};
+use sameframe_mips::r3000::{Cpu, Slot, timing};
 use sameframe_mips::word::Word;
 
 use super::Start;
@@ -15,6 +15,7 @@ use super::registers::Held;
 use super::routines::Routines;
 use super::runtime::Site;
 use super::scan::{Kind, kind};
+use super::waits;
 use crate::instruction::reads;
 
 pub(super) type Code = VecAssembler<X64Relocation>;
@@ -39,6 +40,8 @@ pub(super) struct Facts {
     /// A guess, one bit a register, that it points into the scratchpad. It only picks the inline case.
     pub(super) in_scratchpad: u32,
     pub(super) gte_is_on: bool,
+    /// Whether each [`waits::Unit`] has been waited for since it was last started.
+    pub(super) is_ready: [bool; 2],
 }
 
 /// Code that is rarely run, and is put after the rest.
@@ -53,6 +56,14 @@ pub(super) enum Cold {
     Locate {
         label: DynamicLabel,
         routine: u32,
+        /// What was paid for an access to RAM.
+        paid: u32,
+        back: DynamicLabel,
+    },
+    Miss {
+        label: DynamicLabel,
+        address: u32,
+        ahead: u32,
         back: DynamicLabel,
     },
     Step {
@@ -68,6 +79,11 @@ pub(super) struct Compiler<'a> {
     /// Where in the cache the code will go.
     origin: u32,
     pub(super) routines: &'a Routines,
+    /// The address of the block's first word, and what each adds if it reaches RAM.
+    pub(super) start: u32,
+    accesses: &'a [u32],
+    /// The longest that the stretch being compiled may wait.
+    margin: u32,
     /// The words after the instruction being compiled.
     pub(super) upcoming: &'a [Word],
     links: Vec<(Start, u32)>,
@@ -91,18 +107,29 @@ pub(super) struct Block {
 pub(super) fn compile(
     start: Start,
     words: &[Word],
+    accesses: &[u32],
     in_scratchpad: u32,
     origin: u32,
     routines: &Routines,
     sites: &mut Vec<Site>,
 ) -> Option<Block> {
     let (loading, held) = (start.loading as usize, Held::default());
-    let mut facts = Facts { constants: [None; 32], loading, held, in_scratchpad, gte_is_on: false };
+    let mut facts = Facts {
+        constants: [None; 32],
+        loading,
+        held,
+        in_scratchpad,
+        gte_is_on: false,
+        is_ready: [false; 2],
+    };
     facts.constants[0] = Some(0);
     let mut compiler = Compiler {
         code: Code::new_with_capacity(0, 4096, 0, 0, 128, 0, 256),
         origin,
         routines,
+        start: start.pc,
+        accesses,
+        margin: 0,
         upcoming: words,
         links: Vec::new(),
         facts,
@@ -146,13 +173,25 @@ impl Compiler<'_> {
         checks
     }
 
+    /// What the instruction at `pc` adds if it reaches RAM.
+    pub(super) fn access_cycles(&self, pc: u32) -> u32 {
+        self.accesses[(pc - self.start) as usize / 4]
+    }
+
+    /// What its stretch pays for the instruction at `pc`.
+    pub(super) fn cycles(&self, pc: u32) -> u32 {
+        timing::cycles(pc) + self.access_cycles(pc)
+    }
+
     fn stretches(&mut self, mut pc: u32) {
         let mut words = self.upcoming;
         while !words.is_empty() {
             let branch =
                 words.iter().position(|&word| matches!(kind(word), Kind::Branch | Kind::Jump));
             let (stretch, rest) = words.split_at(branch.map_or(words.len(), |index| index + 2));
-            let mut ahead = stretch.iter().map(|word| cycles(word.0)).sum();
+            let mut ahead =
+                (0..stretch.len() as u32).map(|index| self.cycles(pc + 4 * index)).sum();
+            self.margin = waits::longest(pc, stretch);
             let label = self.code.new_dynamic_label();
             self.cold.push(Cold::OutOfTime {
                 label,
@@ -160,7 +199,7 @@ impl Compiler<'_> {
                 loading: self.facts.loading,
                 cycles: ahead,
             });
-            asm!(self.code; add overtime, ahead as i32; jg =>label);
+            asm!(self.code; add overtime, ahead as i32; cmp overtime, -(self.margin as i32); jg =>label);
 
             let plain = branch.unwrap_or(stretch.len());
             for (index, &word) in stretch[..plain].iter().enumerate() {
@@ -169,10 +208,11 @@ impl Compiler<'_> {
                 let lands_at_once =
                     stretch.get(index + 1).is_some_and(|&next| !reads(next, word.rt()));
                 self.instruction(word, Site { pc, ahead, lands_at_once, ..Site::default() });
-                (pc, ahead) = (pc + 4, ahead - cycles(word.0));
+                (pc, ahead) = (pc + 4, ahead - self.cycles(pc));
             }
             if let [branch, slot] = stretch[plain..] {
                 self.upcoming = rest;
+                self.fetch(pc, ahead);
                 self.branch(branch, slot, pc);
                 if kind(branch) == Kind::Jump {
                     return;
@@ -186,16 +226,21 @@ impl Compiler<'_> {
 
     /// Compiles a delay slot, for one way that its branch went.
     pub(super) fn delay_slot(&mut self, word: Word, pc: u32, slot: Slot, target: Option<u32>) {
-        self.instruction(word, Site { pc, ahead: cycles(word.0), slot, target, ..Site::default() });
+        self.instruction(
+            word,
+            Site { pc, ahead: self.cycles(pc), slot, target, ..Site::default() },
+        );
     }
 
     fn instruction(&mut self, word: Word, site: Site) {
         self.site = Site {
             loading: self.facts.loading as u8,
             word: word.0,
-            cycles: cycles(word.0) as u8,
+            cycles: self.cycles(site.pc) as u8,
+            margin: self.margin,
             ..site
         };
+        self.fetch(site.pc, site.ahead);
         let guesses = self.facts.in_scratchpad;
         let compiled = match word.opcode() {
             0x00 => self.special(word),
@@ -258,8 +303,13 @@ impl Compiler<'_> {
                     self.publish_load(loading);
                     self.transfer(JMP, self.routines.out_of_time);
                 }
-                Cold::Locate { label, routine, back } => {
-                    asm!(self.code; =>label);
+                Cold::Miss { label, address, ahead, back } => {
+                    asm!(self.code; =>label; mov edx, address as i32; mov esi, ahead as i32);
+                    self.transfer(CALL, self.routines.fill_line);
+                    asm!(self.code; jmp =>back);
+                }
+                Cold::Locate { label, routine, paid, back } => {
+                    asm!(self.code; =>label; mov esi, paid as i32);
                     self.transfer(CALL, routine);
                     asm!(self.code; jz =>back);
                 }

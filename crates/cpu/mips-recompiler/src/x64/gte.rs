@@ -3,11 +3,12 @@
 use std::mem::offset_of;
 
 use dynasmrt::{DynasmApi, DynasmLabelApi};
-use sameframe_math::gte::{Gte, command, control, data};
+use sameframe_math::gte::{self, Gte, command, control, data};
 use sameframe_mips::r3000::{Cop0, Cpu};
 use sameframe_mips::word::Word;
 
 use super::block::{Compiler, EDX};
+use super::waits::Unit;
 
 const GTE: i32 = offset_of!(Cpu, gte) as i32;
 const SR: i32 = offset_of!(Cpu, cop0.sr) as i32;
@@ -54,6 +55,9 @@ impl Compiler<'_> {
             let stepper = self.stepper();
             asm!(self.code; test DWORD [cpu + SR], Cop0::GTE_ENABLED as i32; jz =>stepper);
         }
+        if matches!((word.opcode(), word.rs()), (0x3a, _) | (0x12, 0 | 2 | 16..)) {
+            self.wait_for(Unit::Gte);
+        }
         let moved = word.rd() + if word.rs() & 2 == 0 { 0 } else { CONTROL };
         match (word.opcode(), word.rs()) {
             (0x32, _) => {
@@ -76,7 +80,11 @@ impl Compiler<'_> {
                 self.read(EDX, word.rt());
                 self.write_gte(moved);
             }
-            _ => self.call_gte(executor(word)?, word.0),
+            _ => {
+                let executor = executor(word)?;
+                self.occupy(Unit::Gte, gte::cycles(word.0));
+                self.call_gte(executor, word.0);
+            }
         }
         self.land(0);
         Some(())

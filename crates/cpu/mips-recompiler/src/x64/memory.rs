@@ -29,6 +29,8 @@ impl Compiler<'_> {
         let flags = if is_store { flag::STORE_MASK } else { flag::READ_WATCHED } as i8;
         let misplaced = OUTSIDE_RAM | if whole_word { 0 } else { size - 1 };
         let offset_bits = RAM_BYTES as u32 - size;
+        let paid = self.access_cycles(self.site.pc);
+        let mut refund = 0;
         match self.facts.constants[word.rs()].map(|base| base.wrapping_add_signed(word.signed())) {
             Some(address) if address & misplaced == 0 => asm!(self.code
                 ; mov edx, address as i32
@@ -38,6 +40,7 @@ impl Compiler<'_> {
             _ if self.facts.in_scratchpad >> word.rs() & 1 != 0
                 && word.signed() < SCRATCHPAD_BYTES as i32 =>
             {
+                refund = paid;
                 let base = self.source(EDX, word.rs());
                 asm!(self.code
                     ; lea edx, [Rq(base) + word.signed()]
@@ -69,10 +72,14 @@ impl Compiler<'_> {
                 );
             }
         }
-        asm!(self.code; jnz =>label; =>back);
+        asm!(self.code; jnz =>label);
+        if refund != 0 {
+            asm!(self.code; sub overtime, refund as i32);
+        }
+        asm!(self.code; =>back);
         let shape = if whole_word { 3 } else { size as usize / 2 };
         let routine = self.routines.locate[usize::from(is_store)][shape];
-        self.cold.push(Cold::Locate { label, routine, back });
+        self.cold.push(Cold::Locate { label, routine, paid, back });
         self.stepper();
     }
 

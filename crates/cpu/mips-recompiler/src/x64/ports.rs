@@ -7,7 +7,7 @@
 use std::mem::offset_of;
 
 use dynasmrt::{DynasmApi, DynasmLabelApi};
-use sameframe_mips::r3000::Cpu;
+use sameframe_mips::r3000::{Cpu, timing};
 use sameframe_mips::word::Word;
 
 use super::block::Code;
@@ -24,6 +24,8 @@ struct Port {
     value: u32,
     /// The value holds while `overtime` is below this.
     until: i64,
+    /// How much quicker it is than RAM.
+    saving: u64,
 }
 
 #[repr(C)]
@@ -50,9 +52,11 @@ impl RecentPorts {
         if !is_load || H::locate(address).is_some() {
             return None;
         }
+        let wait = host.wait_states(address, access_size(word));
+        let saving = timing::RAM_WAIT.checked_sub(wait).filter(|_| wait != 0)?.into();
         let key = u64::from(access_size(word)) << 32 | u64::from(address);
         let Some(index) = self.ports.iter().position(|port| port.key == key) else {
-            self.ports[self.oldest].key = key;
+            self.ports[self.oldest] = Port { key, saving, value: 0, until: i64::MIN };
             self.oldest = (self.oldest + 1) % PORTS;
             return None;
         };
@@ -83,9 +87,13 @@ pub(super) fn look_up(code: &mut Code, offset: i32, size: i32) {
         ; ret
         ; found:
         ; cmp overtime, [rax + offset_of!(Port, until) as i32]
-        ; setge cl
+        ; jl >unchanged
+        ; test rax, rax
+        ; ret
+        ; unchanged:
+        ; sub overtime, [rax + offset_of!(Port, saving) as i32]
         ; add rax, offset_of!(Port, value) as i32
         ; sub rax, ram
-        ; test cl, cl
+        ; xor ecx, ecx
     );
 }

@@ -7,11 +7,12 @@ use std::mem::offset_of;
 
 use dynasmrt::{DynasmApi, DynasmLabelApi};
 use sameframe_machine::{PAGE_BITS, RawRam, flag};
-use sameframe_mips::r3000::Cpu;
+use sameframe_mips::r3000::{Cpu, InstructionCache};
 
 use super::block::{Code, LOAD_REG};
 use super::memory::OUTSIDE_RAM;
 use super::ports::{self, RecentPorts};
+use super::waits;
 use crate::tables::Tables;
 use crate::{Exit, RAM_BYTES, SCRATCHPAD, SCRATCHPAD_BYTES};
 
@@ -27,6 +28,9 @@ pub(super) struct Frame {
     pub(super) cache: *const u8,
     pub(super) ram: RawRam,
     pub(super) scratchpad: RawRam,
+    pub(super) instruction_cache: *mut InstructionCache,
+    /// The clock is the sum of these two.
+    pub(super) deadline: u64,
     pub(super) overtime: i64,
     pub(super) stack_limit: usize,
     /// A computed jump's target, while its delay slot runs.
@@ -63,9 +67,11 @@ pub(super) struct Routines {
     /// generated code is leaving, with the [`Exit`] in `eax`; otherwise it goes on at `edi`.
     pub(super) stray_return: u32,
     /// For loads, then stores: of a byte, a halfword, a word, and the word around an address. Sets
-    /// ZF and makes `[ram + rax]` the operand, if address `edx` needs no more care. It changes only
-    /// `rax` and `rcx`.
+    /// ZF and makes `[ram + rax]` the operand, if address `edx` needs no more care, and gives back what
+    /// that does not need of the `esi` cycles paid for RAM. It also changes `rcx`.
     pub(super) locate: [[u32; 4]; 2],
+    /// See [`waits::fill_line`].
+    pub(super) fill_line: u32,
     /// Takes the [`Frame`] and a block's address.
     pub(super) enter: u32,
     pub(super) helpers: Helpers,
@@ -142,6 +148,9 @@ pub(super) fn assemble(helpers: Helpers) -> (Vec<u8>, Routines) {
         ; ret
     );
 
+    routines.fill_line = here(&code);
+    waits::fill_line(&mut code);
+
     for (is_store, shapes) in [false, true].into_iter().zip(&mut routines.locate) {
         for (routine, (size, misaligned)) in shapes.iter_mut().zip([(1, 0), (2, 1), (4, 3), (4, 0)])
         {
@@ -200,6 +209,9 @@ fn check_marks(code: &mut Code, memory: i32, is_store: bool, size: i32) {
         1 => asm!(code; test BYTE [rcx], marked as i8),
         2 => asm!(code; test WORD [rcx], i16::from_ne_bytes([marked; 2])),
         _ => asm!(code; test DWORD [rcx], i32::from_ne_bytes([marked; 4])),
+    }
+    if memory != field!(ram) {
+        asm!(code; jnz >done; sub overtime, rsi; xor ecx, ecx);
     }
     asm!(code; done:; ret);
 }

@@ -1,6 +1,6 @@
 //! The code cache, the links between its blocks, and the calls into and out of generated code.
 //!
-//! Generated code touches only the processor, the tables, and RAM and scratchpad offsets that it
+//! Generated code touches only the processor, the tables, the instruction cache, and RAM and scratchpad offsets that it
 //! has masked or compared into range. The `unsafe` code here rests on that, and on [`Host`].
 #![allow(unsafe_code)]
 
@@ -32,6 +32,8 @@ pub(super) struct Site {
     /// The cycles already paid for this instruction and the rest of its stretch.
     pub(super) ahead: u32,
     pub(super) cycles: u8,
+    /// The longest that the stretch may wait besides.
+    pub(super) margin: u32,
     /// The register that a load is in flight to, or 0.
     pub(super) loading: u8,
     /// The block expects this instruction's load to have landed.
@@ -57,8 +59,6 @@ struct Context<H> {
     frame: Frame,
     host: *mut H,
     sites: *const [Site],
-    /// The clock is this plus the frame's `overtime`.
-    deadline: u64,
 }
 
 /// The jumps and calls to one [`Start`].
@@ -121,13 +121,20 @@ impl<H: Host> Runtime<H> {
     }
 
     /// Compiles a block. Its [`Start`] is kept just before its code.
-    pub(super) fn add(&mut self, start: Start, words: &[Word], cpu: &Cpu) -> Option<Entry> {
+    pub(super) fn add(
+        &mut self,
+        start: Start,
+        words: &[Word],
+        accesses: &[u32],
+        cpu: &Cpu,
+    ) -> Option<Entry> {
         let guess = |index: usize| u32::from(is_near_scratchpad(cpu.regs[index])) << index;
         let label = label(start);
         let origin = (self.used + label.len()).next_multiple_of(16);
         let block = block::compile(
             start,
             words,
+            accesses,
             (0..32).map(guess).sum(),
             origin as u32,
             &self.routines,
@@ -190,12 +197,14 @@ impl<H: Host> Runtime<H> {
             cache,
             ram,
             scratchpad,
+            instruction_cache: host.cache(),
+            deadline,
             overtime,
             stack_limit: 0,
             target: 0,
             ports,
         };
-        let mut context = Context { frame, host, sites: &raw const *self.sites, deadline };
+        let mut context = Context { frame, host, sites: &raw const *self.sites };
         // SAFETY: `enter` is code with this signature, `entry` is a block in the same cache, and
         // the context's pointers come from borrows that outlast the call. `Host` promises that
         // its memories stay where they are meanwhile.
@@ -204,7 +213,7 @@ impl<H: Host> Runtime<H> {
                 std::mem::transmute(cache.add(self.routines.enter as usize));
             enter(&raw mut context, cache.add(entry.0 as usize))
         };
-        host.set_clock(context.deadline.wrapping_add_signed(context.frame.overtime));
+        host.set_clock(context.frame.deadline.wrapping_add_signed(context.frame.overtime));
         exit
     }
 }
@@ -232,8 +241,9 @@ impl<H: Host> Context<H> {
     extern "sysv64" fn step(&mut self, site: u32) -> bool {
         // SAFETY: the sites do not change while generated code runs.
         let site = unsafe { &*self.sites }[site as usize];
-        let clock = self.deadline.wrapping_add_signed(self.frame.overtime - i64::from(site.ahead));
-        let (old_deadline, computed_target) = (self.deadline, self.frame.target);
+        let clock =
+            self.frame.deadline.wrapping_add_signed(self.frame.overtime - i64::from(site.ahead));
+        let (old_deadline, computed_target) = (self.frame.deadline, self.frame.target);
         let (cpu, host, ports) = self.parts();
         host.set_clock(clock);
         (cpu.pc, cpu.slot, cpu.load_reg) = (site.pc, site.slot, site.loading.into());
@@ -247,7 +257,7 @@ impl<H: Host> Context<H> {
         let (deadline, overtime) = budget(host);
         ports.after_step(poll.filter(|_| deadline == old_deadline), cpu.load_value, deadline);
         let rest = i64::from(site.ahead - u32::from(site.cycles));
-        let goes_on = overtime + rest <= 0
+        let goes_on = overtime + rest + i64::from(site.margin) <= 0
             && !site.slot.is_taken()
             && cpu.pc == site.pc + 4
             && cpu.cop0.sr == status
@@ -258,7 +268,7 @@ impl<H: Host> Context<H> {
         } else if goes_on {
             cpu.load_reg = 0;
         }
-        (self.deadline, self.frame.overtime) =
+        (self.frame.deadline, self.frame.overtime) =
             (deadline, overtime + if goes_on { rest } else { 0 });
         goes_on
     }

@@ -18,8 +18,13 @@ pub struct Transfer {
 /// Addresses are virtual. An access is 1 to 4 bytes within one aligned word: LWL, LWR, SWL and SWR
 /// touch exactly the bytes that they use. Branches are announced after their delay slot has run.
 pub trait Bus {
-    /// The instruction at an aligned address, or `None` for a bus error. The guest cannot observe a fetch.
+    /// The instruction at an aligned address, or `None` for a bus error. A miss in the cache is counted here.
     fn fetch(&mut self, address: u32) -> Option<u32>;
+
+    /// The instruction that memory holds at an aligned address, whatever the cache does.
+    fn peek_code(&self, _address: u32) -> Option<u32> {
+        None
+    }
 
     /// Reads `size` bytes, zero-extended, or `None` for a bus error.
     fn load(&mut self, address: u32, size: u32) -> Option<u32>;
@@ -28,8 +33,21 @@ pub trait Bus {
     /// The other bytes of the register come along, as some ports latch them.
     fn store(&mut self, address: u32, size: u32, value: u32) -> Option<()>;
 
-    /// Counts one instruction and its cost. Called before the instruction runs.
+    /// A store was made while the cache was isolated.
+    fn store_isolated(&mut self, _address: u32) {}
+
+    /// The least that a read here adds to its instruction; 0 for what is inside the processor.
+    fn wait_states(&self, _address: u32, _size: u32) -> u32 {
+        0
+    }
+
+    /// Counts cycles: an instruction's own before it runs, and its waits as they come.
     fn spend(&mut self, _cycles: u32) {}
+
+    /// The cycles counted so far.
+    fn clock(&self) -> u64 {
+        0
+    }
 
     /// Offers the machine an instruction with a reserved primary opcode.
     /// If it accepts, the instruction does nothing instead of raising an exception.

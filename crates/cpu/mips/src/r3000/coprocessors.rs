@@ -1,6 +1,7 @@
 //! The instructions of coprocessors 0 and 2, and of the two that the PlayStation lacks.
 
-use super::{Bus, Cpu, Exception, Issued, Word};
+use super::{Bus, Cpu, Exception, Issued, Word, started, wait_until};
+use sameframe_math::gte;
 
 const MOVE_FROM: usize = 0;
 const CONTROL_FROM: usize = 2;
@@ -44,16 +45,26 @@ impl Cpu {
         Ok(())
     }
 
-    pub(super) fn geometry(&mut self, issued: Issued) -> Result<(), Exception> {
+    pub(super) fn geometry<B: Bus>(
+        &mut self,
+        bus: &mut B,
+        issued: Issued,
+    ) -> Result<(), Exception> {
         self.require(2)?;
         let word = issued.word;
+        if matches!(word.rs(), MOVE_FROM | CONTROL_FROM | 16..) {
+            wait_until(bus, self.gte_ready);
+        }
         match word.rs() {
             MOVE_FROM => self.start_load(issued, self.gte.read_data(word.rd())),
             CONTROL_FROM => self.start_load(issued, self.gte.read_control(word.rd())),
             MOVE_TO => self.gte.write_data(word.rd(), issued.t),
             CONTROL_TO => self.gte.write_control(word.rd(), issued.t),
             BRANCH => self.branch_on_condition(issued),
-            16.. => self.gte.execute(word.0),
+            16.. => {
+                self.gte.execute(word.0);
+                self.gte_ready = started(bus) + u64::from(gte::cycles(word.0));
+            }
             _ => return Err(Exception::ReservedInstruction),
         }
         Ok(())
@@ -75,6 +86,7 @@ impl Cpu {
         issued: Issued,
     ) -> Result<(), Exception> {
         self.require(2)?;
+        wait_until(bus, self.gte_ready);
         self.store(bus, issued, 4, self.gte.read_data(issued.word.rt()))
     }
 

@@ -1,6 +1,6 @@
 //! Decoding, and the arithmetic and branch instructions. Unused fields of an instruction are ignored.
 
-use super::{Bus, Cpu, Exception, Issued, Slot};
+use super::{Bus, Cpu, Exception, Issued, Slot, started, timing, wait_until};
 
 const RA: usize = 31;
 
@@ -12,7 +12,7 @@ impl Cpu {
         let (rt, signed) = (word.rt(), word.signed_immediate());
         let in_region = self.pc & 0xF000_0000 | word.0 << 2 & 0x0FFF_FFFF;
         match word.opcode() {
-            0x00 => return self.special(issued),
+            0x00 => return self.special(bus, issued),
             0x01 => {
                 // Only bit 0 of rt picks the condition, and only 10000b and 10001b link, taken or not.
                 let links = rt & 0x1E == 0x10;
@@ -39,7 +39,7 @@ impl Cpu {
             0x0E => self.regs[rt] = s ^ word.immediate(),
             0x0F => self.regs[rt] = word.immediate() << 16,
             0x10 => return self.system_control(bus, issued),
-            0x12 => return self.geometry(issued),
+            0x12 => return self.geometry(bus, issued),
             0x20 => return self.load(bus, issued, 1, |byte| byte as i8 as u32),
             0x21 => return self.load(bus, issued, 2, |half| half as i16 as u32),
             0x22 => return self.load_left(bus, issued),
@@ -64,9 +64,16 @@ impl Cpu {
     }
 
     #[inline(always)]
-    fn special(&mut self, issued: Issued) -> Result<(), Exception> {
+    fn special<B: Bus>(&mut self, bus: &mut B, issued: Issued) -> Result<(), Exception> {
         let Issued { word, s, t, .. } = issued;
         let rd = word.rd();
+        match word.function() {
+            0x10 | 0x12 => wait_until(bus, self.product_ready),
+            0x18 => self.start_multiplier(bus, timing::multiply(s ^ (s as i32 >> 31) as u32)),
+            0x19 => self.start_multiplier(bus, timing::multiply(s)),
+            0x1A | 0x1B => self.start_multiplier(bus, timing::DIVIDE),
+            _ => {}
+        }
         match word.function() {
             0x00 => self.regs[rd] = t << word.shift(),
             0x02 => self.regs[rd] = t >> word.shift(),
@@ -123,6 +130,10 @@ impl Cpu {
     fn call(&mut self, link: usize, target: u32) {
         self.regs[link] = self.pc.wrapping_add(4);
         (self.slot, self.branch_target) = (if link == 0 { Slot::Jump } else { Slot::Call }, target);
+    }
+
+    fn start_multiplier<B: Bus>(&mut self, bus: &B, cycles: u32) {
+        self.product_ready = started(bus) + u64::from(cycles);
     }
 
     fn set_product(&mut self, product: u64) {

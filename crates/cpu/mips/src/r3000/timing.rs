@@ -1,54 +1,137 @@
-//! What each instruction costs.
+//! What instructions cost: one cycle, and the waits here.
 //!
-//! The cost depends on the instruction word alone, so every engine agrees on the time and a block's cost
-//! is known before it runs. The figures come from psx-spx ("CPU Specifications" and "GTE"). There is no
-//! instruction cache and nothing overlaps, so a game's lag frames can differ from a console's.
+//! The figures are from psx-spx ("CPU Specifications", "GTE") and from consoles' results for
+//! PCSX-Redux's load-timings and ps1-tests' cpu/access-time. How much of a load hides behind the
+//! instructions after it is worked out from their words when the load runs, so the pipeline has no
+//! state, and a block's cost is known when it is compiled.
 
-use super::Word;
-use sameframe_math::gte;
+use super::{Word, cache};
 
-/// A load from RAM takes 7 cycles, about 2 of which hide behind the instructions that follow.
-///
-/// It must not be much lower: Sony's `VSync` gives up after 32,768 rounds of a loop with three loads,
-/// and those rounds have to outlast a PAL frame.
-const LOAD: u8 = 5;
-/// The middle of the multiplier's three speeds.
-const MULTIPLY: u8 = 9;
-const DIVIDE: u8 = 36;
+/// The least that a read of RAM adds to its instruction.
+pub const RAM_WAIT: u32 = 4;
+/// What each byte read from the ROM's narrow bus adds.
+pub const ROM_WAIT_PER_BYTE: u32 = 6;
+/// How many instructions after a load or store can change its cost.
+pub const LOOK_AHEAD: usize = 4;
 
-/// The CPU cycles that the instruction `word` takes.
-///
-/// | Instruction | Cycles |
-/// |---|---|
-/// | a load from memory | 5 |
-/// | MULT, MULTU | 9 |
-/// | DIV, DIVU | 36 |
-/// | a GTE command | its own, 5 to 44 |
-/// | any other | 1 |
+/// From the start of a division until its result can be read.
+pub const DIVIDE: u32 = 37;
+/// The same for a multiplication: if the magnitude of `rs` is below neither limit, the last.
+pub const MULTIPLY: [u32; 3] = [7, 10, 14];
+pub const MULTIPLY_LIMITS: [u32; 2] = [1 << 11, 1 << 20];
+/// The time of the slowest GTE command.
+pub const MAX_GTE_COMMAND: u32 = 44;
+
+/// The cost of the instruction at `address`, if it is not a miss in the cache and waits for nothing else.
 #[inline(always)]
-pub fn cycles(word: u32) -> u32 {
-    let word = Word(word);
-    let row = if word.opcode() == 0 { 64 + word.function() } else { word.opcode() };
-    let row = if word.is_gte_command() { 128 + word.function() } else { row };
-    u32::from(COSTS[row as usize])
+pub fn cycles(address: u32) -> u32 {
+    if cache::is_cached(address) {
+        1
+    } else if address & 0x1000_0000 == 0 {
+        1 + RAM_WAIT
+    } else {
+        1 + 4 * ROM_WAIT_PER_BYTE
+    }
 }
 
-/// By primary opcode, then by SPECIAL function, then by GTE command.
-static COSTS: [u8; 192] = {
-    let mut costs = [1; 192];
-    let mut field = 0;
-    while field < 64 {
-        if matches!(field, 0x20..=0x26 | 0x30..=0x33) {
-            costs[field] = LOAD;
+#[inline(always)]
+pub(super) fn multiply(magnitude: u32) -> u32 {
+    MULTIPLY[MULTIPLY_LIMITS.iter().filter(|&&limit| magnitude >= limit).count()]
+}
+
+/// What an instruction adds if it reaches something that has `wait` wait states.
+///
+/// `next` gives the words after it, and none if it is in a delay slot: nothing beyond a branch's slot
+/// is looked at.
+#[inline]
+pub fn access_cycles(word: u32, wait: u32, next: impl Iterator<Item = u32>) -> u32 {
+    let word = Word(word);
+    let mut left = LOOK_AHEAD;
+    let next = next.take(LOOK_AHEAD).map(Word).take_while(|next| {
+        let is_inside = left > 0;
+        left = if next.is_branch() { left.min(2) } else { left }.saturating_sub(1);
+        is_inside
+    });
+    match wait {
+        0 => 0,
+        _ if word.is_load() => wait + unhidden(word, next),
+        // The write queue has four places. That it empties at half the CPU's pace is an estimate.
+        _ if word.is_store() => {
+            u32::from(next.take_while(|next| next.is_store()).count() == LOOK_AHEAD)
         }
-        costs[64 + field] = match field {
-            0x18 | 0x19 => MULTIPLY,
-            0x1A | 0x1B => DIVIDE,
-            _ => 1,
-        };
-        let command = gte::cycles(field as u32);
-        costs[128 + field] = if command == 0 { 1 } else { command as u8 };
-        field += 1;
+        _ => 0,
     }
-    costs
-};
+}
+
+/// The words after the instruction at `address`. They end where a memory might.
+#[inline]
+pub fn words_after(
+    address: u32,
+    mut peek: impl FnMut(u32) -> Option<u32>,
+) -> impl Iterator<Item = u32> {
+    let addresses = (1..).map(move |index| address.wrapping_add(4 * index));
+    addresses.take_while(|at| at & 0xFFFF != 0).map_while(move |at| peek(at))
+}
+
+/// Two more cycles of a load overlap the instructions after it, unless those need its register or the bus.
+#[inline]
+fn unhidden(load: Word, next: impl Iterator<Item = Word>) -> u32 {
+    let mut cycles = 0;
+    for (next, if_needed) in next.zip([2, 2, 2, 1]) {
+        let needs_value = match load.opcode() {
+            LOAD_GTE => matches!(next.opcode(), COP2 | STORE_GTE),
+            _ => load.rt() != 0 && next.names(load.rt()),
+        };
+        if needs_value {
+            return if_needed;
+        }
+        cycles |= u32::from(next.is_load());
+    }
+    cycles
+}
+
+const COP2: u32 = 0x12;
+const LOAD_GTE: u32 = 0x32;
+const STORE_GTE: u32 = 0x3A;
+
+impl Word {
+    pub(super) fn is_load(self) -> bool {
+        matches!(self.opcode(), 0x20..=0x26 | LOAD_GTE)
+    }
+
+    pub(super) fn is_store(self) -> bool {
+        matches!(self.opcode(), 0x28..=0x2B | 0x2E | STORE_GTE)
+    }
+
+    fn is_branch(self) -> bool {
+        matches!((self.opcode(), self.function()), (0, 0x08 | 0x09) | (0x01..=0x07, _))
+    }
+
+    /// Whether it reads or writes a general register.
+    fn names(self, register: usize) -> bool {
+        match self.opcode() {
+            0x00 => [self.rs(), self.rt(), self.rd()].contains(&register),
+            0x02 | 0x03 => false,
+            0x01 | 0x30.. => self.rs() == register,
+            0x10..=0x13 => self.rs() < 8 && self.rt() == register,
+            _ => self.rs() == register || self.rt() == register,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A console's results for PCSX-Redux's load-timings, as cycles beyond one an instruction.
+    #[test]
+    fn a_load_from_a_port_hides_behind_four_instructions_that_do_not_need_it() {
+        const LOAD_V0: u32 = 0x8C82_0000;
+        const INCREMENT_V0: u32 = 0x2442_0001;
+        for follower in [LOAD_V0, INCREMENT_V0] {
+            let cost =
+                |nops| access_cycles(LOAD_V0, 2, std::iter::repeat_n(0, nops).chain([follower]));
+            assert_eq!([1, 2, 3, 4, 5].map(cost), [4, 4, 3, 2, 2]);
+        }
+    }
+}

@@ -57,6 +57,7 @@ fn load(state: &State) -> Cpu {
             ..Cop0::default()
         },
         gte: Gte::from_words(&std::array::from_fn(|number| get(&format!("gte{number}")))),
+        ..Cpu::default()
     }
 }
 
