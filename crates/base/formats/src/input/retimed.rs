@@ -57,7 +57,7 @@ pub struct Milestone {
 impl Retiming {
     /// Whether its cues speak of this game's code.
     pub fn is_for(&self, game: &Game) -> bool {
-        game.sha1().is_ok_and(|sha1| sha1 == self.game_sha1)
+        game.matches_sha1(&self.game_sha1).unwrap_or(false)
     }
 
     /// The cue of a frame, if it has one.
