@@ -22,6 +22,9 @@ const FIFO_BYTES: usize = 16;
 /// From an acknowledgement to the next interrupt. A guess: the documents say "a small delay", in
 /// which a game may still ask for the last sector.
 const INTERRUPT_GAP: u64 = 2_000;
+/// From a reply's flags to the CPU's interrupt. A guess. PSXSDK polls the flags while the kernel's handler, which
+/// clears them, is in place, so a loop must be able to see them first.
+const INTERRUPT_DELAY: u64 = 32;
 
 /// The kind of a reply, which is its interrupt number.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,9 +81,9 @@ impl Host {
         data.get(self.data_read).or(data.get(padding)).copied().unwrap_or(0)
     }
 
-    fn set_interrupt(&mut self, flags: u8, mask: u8) {
-        self.irq_raised |= self.flags & self.mask == 0 && flags & mask != 0;
-        (self.flags, self.mask) = (flags, mask);
+    fn set_mask(&mut self, mask: u8) {
+        self.irq_raised |= self.flags & self.mask == 0 && self.flags & mask != 0;
+        self.mask = mask;
     }
 
     fn deliver(&mut self, reply: Reply) {
@@ -89,7 +92,7 @@ impl Host {
         if reply.sector.is_some() {
             (self.announced, self.announced_is_new) = (reply.sector, true);
         }
-        self.set_interrupt(reply.kind as u8, self.mask);
+        self.flags = reply.kind as u8;
     }
 }
 
@@ -107,6 +110,9 @@ pub struct CdromState {
     waiting: Vec<Reply>,
     /// No interrupt comes before this time.
     quiet_until: u64,
+    /// When the CPU learns of the last reply.
+    #[serde(default)]
+    interrupt_due: Option<u64>,
 }
 
 /// The CD-ROM drive and its controller.
@@ -207,7 +213,7 @@ impl Cdrom {
                     (host.announced.clone(), 0, false);
             }
             (1, 1) => self.report("the CD-ROM sound map is not modelled".into()),
-            (2, 1) => host.set_interrupt(host.flags, value & 0x1F),
+            (2, 1) => host.set_mask(value & 0x1F),
             (3, 1) => self.acknowledge(value),
             (2, 2) => audio.next_volumes[0][0] = value,
             (3, 2) => audio.next_volumes[1][0] = value,
@@ -259,7 +265,8 @@ impl Cdrom {
     pub fn next_event(&self) -> u64 {
         let (reply, command) = self.turns();
         let completion = self.state.completion.as_ref().map_or(NEVER, |(due, _)| *due);
-        reply.min(command).min(completion).min(self.state.drive.due())
+        let interrupt = self.state.interrupt_due.unwrap_or(NEVER);
+        reply.min(command).min(completion).min(self.state.drive.due()).min(interrupt)
     }
 
     /// Runs up to `now`.
@@ -267,14 +274,16 @@ impl Cdrom {
         while self.next_event() <= now && now != NEVER {
             self.now = self.next_event();
             let (reply, command) = self.turns();
-            if reply == self.now {
+            if self.state.interrupt_due.take_if(|due| *due == self.now).is_some() {
+                self.state.host.irq_raised = true;
+            } else if reply == self.now {
                 let reply = self.state.waiting.remove(0);
-                self.state.host.deliver(reply);
+                self.deliver(reply);
             } else if let Some((_, code)) = self.state.command.take_if(|_| command == self.now) {
                 let parameters = std::mem::take(&mut self.state.host.parameters);
                 self.state.quiet_until = self.now;
                 if let Some(reply) = self.run_command(code, &parameters) {
-                    self.state.host.deliver(reply);
+                    self.deliver(reply);
                 }
             } else if let Some((_, completion)) =
                 self.state.completion.take_if(|(due, _)| *due == self.now)
@@ -285,6 +294,15 @@ impl Cdrom {
             }
         }
         self.now = now;
+    }
+
+    /// Shows a reply to the CPU, which has acknowledged the last.
+    fn deliver(&mut self, reply: Reply) {
+        let host = &mut self.state.host;
+        host.deliver(reply);
+        if host.flags & host.mask != 0 {
+            self.state.interrupt_due = Some(self.now + INTERRUPT_DELAY);
+        }
     }
 
     /// Sends a reply once the CPU is ready. It replaces an unsent one of its kind, so that a game

@@ -84,6 +84,17 @@ fn sectors_come_in_order_75_or_150_times_a_second() {
     }
 }
 
+/// PSXSDK, as the 240p Test Suite links it, polls in a loop of 16 cycles while the kernel's handler is in place.
+#[test]
+fn a_loop_can_see_a_reply_before_its_interrupt() {
+    let mut driver = Driver::new(0);
+    driver.write(0, 1, 0x01);
+    driver.cdrom.write(driver.now, 0, 1);
+    let due = driver.cdrom.next_event();
+    assert_eq!((driver.cdrom.read(due + 16, 3) & 7, driver.cdrom.take_irq()), (3, false));
+    assert_eq!(driver.reply(), [3, 0x02]);
+}
+
 #[test]
 fn a_whole_sector_can_be_read_in_two_parts() {
     let mut driver = Driver::new(0xA0);
