@@ -8,7 +8,7 @@ mod retimed;
 mod script;
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use md5::Md5;
 use sameframe_machine::{Button, Pads};
@@ -109,6 +109,28 @@ impl PadScript {
     /// Reads a pad script, or a `.bk2`, `.gmv` or `.p2m2` movie.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::from_bytes(&path, read_bytes(path.as_ref(), limits::INPUT_BYTES)?)
+    }
+
+    /// The `.pad` files in a folder and in its own folders, in order of name. There must be some.
+    pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+        const MAX_FILES: usize = 10_000;
+        let list = |folder: &Path| {
+            let paths =
+                folder.read_dir().and_then(|list| list.map(|entry| Ok(entry?.path())).collect());
+            paths.map_err(|error| Error::io(folder, &error))
+        };
+        let mut files: Vec<PathBuf> = list(folder)?;
+        for inner in files.extract_if(.., |path| path.is_dir()).collect::<Vec<_>>() {
+            files.extend(list(&inner)?);
+        }
+        files.retain(|path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("pad")));
+        files.sort();
+        match files.len() {
+            0 => Err(Error::new("this folder has no `.pad` files").in_file(folder)),
+            1..=MAX_FILES => Ok(files),
+            _ => Err(Error::new(format!("a folder may have at most {MAX_FILES} scripts"))
+                .in_file(folder)),
+        }
     }
 
     /// Reads a script or movie that is already in memory. `name` is for messages.

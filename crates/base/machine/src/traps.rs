@@ -6,12 +6,18 @@ use crate::Address;
 #[derive(Clone, Debug)]
 pub struct TrapSet {
     sorted: Vec<Address>,
-    filter: Box<[bool; 1 << 16]>,
+    /// A bit for each of eight banks, so that thousands of traps seldom need a search.
+    filter: Box<[u8; 1 << 16]>,
+}
+
+#[inline]
+fn bank_bit(canonical: Address) -> u8 {
+    1 << (canonical >> 16 & 7)
 }
 
 impl Default for TrapSet {
     fn default() -> Self {
-        Self { sorted: Vec::new(), filter: Box::new([false; 1 << 16]) }
+        Self { sorted: Vec::new(), filter: Box::new([0; 1 << 16]) }
     }
 }
 
@@ -20,7 +26,7 @@ impl TrapSet {
     pub fn insert(&mut self, at: Address) -> bool {
         let Err(index) = self.sorted.binary_search(&at) else { return false };
         self.sorted.insert(index, at);
-        self.filter[usize::from(at as u16)] = true;
+        self.filter[usize::from(at as u16)] |= bank_bit(at);
         true
     }
 
@@ -28,7 +34,8 @@ impl TrapSet {
     pub fn remove(&mut self, at: Address) -> bool {
         let Ok(index) = self.sorted.binary_search(&at) else { return false };
         self.sorted.remove(index);
-        self.filter[usize::from(at as u16)] = self.sorted.iter().any(|&a| a as u16 == at as u16);
+        let alike = self.sorted.iter().filter(|&&other| other as u16 == at as u16);
+        self.filter[usize::from(at as u16)] = alike.fold(0, |bits, &other| bits | bank_bit(other));
         true
     }
 
@@ -36,12 +43,13 @@ impl TrapSet {
     /// be canonical.
     #[inline]
     pub fn may_contain(&self, pc: Address) -> bool {
-        self.filter[usize::from(pc as u16)]
+        self.filter[usize::from(pc as u16)] != 0
     }
 
     #[inline]
     pub fn contains(&self, canonical: Address) -> bool {
-        self.may_contain(canonical) && self.sorted.binary_search(&canonical).is_ok()
+        self.filter[usize::from(canonical as u16)] & bank_bit(canonical) != 0
+            && self.sorted.binary_search(&canonical).is_ok()
     }
 
     pub fn is_empty(&self) -> bool {

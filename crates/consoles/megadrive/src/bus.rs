@@ -273,7 +273,7 @@ impl Bus for Board {
     /// The machine weeds out the few false alarms, so that handlers need make no call for this.
     #[inline(always)]
     fn stops_at(&self, pc: u32) -> bool {
-        self.traps.may_contain(pc)
+        self.traps.may_contain(pc) && self.is_trap(pc)
     }
 
     #[inline(always)]

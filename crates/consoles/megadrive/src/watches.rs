@@ -120,7 +120,8 @@ impl Board {
         }
     }
 
-    #[inline]
+    #[cold]
+    #[inline(never)]
     pub fn is_trap(&self, pc: Address) -> bool {
         self.traps.contains(self.canonical(pc))
     }

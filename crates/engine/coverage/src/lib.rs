@@ -1,4 +1,9 @@
-//! Which ways of the original's branches its runs have gone, in some routines and in all that they call.
+//! Which of the original's code its runs have reached, found by traps that go once they are hit.
+//!
+//! [`Coverage`] follows calls of a few routines. For a whole game, [`Probes`] watch an [`Outline`].
+
+mod outline;
+mod probes;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -7,6 +12,9 @@ use sameframe_codemap::{CodeMap, Hints, Program};
 use sameframe_machine::isa::Flow;
 use sameframe_machine::{Address, Machine};
 use sameframe_oracle::{Breakpoints, Observer, Oracle, Result};
+
+pub use outline::{Block, Function, Outline};
+pub use probes::{Goal, Probes, Reached};
 
 /// The routines that a [`Coverage`] follows.
 pub struct Scope<'a> {
@@ -27,6 +35,16 @@ pub enum Never {
 }
 
 impl Never {
+    /// From whether a branch was taken, and whether it fell through.
+    fn of(gone: [bool; 2]) -> Option<Self> {
+        match gone {
+            [true, true] => None,
+            [false, false] => Some(Self::Reached),
+            [false, true] => Some(Self::Taken),
+            [true, false] => Some(Self::FallenThrough),
+        }
+    }
+
     /// The words that follow "never".
     pub fn words(self) -> &'static str {
         match self {
@@ -74,12 +92,7 @@ impl Coverage {
 
     /// The branches that have not gone both ways, by canonical address.
     pub fn unreached(&self) -> impl Iterator<Item = (Address, Never)> {
-        self.branches.iter().filter_map(|(&at, branch)| match branch.gone {
-            [true, true] => None,
-            [false, false] => Some((at, Never::Reached)),
-            [false, true] => Some((at, Never::Taken)),
-            [true, false] => Some((at, Never::FallenThrough)),
-        })
+        self.branches.iter().filter_map(|(&at, branch)| Some((at, Never::of(branch.gone)?)))
     }
 }
 

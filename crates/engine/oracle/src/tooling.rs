@@ -99,6 +99,9 @@ pub trait Tooling: Sized {
     /// Goes back to the first step boundary at or after `moment`, forgetting what followed.
     fn rewind(&mut self, moment: Moment) -> Result<()>;
 
+    /// Keeps no history from now on, so that snapshots are small.
+    fn keep_no_history(&mut self);
+
     /// False once the oldest history has been forgotten, to keep the journal within its limit.
     fn is_history_whole(&self) -> bool;
 
@@ -265,6 +268,10 @@ impl Tooling for Oracle {
             timeline.cut_at(self.machine.now());
         }
         Ok(())
+    }
+
+    fn keep_no_history(&mut self) {
+        self.timeline = None;
     }
 
     fn is_history_whole(&self) -> bool {

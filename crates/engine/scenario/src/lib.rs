@@ -18,6 +18,7 @@ mod original;
 mod pixel;
 mod plan;
 mod poke;
+pub mod random;
 mod runner;
 mod sampler;
 mod scenario;

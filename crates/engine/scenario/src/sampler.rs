@@ -22,6 +22,7 @@ pub struct Sampler {
     /// The machine as it was last read, by which the pages written since are known.
     last: Option<Snapshot>,
     skips_pictures: bool,
+    skips_blocks: bool,
     dead_stack: DeadStack,
 }
 
@@ -36,6 +37,11 @@ impl Sampler {
 
     pub fn without_pictures() -> Self {
         Self { skips_pictures: true, ..Self::default() }
+    }
+
+    /// Reads numbers and objects only.
+    pub fn for_numbers() -> Self {
+        Self { skips_blocks: true, ..Self::without_pictures() }
     }
 
     /// The offsets in a block that are dead stack now. `suspects` are those that matter, in order.
@@ -72,6 +78,7 @@ impl Sampler {
                 Shape::Objects(objects) => {
                     read_items(session, storage, objects.item.size(), objects.capacity, sample)
                 }
+                Shape::Block(_) if self.skips_blocks => None,
                 Shape::Block(block) => {
                     (self.read_written_pages(session, storage, block.length, &mut now, sample))
                         .or_else(|| read_items(session, storage, block.length, 1, sample))

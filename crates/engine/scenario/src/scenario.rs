@@ -8,7 +8,7 @@ use sameframe_oracle::{Error, Result};
 
 use crate::document::{Node, Place};
 use crate::schema::{Layout, Shape};
-use crate::spec::{FieldSpec, Fields, KEYS, Spec, TickSpec};
+use crate::spec::{FieldSpec, Fields, InputSpec, KEYS, Spec, TickSpec};
 use crate::sweep::{Parameters, Sweep, versions};
 use crate::{InputSource, Settings};
 
@@ -25,6 +25,8 @@ pub struct Scenario {
     source: Source,
     /// Another build of the game, which runs in place of the scenario's whatever its hash.
     other_game: Option<PathBuf>,
+    /// A script that is played to its end in place of the scenario's input, and its name.
+    script: Option<Arc<(String, PadScript)>>,
 }
 
 /// What a scenario was made from.
@@ -83,6 +85,7 @@ impl Scenario {
                 parameters,
                 source: Source::ScenarioFile,
                 other_game: None,
+                script: None,
             }));
         }
         Ok(scenarios)
@@ -112,6 +115,7 @@ impl Scenario {
             parameters: Parameters::default(),
             source,
             other_game: None,
+            script: None,
         }
     }
 
@@ -120,10 +124,35 @@ impl Scenario {
         Self { other_game: Some(game.into()), ..self.clone() }
     }
 
+    /// The same scenario on another input, which also decides its length unless the settings do.
+    pub fn with_script(&self, name: &str, script: PadScript) -> Self {
+        Self { script: Some(Arc::new((name.into(), script))), ..self.clone() }
+    }
+
+    /// One run for each script, if the input is a folder of them; and otherwise just this one.
+    pub fn for_each_script(self) -> Result<Vec<Self>> {
+        let Some(folder) = self.input_path().filter(|path| path.is_dir()) else {
+            return Ok(vec![self]);
+        };
+        let run = |path: PathBuf| {
+            Ok(self.with_script(&path.display().to_string(), PadScript::open(&path)?))
+        };
+        PadScript::files_in(folder)?.into_iter().map(run).collect()
+    }
+
+    fn input_path(&self) -> Option<&Path> {
+        match (&self.script, &self.settings.input, &self.spec.input) {
+            (None, Some(path), _) | (None, None, Some(InputSpec::File(path))) => Some(path),
+            _ => None,
+        }
+    }
+
     /// Its file, with its version and swept parameters: `ride.toml (pal, gap=20)`.
     pub fn name(&self) -> String {
+        let script =
+            self.script.as_ref().map(|script| script.0.clone()).filter(|name| !name.is_empty());
         let details: Vec<_> =
-            self.version.clone().into_iter().chain(self.parameters.swept()).collect();
+            self.version.clone().into_iter().chain(self.parameters.swept()).chain(script).collect();
         let file = self.spec.file.display();
         if details.is_empty() {
             file.to_string()
@@ -194,7 +223,7 @@ impl Scenario {
 
     /// How long to run, if the scenario or the settings say.
     pub fn ticks(&self) -> Option<u64> {
-        self.settings.ticks.or(self.spec.ticks)
+        self.settings.ticks.or(self.spec.ticks.filter(|_| self.script.is_none()))
     }
 
     /// How long it says to run; failing that, the length of `input`, if its rows are ticks.
@@ -205,8 +234,16 @@ impl Scenario {
 
     /// Reads the pad script or movie. With none, nothing is ever pressed.
     pub fn input(&self) -> Result<InputSource> {
-        let path = self.settings.input.as_ref().or(self.spec.input.as_ref());
-        let script = path.map(PadScript::open).transpose()?.unwrap_or_default();
+        let script = match (&self.script, self.input_path(), &self.spec.input) {
+            (Some(script), ..) => script.1.clone(),
+            (_, Some(folder), _) if folder.is_dir() => {
+                let cause = "this is a folder, which only `compare`, `coverage` and `explore` take as input; name one of its scripts";
+                return Err(Error::bad_input(cause).context(folder.display()));
+            }
+            (_, Some(path), _) => PadScript::open(path)?,
+            (.., Some(InputSpec::Random(random))) => random.script(self)?,
+            _ => PadScript::default(),
+        };
         Ok(InputSource::new(script, self.spec.latency))
     }
 }

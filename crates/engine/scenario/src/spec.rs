@@ -9,6 +9,7 @@ mod device_event;
 mod field;
 mod function;
 mod game;
+mod input;
 mod lint;
 mod object;
 mod poke;
@@ -31,6 +32,7 @@ pub(crate) use field::{BlockSpec, Holds, Source, TypedSpec};
 pub use field::{FieldSpec, Fields, Location};
 pub use function::{CaseSpec, FunctionSpec, ItemSpec, Literal};
 pub(crate) use game::{GameSpec, MarkSource, OverlaySpec, SymbolFile};
+pub(crate) use input::InputSpec;
 pub use lint::AcceptedFinding;
 pub(crate) use object::{ObjectSpec, SearchSpec, Stepping};
 pub(crate) use poke::{ActionSpec, NOT_POKABLE, PokeSpec, TriggerSpec, WriteSpec};
@@ -84,7 +86,7 @@ pub struct Spec {
     pub(crate) game: GameSpec,
     pub console: ConsoleSpec,
     pub(crate) state: Option<PathBuf>,
-    pub(crate) input: Option<PathBuf>,
+    pub(crate) input: Option<InputSpec>,
     /// How many ticks later than the original the port is given each input.
     pub(crate) latency: i64,
     pub(crate) start: Vec<StartStepSpec>,
@@ -133,7 +135,7 @@ impl Spec {
             game: GameSpec::read(root)?,
             console: root.optional("console", ConsoleSpec::read)?.unwrap_or_default(),
             state: root.optional("state", Node::path)?,
-            input: root.optional("input", Node::path)?,
+            input: root.optional("input", InputSpec::read)?,
             latency: root.optional("latency", |node| node.integer(-60..=60))?.unwrap_or(0),
             start: root.each("start", |node| StartStepSpec::read(node, &fields))?,
             tick: root.optional("tick", TickSpec::read)?.unwrap_or(TickSpec::VSyncs(1)),

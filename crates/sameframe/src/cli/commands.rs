@@ -11,8 +11,10 @@ mod check;
 mod compare;
 mod completions;
 mod core_host;
+mod coverage;
 mod demo;
 mod disasm;
+mod explore;
 mod gdb;
 mod info;
 mod init;
@@ -49,6 +51,8 @@ commands! {
     Disasm disasm
     Run run
     Compare compare
+    Explore explore
+    Coverage coverage
     Why why
     Call call
     Capture capture

@@ -1,5 +1,6 @@
 //! The demos: our own sample games against our own ports, each act with a known right outcome.
 
+pub mod explore;
 pub mod field;
 pub mod glider;
 pub mod lint;

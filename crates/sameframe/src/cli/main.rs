@@ -1,5 +1,6 @@
 //! The `sameframe` program.
 
+mod against;
 mod commands;
 mod demos;
 mod junit;

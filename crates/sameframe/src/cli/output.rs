@@ -154,6 +154,15 @@ impl Progress<'_> {
         });
         bar.set_position(position);
     }
+
+    /// For work that goes on in long strides, and has news to show.
+    pub fn tell(&mut self, position: u64, label: String) {
+        self.set(position - position % 32);
+        if let Some(bar) = &self.bar {
+            bar.set_position(position);
+            bar.set_message(label);
+        }
+    }
 }
 
 impl Drop for Progress<'_> {

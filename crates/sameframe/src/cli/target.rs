@@ -19,7 +19,7 @@ pub struct Overrides {
     /// How many ticks to run
     #[arg(long, value_name = "N")]
     pub ticks: Option<u64>,
-    /// A pad script or movie
+    /// A pad script or movie; for compare, coverage and explore, also a folder of scripts
     #[arg(long, value_name = "FILE")]
     pub input: Option<PathBuf>,
     /// The game file, wherever the scenario says that it is
@@ -77,6 +77,12 @@ impl Overrides {
     }
 }
 
+/// Each run of a target: one for each version, value of a parameter, and script in a folder.
+pub fn load_runs(target: &Path, settings: &Settings) -> Result<Vec<Scenario>> {
+    let runs = Scenario::load_all(target, settings)?.into_iter().map(Scenario::for_each_script);
+    Ok(runs.collect::<Result<Vec<_>>>()?.concat())
+}
+
 /// A whole number in decimal, or in hex after `0x` or `$`.
 pub fn number(text: &str) -> Result<i64, String> {
     let expr = sameframe_scenario::expression::Scope::default().parse(text).ok();
@@ -124,7 +130,7 @@ impl Timeout {
     }
 }
 
-fn seconds(text: &str) -> Result<Duration, String> {
+pub fn seconds(text: &str) -> Result<Duration, String> {
     let seconds = text.parse::<f64>().ok().filter(|&seconds| seconds > 0.0 && seconds <= 1e6);
     seconds
         .map(Duration::from_secs_f64)

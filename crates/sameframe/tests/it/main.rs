@@ -3,6 +3,7 @@
 mod carry;
 mod compare;
 mod cores;
+mod explore;
 mod field;
 mod functions;
 mod info;

@@ -27,7 +27,7 @@ const MAX_FOLLOWERS_TRACED: usize = 40;
 const MAX_FOLLOWERS_LISTED: usize = 100;
 
 /// Parts with the same signature are one mistake, seen in several objects or bytes.
-#[derive(PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 struct Signature {
     field: usize,
     member: Option<usize>,
@@ -36,6 +36,7 @@ struct Signature {
     writer: Option<Hex>,
 }
 
+#[derive(Clone)]
 struct Root {
     difference: Difference,
     signature: Signature,
@@ -62,6 +63,15 @@ impl Causes {
         self.roots.first().map(|root| &root.difference)
     }
 
+    pub fn differences(&self) -> impl Iterator<Item = &Difference> {
+        self.roots.iter().map(|root| &root.difference)
+    }
+
+    pub fn fork(&mut self) -> Self {
+        let shadow = self.shadow.as_mut().map(|shadow| Box::new(shadow.fork()));
+        Self { roots: self.roots.clone(), shadow, ..*self }
+    }
+
     pub fn root_records(&self) -> impl Iterator<Item = usize> {
         self.roots.iter().map(|root| root.record)
     }
@@ -83,6 +93,9 @@ impl Causes {
         let is_first = self.roots.is_empty();
         if is_first && fresh.is_empty() {
             return;
+        }
+        if options.identifies {
+            self.followers_traced = MAX_FOLLOWERS_TRACED;
         }
         if let Some(shadow) = &mut self.shadow {
             shadow.scan(scene);
@@ -130,7 +143,7 @@ impl Causes {
                     real.filter_map(|mismatch| shadow.mismatch_like(&mismatch)).collect();
                 groups::by_experiment(shadow.session(), &own)
             }
-            (None, Some(session)) if options.explains => {
+            (None, Some(session)) if options.explains || options.identifies => {
                 groups::by_experiment(session, &real.collect::<Vec<_>>())
             }
             (None, _) => vec![(0..suspects.len()).collect()],
@@ -155,6 +168,8 @@ impl Causes {
         let mut difference = scene.describe(head);
         if options.explains {
             scene.ask_original(&head.mismatch, &mut difference);
+        } else if options.identifies {
+            scene.identify(&head.mismatch, &mut difference);
         }
         let signature = signature(&scene.scanner.schema, &head.mismatch, &difference);
         // Where only one changed instruction has run, it is the mistake, wherever that shows.
@@ -168,6 +183,9 @@ impl Causes {
             self.roots.iter().position(|root| root.signature == signature || is_same_change(root));
         let root = known.unwrap_or(self.roots.len());
         if known.is_none() {
+            difference.cause = format!("{signature:?}");
+            difference.stands_alone =
+                self.shadow.as_ref().is_none_or(|shadow| shadow.agrees(scene, &head.mismatch));
             if options.explains {
                 scene.ask_port(&head.mismatch, &mut difference);
                 timing::ask(scene, &mut self.trail, &head.mismatch, &mut difference);

@@ -95,6 +95,12 @@ pub struct Difference {
     /// Against another build: the instructions that have just run, and differ in that build.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changed_code: Vec<ChangedCode>,
+    /// The same text for the same mistake, in any run of the scenario.
+    #[serde(skip)]
+    pub cause: String,
+    /// The differences before it do not change the original's value, so it cannot be their follower.
+    #[serde(skip)]
+    pub stands_alone: bool,
     /// How many ticks it differed on. In JSON, all that depends on later ticks is in the tallies.
     #[serde(skip)]
     pub ticks: u64,

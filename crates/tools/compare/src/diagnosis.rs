@@ -202,6 +202,17 @@ impl Scene<'_, '_> {
         difference.cell = Some(cell);
     }
 
+    /// The part of what both sides are asked that tells one mistake from another.
+    pub fn identify(&mut self, mismatch: &Mismatch, difference: &mut Difference) {
+        let cell = self.cell(mismatch);
+        let [original, port] = &mut *self.sides;
+        let Some(ours) = original.session() else { return };
+        difference.writes.original =
+            cell.map_or(Vec::new(), |cell| ours.writes_to(&cell, MAX_WRITES));
+        difference.changed_code =
+            port.session().map_or(Vec::new(), |theirs| ours.changed_code(theirs));
+    }
+
     /// Finds the port's writes.
     pub fn ask_port(&mut self, mismatch: &Mismatch, difference: &mut Difference) {
         match self.port_writes(mismatch) {

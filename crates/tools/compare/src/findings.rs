@@ -17,6 +17,7 @@ const UNSEEN: u32 = 0;
 const UNRECORDED: u32 = u32::MAX;
 
 /// A part that has differed, or has been accepted.
+#[derive(Clone)]
 pub(crate) struct Record {
     pub part: Part,
     pub name: String,
@@ -37,6 +38,7 @@ pub(crate) struct Fresh {
     pub note: Option<String>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Findings {
     schema: Arc<Schema>,
     accepted: Vec<Accepted>,

@@ -70,6 +70,7 @@ impl Track {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct History {
     pub tracks: Vec<Track>,
     followed: HashSet<Part>,

@@ -25,7 +25,7 @@ mod trace;
 
 pub use comparison::{Comparison, Difference, Status, Verdict};
 pub use intake::to_data;
-pub use lockstep::{Lockstep, Options};
+pub use lockstep::{Lockstep, Mark, Options};
 pub use report::{Section, report_page};
 pub use side::{Answer, GameSide, PortSide, Row, Side};
 pub use timing::{Source as TimingSource, Timing};

@@ -1,5 +1,6 @@
 //! Playing two sides on one input, a tick at a time.
 
+mod mark;
 mod outcome;
 mod terms;
 
@@ -12,6 +13,7 @@ use sameframe_scenario::schema::{Sample, Schema};
 use sameframe_scenario::{InputSource, Scenario, Session};
 use sameframe_types::Event;
 
+pub use self::mark::Mark;
 use self::terms::Terms;
 use crate::account::{Account, Activity, Gap, Matching};
 use crate::causes::Causes;
@@ -32,6 +34,8 @@ const MAX_SKIPPED_TICKS: u64 = 10_000_000;
 pub struct Options {
     /// Asks both sides who wrote what differs.
     pub explains: bool,
+    /// Without `explains`: asks just enough to give each difference its [`Difference::cause`].
+    pub identifies: bool,
     /// Tells independent differences from followers, for which a second original is run.
     pub separates: bool,
     /// Keeps what an HTML report needs.
@@ -45,6 +49,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             explains: true,
+            identifies: false,
             separates: true,
             illustrates: false,
             self_test: false,
@@ -398,6 +403,16 @@ impl<'a> Lockstep<'a> {
 
     pub fn first(&self) -> Option<&Difference> {
         self.causes.first()
+    }
+
+    /// The independent differences so far.
+    pub fn differences(&self) -> impl Iterator<Item = &Difference> {
+        self.causes.differences()
+    }
+
+    /// Whether the sides are so far apart that no more independent differences can be found.
+    pub fn is_lost(&self) -> bool {
+        self.causes.unsorted_from.is_some()
     }
 
     /// The original, if it is in the oracle.

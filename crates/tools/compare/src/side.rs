@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use sameframe_machine::{Pads, Picture};
-use sameframe_oracle::Result;
+use sameframe_oracle::{Error, Result};
 use sameframe_port::{Input, Port};
 use sameframe_scenario::Session;
 use sameframe_scenario::schema::{Sample, Schema};
@@ -71,6 +71,15 @@ pub trait Side {
         0..0
     }
 
+    /// Keeps its state in a slot, in place of what was there.
+    fn save(&mut self, _slot: u32) -> Result<()> {
+        Err(cannot_go_back(&self.name()))
+    }
+
+    fn restore(&mut self, _slot: u32) -> Result<()> {
+        Err(cannot_go_back(&self.name()))
+    }
+
     /// For a game in our own oracle, which can be asked why.
     fn session(&mut self) -> Option<&mut Session> {
         None
@@ -91,4 +100,8 @@ pub trait Side {
     fn take_warnings(&mut self) -> Vec<String> {
         Vec::new()
     }
+}
+
+fn cannot_go_back(side: &str) -> Error {
+    Error::bad_input(format!("{side} cannot go back to an earlier tick"))
 }

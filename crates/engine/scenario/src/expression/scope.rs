@@ -155,6 +155,11 @@ impl Scope {
         })
     }
 
+    /// An expression from the command line, in which a field wins over a symbol of the same name.
+    pub fn parse_value(&self, text: &str) -> Result<Expr> {
+        parse(text).and_then(|syntax| self.bind(&syntax, Role::Value)).map_err(Error::bad_input)
+    }
+
     /// An expression from the command line.
     pub fn parse(&self, text: &str) -> Result<Expr> {
         parse(text).and_then(|syntax| self.bind(&syntax, Role::Address)).map_err(Error::bad_input)

@@ -14,7 +14,7 @@ use super::core_host::Cores;
 use super::gdb;
 use crate::output::{Exit, Output};
 use crate::suite::{Suite, Verdict};
-use crate::target::{Overrides, Timeout, declare_port, declare_reports};
+use crate::target::{Overrides, Timeout, declare_port, declare_reports, load_runs};
 
 /// Find the first tick and field in which a port differs, and the instruction that wrote it
 #[derive(clap::Args)]
@@ -205,7 +205,7 @@ fn jobs_of(path: &Path, args: &Args) -> Vec<Job> {
         let name = scenario.as_ref().map_or_else(|_| path.display().to_string(), Scenario::name);
         Job { name, scenario, original }
     };
-    match Scenario::load_all(path, &settings) {
+    match load_runs(path, &settings) {
         Ok(scenarios) if scenarios.iter().any(Scenario::is_bare_game) => {
             let not_a_scenario = |_| {
                 Error::bad_input(format!(

@@ -24,7 +24,7 @@ pub struct Args {
 enum Demo {
     /// Mega Drive: a register that a call overwrites
     Tube,
-    /// PlayStation: three real porting mistakes
+    /// PlayStation: three real porting mistakes, and a search for a fourth
     Playroom,
     /// PS2: one function at a time, across two versions
     Field,
@@ -41,7 +41,10 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
             demos::lint::run(&mut stage)?;
             demos::tube::run_whole_state(&mut stage)?;
         }
-        Demo::Playroom => demos::playroom::run(&mut stage)?,
+        Demo::Playroom => {
+demos::playroom::run(&mut stage)?;
+demos::explore::run(&mut stage)?;
+}
         Demo::Field => demos::field::run(&mut stage)?,
         Demo::Glider => demos::glider::run(&mut stage)?,
     }

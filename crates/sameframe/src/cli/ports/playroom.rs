@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use sameframe::{Button, Error, Event, Input, Port, Result, Value};
+use sameframe::{Button, Error, Event, Input, Port, Result, Saveable, Value};
 use sameframe_mechanics::playroom::{self, Game, Level, Original, Rules};
 use sameframe_samples::playroom as sample;
 
@@ -18,7 +18,8 @@ pub struct Options {
 
 impl Options {
     pub fn port(self) -> Result<Box<dyn Port>> {
-        Ok(Box::new(PlayroomPort { game: start(self.level.as_deref())?, rules: &Original }))
+        let port = PlayroomPort { game: start(self.level.as_deref())?, rules: &Original };
+ Ok(Box::new(Saveable::new(port)))
     }
 }
 
@@ -30,6 +31,7 @@ pub fn start(file: Option<&Path>) -> Result<Game> {
         .map_err(|error| Error::bad_input(format!("{}: {error}", file.display())))
 }
 
+#[derive(Clone)]
 pub struct PlayroomPort<'a> {
     pub game: Game,
     pub rules: &'a dyn Rules,

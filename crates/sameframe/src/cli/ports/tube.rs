@@ -4,7 +4,7 @@ mod retail;
 
 use std::path::PathBuf;
 
-use sameframe::{Button, Data, Error, Input, Port, PortCall, PortReply, Result, Value};
+use sameframe::{Button, Data, Error, Input, Port, PortCall, PortReply, Result, Saveable, Value};
 use sameframe_formats::Content;
 use sameframe_mechanics::tube::{ArtSet, Behaviour};
 use sameframe_samples::tube::{Buttons, Game};
@@ -36,10 +36,11 @@ impl Options {
                     .map_err(|error| unfit(error.to_string()))?,
             );
         }
-        Ok(Box::new(port))
+        Ok(Box::new(Saveable::new(port)))
     }
 }
 
+#[derive(Clone)]
 pub struct TubePort {
     game: Game,
     behaviour: Behaviour,

@@ -5,6 +5,7 @@ use sameframe_types::Value;
 
 use crate::Row;
 
+#[derive(Clone)]
 pub(crate) struct Activity {
     /// The fields that have not changed yet, each with its first sample.
     still: Vec<(usize, Option<Sample>)>,

@@ -10,6 +10,7 @@ use crate::TraceSide;
 const MAX_GAPS: usize = 256;
 
 /// The start of a stretch of ticks with no row.
+#[derive(Clone)]
 pub(crate) struct Gap {
     pub tick: u64,
     pub original: Vec<Sample>,
@@ -18,7 +19,7 @@ pub(crate) struct Gap {
     pub checkpoint: Option<Checkpoint>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Matching {
     pub last_matched: u64,
     /// The original's ticks that matched no row: before the first that did, between those that did, and since the last.

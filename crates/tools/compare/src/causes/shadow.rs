@@ -40,6 +40,24 @@ impl Shadow {
         Some(shadow)
     }
 
+    pub fn fork(&mut self) -> Self {
+        Self {
+            session: self.session.fork(),
+            sampler: Sampler::without_pictures(),
+            scanner: self.scanner.clone(),
+            row: self.row.clone(),
+            mismatches: self.mismatches.clone(),
+        }
+    }
+
+    /// Whether it has the real original's value where that differs from the port.
+    pub fn agrees(&self, scene: &Scene, real: &Mismatch) -> bool {
+        match scene.scanner.schema.fields.get(real.part.field) {
+            Some(_) => self.mismatch_like(real).is_some_and(|own| own.values[0] == real.values[0]),
+            None => Event::first_difference(self.session.events(), &scene.rows[0].events).is_none(),
+        }
+    }
+
     pub fn session(&mut self) -> &mut Session {
         &mut self.session
     }

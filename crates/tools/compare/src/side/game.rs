@@ -1,5 +1,6 @@
 //! A game in our oracle or in a core: the original, or another build that stands in for the port.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -7,21 +8,23 @@ use sameframe_machine::{Pads, Picture};
 use sameframe_oracle::Result;
 use sameframe_port::Input;
 use sameframe_scenario::schema::Schema;
-use sameframe_scenario::{Advance, Runner, Sampler, Session};
+use sameframe_scenario::{Advance, Checkpoint, Runner, Sampler, Session};
 
+use super::cannot_go_back;
 use crate::{Answer, Row, Side};
 
 pub struct GameSide<R: Runner> {
     session: Session<R>,
     sampler: Sampler,
     name: String,
+    saves: HashMap<u32, Checkpoint>,
 }
 
 impl<R: Runner> GameSide<R> {
     pub fn new(mut session: Session<R>) -> Self {
         let place = if R::debuggable(&mut session).is_some() { "" } else { " in the core" };
         let name = format!("{}{place}", session.original().game.path().display());
-        Self { sampler: Sampler::on_every_tick(&mut session), name, session }
+        Self { sampler: Sampler::on_every_tick(&mut session), name, session, saves: HashMap::new() }
     }
 }
 
@@ -52,6 +55,19 @@ impl<R: Runner> Side for GameSide<R> {
 
     fn dead_stack(&mut self, field: usize, suspects: &[u32]) -> Range<u32> {
         self.sampler.dead_stack(&mut self.session, field, suspects)
+    }
+
+    fn save(&mut self, slot: u32) -> Result<()> {
+        let session = R::debuggable(&mut self.session).ok_or_else(|| cannot_go_back(&self.name))?;
+        self.saves.insert(slot, session.checkpoint());
+        Ok(())
+    }
+
+    fn restore(&mut self, slot: u32) -> Result<()> {
+        self.sampler = Sampler::on_every_tick(&mut self.session);
+        let saved = R::debuggable(&mut self.session).zip(self.saves.get(&slot));
+        let (session, checkpoint) = saved.ok_or_else(|| cannot_go_back(&self.name))?;
+        session.restore(checkpoint)
     }
 
     fn session(&mut self) -> Option<&mut Session> {

@@ -17,7 +17,8 @@ pub struct PortSide<'a, P> {
     borrows: PhantomData<&'a ()>,
     name: String,
     schema: Arc<Schema>,
-    last_tick: u64,
+    /// `None` once it has gone back.
+    last_tick: Option<u64>,
 }
 
 impl<'a, P: DerefMut<Target = dyn Port + 'a>> PortSide<'a, P> {
@@ -44,7 +45,7 @@ impl<'a, P: DerefMut<Target = dyn Port + 'a>> PortSide<'a, P> {
             borrows: PhantomData,
             name: name.into(),
             schema: schema.clone(),
-            last_tick: 0,
+            last_tick: Some(0),
         })
     }
 
@@ -68,7 +69,7 @@ impl<'a, P: DerefMut<Target = dyn Port + 'a>> Side for PortSide<'a, P> {
     fn play(&mut self, input: &Input, original: Option<&Row>, row: &mut Row) -> Result<Answer> {
         original.map(|original| self.give(original)).transpose()?;
         self.port.step(input)?;
-        let follows_on = std::mem::replace(&mut self.last_tick, input.tick) + 1 == input.tick;
+        let follows_on = self.last_tick.replace(input.tick) == Some(input.tick - 1);
         row.fields.resize_with(self.schema.fields.len(), Sample::default);
         let fields = self.schema.fields.iter().zip(&mut row.fields);
         for (field, sample) in fields.filter(|(field, _)| field.role == Role::Compared) {
@@ -85,6 +86,15 @@ impl<'a, P: DerefMut<Target = dyn Port + 'a>> Side for PortSide<'a, P> {
         }
         row.events = self.port.events();
         Ok(Answer::Row)
+    }
+
+    fn save(&mut self, slot: u32) -> Result<()> {
+        self.port.save(slot)
+    }
+
+    fn restore(&mut self, slot: u32) -> Result<()> {
+        self.last_tick = None;
+        self.port.restore(slot)
     }
 
     fn port(&mut self) -> Option<&mut dyn Port> {

@@ -1,0 +1,162 @@
+//! Searches of our own samples. The expected findings are the mistakes that each test plants in a port.
+
+mod coverage;
+
+use std::path::Path;
+use std::time::Instant;
+
+use sameframe_machine::{Button, Pad};
+use sameframe_mechanics::tube::Behaviour;
+use sameframe_oracle::{Error, ErrorKind, Result};
+use sameframe_port::{Input, Port, Saveable};
+use sameframe_samples::tube::{self, Buttons, Game};
+use sameframe_scenario::random::Dice;
+use sameframe_scenario::{Scenario, Settings};
+use sameframe_types::Value;
+use serde_json::{Value as Json, json};
+use tempfile::TempDir;
+
+use crate::report::Kind;
+use crate::script::Script;
+use crate::tours::{Trail, ticks_of, tours};
+use crate::{Exploration, Request, StartPort, Subject, explore};
+
+/// A folder with a sample's files, and its scenario with no input.
+fn unpack(files: &[(&str, &[u8])], scenario: &str) -> (TempDir, Scenario) {
+    let folder = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
+    let scenario = Scenario::load(&folder.path().join(scenario), &Settings::default()).unwrap();
+    (folder, scenario)
+}
+
+fn tube_with_no_input() -> (TempDir, Scenario) {
+    let (folder, scenario) = unpack(&tube::FILES, "tube.toml");
+    (folder, scenario.with_script("", Default::default()))
+}
+
+/// Tube Runners with three mistakes: the camera is off whenever player 1 runs left, player 2's
+/// picture is wrong while player 1 rises, and it crashes when player 1 is far to the right.
+#[derive(Clone)]
+struct Faulty(Game);
+
+impl Faulty {
+    fn new() -> Self {
+        Self(Game::new(Behaviour::Faithful))
+    }
+
+    fn own(&self, name: &str) -> i64 {
+        self.0.field(name).unwrap()
+    }
+}
+
+impl Port for Faulty {
+    fn step(&mut self, input: &Input) -> Result<()> {
+        self.0.step(input.pads.map(|pad| {
+            let [left, right, b, start] =
+                [Button::Left, Button::Right, Button::B, Button::Start].map(|own| pad.buttons.contains(own));
+            Buttons { left, right, b, start }
+        }));
+        match self.own("p1_x") > 280 {
+            true => Err(Error::new(ErrorKind::Port, format!("it fell over on tick {}", input.tick))),
+            false => Ok(()),
+        }
+    }
+
+    fn field(&self, name: &str) -> Option<Value> {
+        let is_wrong = match name {
+            "camera_y" => self.own("p1_x_speed") < 0,
+            "p2_frame" => self.own("p1_y_speed") < 0,
+            _ => false,
+        };
+        Some((self.own(name) + i64::from(is_wrong)).into())
+    }
+}
+
+fn request<'a>(scenario: &'a Scenario, start: Option<StartPort<'a>>, out: &'a Path) -> Request<'a> {
+    Request {
+        scenario,
+        subject: start.map(|start| Subject::Port { name: "faulty", start }),
+        budget: 6000,
+        seed: 1,
+        toward: Some("p1_x"),
+        controls: &[],
+        recordings: &[],
+        out,
+        jobs: 1,
+        deadline: None,
+    }
+}
+
+/// With the folder's name left out.
+fn json_of(exploration: &Exploration, out: &Path) -> Json {
+    let folder = json!(out).to_string();
+    serde_json::from_str(&json!(exploration).to_string().replace(folder.trim_matches('"'), "")).unwrap()
+}
+
+#[test]
+fn each_mistake_is_found_once_and_shrunk_however_the_port_goes_back() {
+    let (folder, scenario) = tube_with_no_input();
+    let (saving, plain) = (folder.path().join("saving"), folder.path().join("plain"));
+    let start_saving = || Ok(Box::new(Saveable::new(Faulty::new())) as Box<dyn Port>);
+    let found = explore(&request(&scenario, Some(&start_saving), &saving), &mut |_| {}).unwrap();
+    assert!(found.ticks <= 6000 && found.warnings.is_empty(), "{found:?}");
+
+    let summary = |finding: &crate::Finding| (finding.kind, finding.difference.as_ref().map(|own| own.field.clone()));
+    let mut kinds: Vec<_> = found.findings.iter().map(summary).collect();
+    kinds.sort_by_key(|kind| kind.1.clone());
+    let difference = |field: &str| (Kind::Difference, Some(field.to_owned()));
+    assert_eq!(kinds, [(Kind::Crash, None), difference("camera_y"), difference("p2_frame")], "{found}");
+    for finding in &found.findings {
+        assert_eq!(finding.presses, 1, "{found}");
+        assert!(finding.ticks < if finding.kind == Kind::Crash { 100 } else { 5 }, "{found}");
+    }
+
+    let start_plain = || Ok(Box::new(Faulty::new()) as Box<dyn Port>);
+    let again = explore(&Request { jobs: 3, ..request(&scenario, Some(&start_plain), &plain) }, &mut |_| {});
+    assert_eq!(json_of(&again.unwrap(), &plain), json_of(&found, &saving));
+}
+
+#[test]
+fn a_search_that_is_stopped_and_resumed_ends_as_one_that_was_not() {
+    let (folder, scenario) = tube_with_no_input();
+    let (whole, parts) = (folder.path().join("whole"), folder.path().join("parts"));
+    let mut times = Vec::new();
+    let expected = explore(&request(&scenario, None, &whole), &mut |_| times.push(Instant::now())).unwrap();
+    assert!(times.len() > 2);
+    assert_eq!(expected.buttons, ["left", "right", "b", "2:left", "2:right", "2:b"]);
+
+    // The first round is held up until the deadline has passed.
+    let deadline = Instant::now() + std::time::Duration::from_secs(2);
+    let wait = &mut |_| std::thread::sleep(deadline.saturating_duration_since(Instant::now()));
+    let stopped = explore(&Request { deadline: Some(deadline), ..request(&scenario, None, &parts) }, wait).unwrap();
+    assert!(!stopped.finished && stopped.ticks < expected.ticks);
+    let mut rounds = 0;
+    let resumed = explore(&request(&scenario, None, &parts), &mut |_| rounds += 1).unwrap();
+    assert_eq!(rounds, times.len() - usize::from(stopped.ticks > 0));
+    assert_eq!(json_of(&resumed, &parts), json_of(&expected, &whole));
+}
+
+#[test]
+fn tours_play_every_script_at_the_cost_that_they_state() {
+    let dice = &mut Dice::new(5);
+    let mut scripts = vec![Script::default()];
+    for _ in 0..400 {
+        let base = dice.pick(&scripts).unwrap().clone();
+        let pad = Pad::holding(&[*dice.pick(&[Button::A, Button::B, Button::C]).unwrap()]);
+        let kept = dice.within(base.ticks() / 2..=base.ticks());
+        scripts.push(base.first(kept).then([(dice.within(1..=120), [pad, Pad::default()])]));
+    }
+    let tours = tours(&scripts);
+    assert!(tours.len() > 1);
+    for tour in &tours {
+        let (mut trail, mut played) = (Trail::new(Script::default()), 0);
+        for leg in tour {
+            let (from, marked) = trail.turn_to(&leg.script);
+            assert_eq!(*marked, leg.script.first(from));
+            played += leg.script.ticks() - from;
+            (from + 1..=leg.script.ticks()).filter(|tick| leg.marks.contains(tick)).for_each(|tick| trail.push(tick, leg.script.first(tick)));
+        }
+        assert_eq!(played, ticks_of(tour));
+    }
+    assert!(scripts.iter().all(|script| tours.iter().flatten().any(|leg| leg.script.begins_with(script))));
+}
