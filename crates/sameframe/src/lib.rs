@@ -49,11 +49,13 @@
 
 mod comparison;
 mod explanation;
+mod inspector;
 mod run;
 mod scenario;
 
 pub use comparison::{Comparison, Difference};
 pub use explanation::{Explanation, Writer};
+pub use inspector::Inspector;
 pub use run::Run;
 pub use sameframe_compare::Status;
 pub use sameframe_machine::{

@@ -8,7 +8,7 @@ use sameframe_port::PipePort;
 use sameframe_scenario::Session;
 use sameframe_scenario::schema::Schema;
 
-use crate::{Comparison, Port, Result, Run, Settings};
+use crate::{Comparison, Inspector, Port, Result, Run, Settings};
 
 /// One run of one game: its fields, ticks, input and all else that a scenario file says.
 #[derive(Clone, Debug)]
@@ -43,6 +43,11 @@ impl Scenario {
     /// The error is of the kind [`NothingChecked`](crate::ErrorKind::NothingChecked) if the game is not on this machine.
     pub fn start(&self) -> Result<Run> {
         Session::start(&self.0).map(Run)
+    }
+
+    /// Starts a run that can be asked questions about any of its ticks.
+    pub fn inspect(&self) -> Result<Inspector> {
+        sameframe_inspect::Playback::warm(&self.0).map(Inspector)
     }
 
     /// Compares the original with a port. With no game on this machine, the status is skipped.

@@ -194,7 +194,7 @@ impl Expr {
     }
 
     /// The address and width of each number that it reads now, pointers apart.
-    pub(crate) fn reads(&self, context: Context) -> Vec<(Address, u32)> {
+    pub fn reads(&self, context: Context) -> Vec<(Address, u32)> {
         match self {
             Self::Read(primitive, at) => {
                 at.address(context).map(|at| (at, primitive.width() as u32)).into_iter().collect()

@@ -123,6 +123,11 @@ impl<R: Runner> Session<R> {
         self.tick_ends.ticks()
     }
 
+    /// False while a tick is under way, or was cut off by an error.
+    pub fn is_between_ticks(&self) -> bool {
+        self.script.tick == self.ticks()
+    }
+
     /// The moments that a tick covers.
     pub fn tick_span(&self, tick: u64) -> Option<Range<Moment>> {
         self.tick_ends.span(tick)
@@ -148,7 +153,7 @@ impl<R: Runner> Session<R> {
         &self.script.sent
     }
 
-    /// What a movie held as the last tick ended.
+    /// What was held as the last tick ended.
     pub fn held_pads(&self) -> Pads {
         self.script.held
     }
@@ -199,6 +204,7 @@ impl<R: Runner> Session<R> {
             || (!self.input.is_movie()).then(|| self.input.for_original(self.ticks() + 1));
         if let Some(pads) = pads.copied().or_else(scripted) {
             self.script.movie = None;
+            self.script.held = pads;
             self.runner.set_pads(&pads);
         }
         self.script.begin_tick(&mut self.runner)

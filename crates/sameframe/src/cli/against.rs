@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use sameframe::{Port, Result};
+use sameframe::Port;
 use sameframe_explore::Subject;
 
 use crate::target::Timeout;

@@ -2,8 +2,10 @@
 
 use sameframe::Result;
 
+use self::ask::{disasm, find, log, peek, survey, why, xrefs};
 use crate::output::{Exit, Output};
 
+mod ask;
 mod call;
 mod capture;
 pub mod carry;
@@ -13,7 +15,6 @@ mod completions;
 mod core_host;
 mod coverage;
 mod demo;
-mod disasm;
 mod explore;
 mod gdb;
 mod info;
@@ -24,8 +25,8 @@ mod play;
 mod port;
 mod retime;
 mod run;
+mod serve;
 mod vectors;
-mod why;
 
 macro_rules! commands {
     ($($variant:ident $module:ident)*) => {
@@ -48,7 +49,13 @@ commands! {
     Demo demo
     Init init
     Info info
+    Survey survey
+    Find find
+    Peek peek
+    Log log
+    Xrefs xrefs
     Disasm disasm
+    Serve serve
     Run run
     Compare compare
     Explore explore

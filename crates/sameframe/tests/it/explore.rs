@@ -23,12 +23,19 @@ fn run(scratch: &Scratch, line: &str, more: &[&str]) -> crate::program::Ran {
 fn a_findings_script_shows_it_to_compare() {
     let scratch = tube("input = 'tube.pad'");
     let against = "--port-game tube-fixed.bin --json";
-    let found = run(&scratch, &format!("explore s.toml --budget 3000 --out out {against}"), &[]).json(1);
+    let found =
+        run(&scratch, &format!("explore s.toml --budget 3000 --out out {against}"), &[]).json(1);
     let finding = &found["findings"][0];
-    assert!(found["ticks"].as_u64().unwrap() <= 3000 && finding["ticks"].as_u64().unwrap() <= 48, "{found}");
+    assert!(
+        found["ticks"].as_u64().unwrap() <= 3000 && finding["ticks"].as_u64().unwrap() <= 48,
+        "{found}"
+    );
     let script = finding["script"].as_str().unwrap();
     let compared = run(&scratch, &format!("compare s.toml {against} --input"), &[script]).json(1);
-    assert_eq!((&compared["first"]["tick"], &compared["first"]["field"]), (&finding["ticks"], &finding["field"]));
+    assert_eq!(
+        (&compared["first"]["tick"], &compared["first"]["field"]),
+        (&finding["ticks"], &finding["field"])
+    );
 
     let coverage = run(&scratch, &format!("coverage s.toml {against}"), &[]).json(1);
     let instructions = |key: &str| coverage[key]["instructions"]["reached"].as_u64().unwrap();
@@ -40,7 +47,9 @@ fn a_findings_script_shows_it_to_compare() {
 fn covers_are_suites_that_reach_what_their_searches_did_and_merge() {
     let scratch = tube("");
     let search = |line: &str| run(&scratch, &format!("explore s.toml --json {line}"), &[]).json(0);
-    let reached = |folder: &str| run(&scratch, "coverage s.toml --json --input", &[folder]).json(0)["reached"].clone();
+    let reached = |folder: &str| {
+        run(&scratch, "coverage s.toml --json --input", &[folder]).json(0)["reached"].clone()
+    };
     let one = search("--budget 4000 --seed 1 --out one --toward p1_x");
     search("--budget 4000 --seed 2 --out two --toward -p1_x");
     assert_eq!(reached("one/cover"), one["reached"]);
@@ -51,7 +60,9 @@ fn covers_are_suites_that_reach_what_their_searches_did_and_merge() {
     assert_eq!(reached("both/cover"), merged["reached"]);
 
     let suite = run(&scratch, "compare s.toml --json --input both/cover --port", &[FAITHFUL]);
-    let ticks = suite.stdout.lines().map(|line| serde_json::from_str::<Json>(line).unwrap()["ticks_compared"].as_u64().unwrap());
+    let ticks = suite.stdout.lines().map(|line| {
+        serde_json::from_str::<Json>(line).unwrap()["ticks_compared"].as_u64().unwrap()
+    });
     assert_eq!((suite.status, Some(ticks.sum())), (0, merged["cover_ticks"].as_u64()));
 }
 
@@ -62,18 +73,28 @@ fn a_port_that_hangs_or_dies_is_a_finding_and_the_search_goes_on() {
     // It is the faithful port, but for what it does on hearing of two buttons. It does not save.
     let filter = r#"while read -r line; do case $line in *'"b"'*) exit;; *'"left"'*) sleep 60;; esac; echo "$line"; done"#;
     let port = format!("{filter} | {FAITHFUL}");
-    let line = "explore s.toml --budget 1500 --buttons left,right,b --timeout 1 --json --out out --port";
+    let line =
+        "explore s.toml --budget 1500 --buttons left,right,b --timeout 1 --json --out out --port";
     let found = run(&scratch, line, &[&port]).json(1);
     let findings = found["findings"].as_array().unwrap();
     for (kind, button) in [("crash", " b"), ("hang", " left")] {
-        let finding = findings.iter().find(|own| own["kind"] == kind).unwrap_or_else(|| panic!("{found}"));
-        assert!(scratch.read(finding["script"].as_str().unwrap()).lines().last().unwrap().contains(button));
+        let finding =
+            findings.iter().find(|own| own["kind"] == kind).unwrap_or_else(|| panic!("{found}"));
+        assert!(
+            scratch
+                .read(finding["script"].as_str().unwrap())
+                .lines()
+                .last()
+                .unwrap()
+                .contains(button)
+        );
     }
 }
 
 #[test]
 fn random_input_follows_its_seed_and_both_sides_get_the_same() {
-    let hash = |input: &str| run(&tube(input), "run s.toml --json", &[]).json(0)["state_hash"].clone();
+    let hash =
+        |input: &str| run(&tube(input), "run s.toml --json", &[]).json(0)["state_hash"].clone();
     assert_eq!(hash("input = { random = 1 }"), hash("input = { random = 1 }"));
     assert_ne!(hash("input = { random = 1 }"), hash("input = { random = 2 }"));
     let always = tube("input = { random = 3, buttons = { right = 100 } }");
@@ -89,7 +110,11 @@ fn mistakes_in_the_request_are_named() {
     for (input, line, words) in [
         ("input = { random = 1, buttons = ['rigth'] }", "run s.toml", "right"),
         ("input = { random = 1, hold = [5, 2] }", "run s.toml", "the fewest and the most"),
-        ("input = { random = 1, buttons = { left = 60, right = 60 } }", "run s.toml", "100 at most"),
+        (
+            "input = { random = 1, buttons = { left = 60, right = 60 } }",
+            "run s.toml",
+            "100 at most",
+        ),
         ("input = '.'", "run s.toml", "this is a folder"),
         ("", "explore s.toml --budget 9 --out o --toward Player_1", "never changes"),
         ("", "explore s.toml --budget 9 --out o --toward p1_z", "p1_z"),

@@ -86,7 +86,9 @@ fn port_and_sample_agree_on_the_tour_and_100_000_ticks_of_random_input() {
 fn each_mistake_is_traced_to_the_function_responsible() {
     let scratch = Scratch::with(&[]);
     let demo = scratch.run(&["demo", "playroom", "--out", ".", "--json"]).json(0);
-    let [same, mistakes @ .., tour, search] = &demo["acts"].as_array().unwrap()[..] else { panic!("{demo}") };
+    let [same, mistakes @ .., tour, search] = &demo["acts"].as_array().unwrap()[..] else {
+        panic!("{demo}")
+    };
     assert_eq!(same["result"]["status"], "same");
     assert_eq!(tour["result"]["status"], "same");
     assert_eq!(search["result"]["findings"][0]["field"], "camera_heading");

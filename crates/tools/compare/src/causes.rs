@@ -69,7 +69,7 @@ impl Causes {
 
     pub fn fork(&mut self) -> Self {
         let shadow = self.shadow.as_mut().map(|shadow| Box::new(shadow.fork()));
-        Self { roots: self.roots.clone(), shadow, ..*self }
+        Self { roots: self.roots.clone(), shadow, trail: self.trail.clone(), ..*self }
     }
 
     pub fn root_records(&self) -> impl Iterator<Item = usize> {

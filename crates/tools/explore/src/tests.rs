@@ -52,12 +52,14 @@ impl Faulty {
 impl Port for Faulty {
     fn step(&mut self, input: &Input) -> Result<()> {
         self.0.step(input.pads.map(|pad| {
-            let [left, right, b, start] =
-                [Button::Left, Button::Right, Button::B, Button::Start].map(|own| pad.buttons.contains(own));
+            let [left, right, b, start] = [Button::Left, Button::Right, Button::B, Button::Start]
+                .map(|own| pad.buttons.contains(own));
             Buttons { left, right, b, start }
         }));
         match self.own("p1_x") > 280 {
-            true => Err(Error::new(ErrorKind::Port, format!("it fell over on tick {}", input.tick))),
+            true => {
+                Err(Error::new(ErrorKind::Port, format!("it fell over on tick {}", input.tick)))
+            }
             false => Ok(()),
         }
     }
@@ -90,7 +92,8 @@ fn request<'a>(scenario: &'a Scenario, start: Option<StartPort<'a>>, out: &'a Pa
 /// With the folder's name left out.
 fn json_of(exploration: &Exploration, out: &Path) -> Json {
     let folder = json!(out).to_string();
-    serde_json::from_str(&json!(exploration).to_string().replace(folder.trim_matches('"'), "")).unwrap()
+    serde_json::from_str(&json!(exploration).to_string().replace(folder.trim_matches('"'), ""))
+        .unwrap()
 }
 
 #[test]
@@ -101,18 +104,27 @@ fn each_mistake_is_found_once_and_shrunk_however_the_port_goes_back() {
     let found = explore(&request(&scenario, Some(&start_saving), &saving), &mut |_| {}).unwrap();
     assert!(found.ticks <= 6000 && found.warnings.is_empty(), "{found:?}");
 
-    let summary = |finding: &crate::Finding| (finding.kind, finding.difference.as_ref().map(|own| own.field.clone()));
+    let summary = |finding: &crate::Finding| {
+        (finding.kind, finding.difference.as_ref().map(|own| own.field.clone()))
+    };
     let mut kinds: Vec<_> = found.findings.iter().map(summary).collect();
     kinds.sort_by_key(|kind| kind.1.clone());
     let difference = |field: &str| (Kind::Difference, Some(field.to_owned()));
-    assert_eq!(kinds, [(Kind::Crash, None), difference("camera_y"), difference("p2_frame")], "{found}");
+    assert_eq!(
+        kinds,
+        [(Kind::Crash, None), difference("camera_y"), difference("p2_frame")],
+        "{found}"
+    );
     for finding in &found.findings {
         assert_eq!(finding.presses, 1, "{found}");
         assert!(finding.ticks < if finding.kind == Kind::Crash { 100 } else { 5 }, "{found}");
     }
 
     let start_plain = || Ok(Box::new(Faulty::new()) as Box<dyn Port>);
-    let again = explore(&Request { jobs: 3, ..request(&scenario, Some(&start_plain), &plain) }, &mut |_| {});
+    let again = explore(
+        &Request { jobs: 3, ..request(&scenario, Some(&start_plain), &plain) },
+        &mut |_| {},
+    );
     assert_eq!(json_of(&again.unwrap(), &plain), json_of(&found, &saving));
 }
 
@@ -121,14 +133,17 @@ fn a_search_that_is_stopped_and_resumed_ends_as_one_that_was_not() {
     let (folder, scenario) = tube_with_no_input();
     let (whole, parts) = (folder.path().join("whole"), folder.path().join("parts"));
     let mut times = Vec::new();
-    let expected = explore(&request(&scenario, None, &whole), &mut |_| times.push(Instant::now())).unwrap();
+    let expected =
+        explore(&request(&scenario, None, &whole), &mut |_| times.push(Instant::now())).unwrap();
     assert!(times.len() > 2);
     assert_eq!(expected.buttons, ["left", "right", "b", "2:left", "2:right", "2:b"]);
 
     // The first round is held up until the deadline has passed.
     let deadline = Instant::now() + std::time::Duration::from_secs(2);
     let wait = &mut |_| std::thread::sleep(deadline.saturating_duration_since(Instant::now()));
-    let stopped = explore(&Request { deadline: Some(deadline), ..request(&scenario, None, &parts) }, wait).unwrap();
+    let stopped =
+        explore(&Request { deadline: Some(deadline), ..request(&scenario, None, &parts) }, wait)
+            .unwrap();
     assert!(!stopped.finished && stopped.ticks < expected.ticks);
     let mut rounds = 0;
     let resumed = explore(&request(&scenario, None, &parts), &mut |_| rounds += 1).unwrap();
@@ -154,9 +169,15 @@ fn tours_play_every_script_at_the_cost_that_they_state() {
             let (from, marked) = trail.turn_to(&leg.script);
             assert_eq!(*marked, leg.script.first(from));
             played += leg.script.ticks() - from;
-            (from + 1..=leg.script.ticks()).filter(|tick| leg.marks.contains(tick)).for_each(|tick| trail.push(tick, leg.script.first(tick)));
+            (from + 1..=leg.script.ticks())
+                .filter(|tick| leg.marks.contains(tick))
+                .for_each(|tick| trail.push(tick, leg.script.first(tick)));
         }
         assert_eq!(played, ticks_of(tour));
     }
-    assert!(scripts.iter().all(|script| tours.iter().flatten().any(|leg| leg.script.begins_with(script))));
+    assert!(
+        scripts
+            .iter()
+            .all(|script| tours.iter().flatten().any(|leg| leg.script.begins_with(script)))
+    );
 }

@@ -42,9 +42,9 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
             demos::tube::run_whole_state(&mut stage)?;
         }
         Demo::Playroom => {
-demos::playroom::run(&mut stage)?;
-demos::explore::run(&mut stage)?;
-}
+            demos::playroom::run(&mut stage)?;
+            demos::explore::run(&mut stage)?;
+        }
         Demo::Field => demos::field::run(&mut stage)?,
         Demo::Glider => demos::glider::run(&mut stage)?,
     }

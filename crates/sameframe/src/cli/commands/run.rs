@@ -16,6 +16,9 @@ use super::core_host::Cores;
 use crate::output::{Exit, Output};
 use crate::target::{Overrides, create_folder};
 
+pub const NO_PICTURE: &str =
+    "there is no picture: no frame has been finished, or this console's video is not modelled";
+
 /// Ten seconds of a game with no script.
 const DEFAULT_TICKS: u64 = 600;
 /// Of a larger struct or array, only --json has the values.
@@ -202,9 +205,7 @@ fn play(
 }
 
 fn save_screenshot(runner: &mut impl Runner, path: &Path) -> Result<()> {
-    let none =
-        "there is no picture: no frame has been finished, or this console's video is not modelled";
-    let picture = runner.picture().ok_or_else(|| Error::bad_input(none))?;
+    let picture = runner.picture().ok_or_else(|| Error::bad_input(NO_PICTURE))?;
     Ok(write_atomically(path, sameframe_html::png(&picture))?)
 }
 

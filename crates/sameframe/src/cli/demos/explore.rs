@@ -46,7 +46,12 @@ impl Port for CameraLocksInTheAir {
 
 pub fn run(stage: &mut Stage) -> Result<()> {
     stage.announce("A port whose camera cannot be turned in the air. The tour never tries that");
-    stage.compare("playroom-camera", "playroom.toml", &mut CameraLocksInTheAir::new()?, |comparison| comparison.status == Status::Same)?;
+    stage.compare(
+        "playroom-camera",
+        "playroom.toml",
+        &mut CameraLocksInTheAir::new()?,
+        |comparison| comparison.status == Status::Same,
+    )?;
 
     stage.announce("`explore` plays the game by itself, against the same port");
     let scenario = Scenario::load(&stage.folder.join("playroom.toml"), &Settings::default())?;

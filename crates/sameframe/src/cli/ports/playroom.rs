@@ -19,7 +19,7 @@ pub struct Options {
 impl Options {
     pub fn port(self) -> Result<Box<dyn Port>> {
         let port = PlayroomPort { game: start(self.level.as_deref())?, rules: &Original };
- Ok(Box::new(Saveable::new(port)))
+        Ok(Box::new(Saveable::new(port)))
     }
 }
 

@@ -27,7 +27,7 @@ const DISC_TICKS_HELD_AFTER: u64 = 4;
 const DISC_TICKS_AHEAD: u64 = 300;
 
 /// What it takes to play the original's last few hundred ticks again.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Trail {
     /// Each with the ticks that had ended.
     checkpoints: VecDeque<(u64, Checkpoint)>,

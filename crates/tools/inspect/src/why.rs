@@ -1,29 +1,20 @@
-//! `sameframe why`.
+//! `why`: who wrote a value.
 
-use std::path::PathBuf;
-
-use sameframe::{Error, ErrorKind, Result, Value};
+use sameframe_oracle::{Error, Result};
 use sameframe_scenario::expression::Part;
-use sameframe_scenario::{Advance, Cell, FieldWatch, Seen, Session};
-use sameframe_types::Form;
+use sameframe_scenario::{Cell, FieldWatch, Seen, Session};
+use sameframe_types::{Form, Value};
 use sameframe_why::{Explanation, Hex};
 use serde_json::json;
 
-use crate::output::{Exit, Output};
-use crate::target::Overrides;
+use crate::{Answer, Ask, Playback};
 
 const MAX_BYTES: u32 = 1024;
 
 /// Say who wrote a value, from what, and which branches decided it
 #[derive(clap::Args)]
-#[command(
-    group = clap::ArgGroup::new("subject").required(true),
-    after_help = "Example:\n  sameframe why run.toml --field x --tick 48\n  \
-                  sameframe why game.bin --at 0xFFD008 --type i16 --tick 900"
-)]
-pub struct Args {
-    /// A scenario, or with --at a game
-    target: PathBuf,
+#[command(group = clap::ArgGroup::new("subject").required(true))]
+pub struct Why {
     /// One of the scenario's fields, or a part of one such as `objects[3].x`
     #[arg(long, value_name = "NAME", group = "subject")]
     field: Option<String>,
@@ -39,12 +30,10 @@ pub struct Args {
     /// The most values to show in the trace
     #[arg(long, value_name = "N", default_value_t = 16)]
     lines: usize,
-    #[command(flatten)]
-    overrides: Overrides,
 }
 
 #[derive(serde::Serialize)]
-struct Answer<'a> {
+struct Reply<'a> {
     field: &'a str,
     tick: u64,
     #[serde(flatten)]
@@ -62,43 +51,38 @@ struct Found {
     explanation: Explanation,
 }
 
-pub fn run(args: Args, output: &Output) -> Result<Exit> {
-    let scenario = args.overrides.load(&args.target)?;
-    let mut session = Session::start(&scenario)?;
-    let name = args.field.as_deref().or(args.at.as_deref()).unwrap_or_default();
-    let part = args.at.as_ref().map(|at| part_at(&session, at, args.ty.as_deref())).transpose()?;
-    let mut watch = match &part {
-        Some(part) => session.watch_cell(fixed_cell(&session, part).as_ref()),
-        None => watch_field(&session, name)?,
-    };
-    play(&mut session, &mut watch, args.tick, output)?;
-    let found = match &part {
-        Some(part) => explain_part(&mut session, part, watch.seen())?,
-        None => explain_field(&mut session, name, watch.seen())?,
-    };
-    output.warn(&session.original().debug_warnings());
-
-    let unsaid = found.address.filter(|address| !address.to_string().eq_ignore_ascii_case(name));
-    let place = unsaid.map_or(String::new(), |address| format!(", at {address},"));
-    let mut lines = vec![format!("{name}{place} is {} as tick {} ends.", found.shown, args.tick)];
-    if !found.value.is_null() {
-        lines.extend(found.explanation.lines(args.lines));
-    }
-    output.result(&Answer { field: name, tick: args.tick, found: &found }, lines.join("\n"));
-    Ok(Exit::Done)
-}
-
-fn play(session: &mut Session, watch: &mut FieldWatch, tick: u64, output: &Output) -> Result<()> {
-    let mut progress = output.progress(session.scenario().name(), Some(tick));
-    while session.ticks() < tick {
-        if session.advance(None, watch, None)? != Advance::TickEnded && session.ticks() < tick {
-            let cause = format!("the run ends after tick {}, before tick {tick}", session.ticks());
-            return Err(Error::new(ErrorKind::NothingChecked, cause));
+impl Ask for Why {
+    fn ask(&self, playback: &mut Playback) -> Result<Answer> {
+        playback.wind_towards(self.tick)?;
+        let session = &playback.session;
+        let name = self.field.as_deref().or(self.at.as_deref()).unwrap_or_default();
+        let part =
+            self.at.as_ref().map(|at| part_at(session, at, self.ty.as_deref())).transpose()?;
+        let mut watch = match &part {
+            Some(part) => session.watch_cell(fixed_cell(session, part).as_ref()),
+            None => watch_field(session, name)?,
+        };
+        while playback.session.ticks() < self.tick {
+            playback.step_towards(self.tick, &mut watch)?;
+            watch.end_of_tick(playback.session.oracle().cycles());
         }
-        watch.end_of_tick(session.oracle().cycles());
-        progress.set(session.ticks());
+        let session = &mut playback.session;
+        let found = match &part {
+            Some(part) => explain_part(session, part, watch.seen())?,
+            None => explain_field(session, name, watch.seen())?,
+        };
+        let unsaid =
+            found.address.filter(|address| !address.to_string().eq_ignore_ascii_case(name));
+        let place = unsaid.map_or(String::new(), |address| format!(", at {address},"));
+        let mut lines =
+            vec![format!("{name}{place} is {} as tick {} ends.", found.shown, self.tick)];
+        if !found.value.is_null() {
+            lines.extend(found.explanation.lines(self.lines));
+        }
+        let answer =
+            Answer::new(&Reply { field: name, tick: self.tick, found: &found }, lines.join("\n"));
+        Ok(Answer { warnings: session.original().debug_warnings(), ..answer })
     }
-    Ok(())
 }
 
 /// It refuses an unknown name before any tick is played.

@@ -1,18 +1,15 @@
-//! `sameframe disasm`.
+//! `disasm`: a function or a range, as instructions.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
-use sameframe::{Error, Oracle, Result};
 use sameframe_codemap::{CodeMap, Hints, Program};
 use sameframe_machine::{Address, Machine};
-use sameframe_oracle::Tooling;
+use sameframe_oracle::{Error, Oracle, Result, Tooling};
 use sameframe_scenario::Session;
 use sameframe_why::Hex;
 use serde::Serialize;
 
-use crate::output::{Exit, Output};
-use crate::target::Overrides;
+use crate::{Answer, Ask, Playback};
 
 const MAX_RANGE_BYTES: u32 = 16 << 20;
 
@@ -21,17 +18,17 @@ const FALLBACK_BYTES: u32 = 64;
 
 /// Disassemble a function or a range
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  sameframe disasm game.bin 0x3A252\n  sameframe disasm run.toml Update..Update+0x40 --ticks 100"
-)]
-pub struct Args {
-    /// A game or a scenario. With --ticks, memory is read after so many, overlays and all
-    #[arg(value_name = "GAME")]
-    target: PathBuf,
+pub struct Disasm {
     /// An address or symbol, for the function that starts there; or START..END
     at: String,
-    #[command(flatten)]
-    overrides: Overrides,
+    /// Read memory as this tick ends, overlays and all [default: --ticks, or 0]
+    #[arg(long, value_name = "N")]
+    tick: Option<u64>,
+}
+
+#[derive(Serialize)]
+struct Listing {
+    instructions: Vec<Line>,
 }
 
 #[derive(Serialize)]
@@ -43,28 +40,33 @@ struct Line {
     label: Option<String>,
 }
 
-pub fn run(args: Args, output: &Output) -> Result<Exit> {
-    let session = args.overrides.start_and_play(&args.target)?;
-    let machine = session.oracle().machine();
-    // A range's ends may be written with either separator; `-` alone would be a subtraction.
-    let addresses = match args
-        .at
-        .split_once("..")
-        .or_else(|| args.at.split_once('-').filter(|&ends| is_range(&session, ends)))
-    {
-        Some((start, end)) => range(machine, session.address(start)?, session.address(end)?)?,
-        None => function(machine, session.address(&args.at)?)?,
-    };
-    let lines: Vec<_> = addresses.into_iter().map(|at| line(&session, at)).collect();
-    let width = lines.iter().map(|line| line.bytes.len()).max().unwrap_or(0);
-    let text: Vec<_> = (lines.iter())
-        .map(|line| {
-            let label = line.label.as_ref().map_or(String::new(), |label| format!("{label}:\n"));
-            format!("{label}  {:>10}  {:width$}  {}", line.address, line.bytes, line.text)
-        })
-        .collect();
-    output.result(&serde_json::json!({"instructions": lines}), text.join("\n"));
-    Ok(Exit::Done)
+impl Ask for Disasm {
+    fn ask(&self, playback: &mut Playback) -> Result<Answer> {
+        let tick = playback.named_tick(self.tick).unwrap_or(0);
+        playback.wind_towards(tick)?;
+        playback.session.play(tick)?;
+        let session = &playback.session;
+        let machine = session.oracle().machine();
+        // A range's ends may be written with either separator; `-` alone would be a subtraction.
+        let addresses = match self
+            .at
+            .split_once("..")
+            .or_else(|| self.at.split_once('-').filter(|&ends| is_range(session, ends)))
+        {
+            Some((start, end)) => range(machine, session.address(start)?, session.address(end)?)?,
+            None => function(machine, session.address(&self.at)?)?,
+        };
+        let lines: Vec<_> = addresses.into_iter().map(|at| line(session, at)).collect();
+        let width = lines.iter().map(|line| line.bytes.len()).max().unwrap_or(0);
+        let text: Vec<_> = (lines.iter())
+            .map(|line| {
+                let label =
+                    line.label.as_ref().map_or(String::new(), |label| format!("{label}:\n"));
+                format!("{label}  {:>10}  {:width$}  {}", line.address, line.bytes, line.text)
+            })
+            .collect();
+        Ok(Answer::new(&Listing { instructions: lines }, text.join("\n")))
+    }
 }
 
 fn is_range(session: &Session, (start, end): (&str, &str)) -> bool {

@@ -1,0 +1,128 @@
+//! Variables that a button moves. The game is played on with and without it, and the two are compared.
+
+use std::collections::BTreeSet;
+
+use sameframe_machine::{Address, Button};
+use sameframe_oracle::Result;
+use sameframe_scenario::Session;
+use sameframe_types::Primitive;
+
+use super::{Match, Memory, hold, press_on};
+use crate::Playback;
+
+const SAMPLES: usize = 8;
+const TICKS_PER_SAMPLE: u64 = 4;
+/// With no tick given, how many later places are tried, in case the game is on its title screen.
+const ATTEMPTS: usize = 10;
+/// A match that moves on fewer samples is more likely a menu's cursor than the player.
+const CONVINCING_STEPS: u32 = 5;
+
+const PRIMITIVES: [Primitive; 4] = [Primitive::I32, Primitive::I16, Primitive::I8, Primitive::F32];
+
+pub(super) fn moved_by(
+    playback: &mut Playback,
+    rises: Option<Button>,
+    falls: Option<Button>,
+    tick: Option<u64>,
+) -> Result<(Session, Vec<Match>)> {
+    let tick = playback.named_tick(tick);
+    playback.seek(tick.unwrap_or(0))?;
+    let mut session = playback.session.fork();
+    let (mut best, mut best_start) = (Vec::new(), session.checkpoint());
+    let top = |matches: &[Match]| matches.iter().map(|own| own.score).max().unwrap_or(0);
+    for attempt in 0..if tick.is_some() { 1 } else { ATTEMPTS } {
+        let start = session.checkpoint();
+        let matches = try_here(&mut session, [rises, falls])?;
+        if top(&matches) > top(&best) {
+            (best, best_start) = (matches, start.clone());
+        }
+        session.restore(&start)?;
+        if top(&best) >= CONVINCING_STEPS * [rises, falls].iter().flatten().count() as u32
+            || !press_on(&mut session, attempt)
+        {
+            break;
+        }
+    }
+    session.restore(&best_start)?;
+    // Variables are tried while the player is under way, since some are written only then.
+    hold(&mut session, rises.or(falls), 2 * TICKS_PER_SAMPLE);
+    Ok((session, best))
+}
+
+/// Memory with a button held, and with none, at the same ticks from one start.
+struct Trial {
+    held: Vec<Memory>,
+    idle: Vec<Memory>,
+    sign: i64,
+}
+
+/// The second button is held from where the first has led, since a wall may be in its way at the start.
+fn try_here(session: &mut Session, buttons: [Option<Button>; 2]) -> Result<Vec<Match>> {
+    let mut trials = Vec::new();
+    for (button, sign) in buttons.into_iter().zip([1, -1]).filter(|(button, _)| button.is_some()) {
+        let start = session.checkpoint();
+        let idle = samples(session, None)?;
+        session.restore(&start)?;
+        trials.push(Trial { held: samples(session, button)?, idle, sign });
+    }
+    if trials.iter().any(|trial| trial.held.len() < SAMPLES || trial.idle.len() < SAMPLES) {
+        return Ok(Vec::new());
+    }
+    let changed: BTreeSet<_> =
+        trials[0].held[SAMPLES - 1].differing(&trials[0].idle[SAMPLES - 1]).collect();
+    let places = |primitive: Primitive| {
+        // The 68000's longs are on any even address.
+        let alignment = (primitive.width() as u32)
+            .min(session.original().console().description().max_alignment);
+        let starts = changed
+            .iter()
+            .flat_map(|&at| (0..primitive.width() as u32).map(move |back| at.wrapping_sub(back)));
+        starts
+            .filter(|at| at.is_multiple_of(alignment))
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .map(move |at| (at, primitive))
+    };
+    let scored = |(at, primitive)| {
+        Some(Match {
+            at,
+            primitive,
+            score: trials.iter().map(|trial| trial.steps(at, primitive)).sum::<Option<u32>>()?,
+        })
+    };
+    Ok(PRIMITIVES.into_iter().flat_map(places).filter_map(scored).collect())
+}
+
+fn samples(session: &mut Session, button: Option<Button>) -> Result<Vec<Memory>> {
+    (0..SAMPLES)
+        .map_while(|_| hold(session, button, TICKS_PER_SAMPLE).then(|| Memory::of(session)))
+        .collect()
+}
+
+impl Trial {
+    /// On how many samples the button took a variable further its way. `None` if it never did, or took it back.
+    fn steps(&self, at: Address, primitive: Primitive) -> Option<u32> {
+        let (mut lead, mut forward, mut back) = (0.0, 0, 0);
+        for (held, idle) in self.held.iter().zip(&self.idle) {
+            let [held, idle] = [held.word(at, primitive)?, idle.word(at, primitive)?];
+            let now = self.sign as f64 * difference(primitive, held, idle)?;
+            forward += u32::from(now > lead);
+            back += u32::from(now < lead);
+            lead = now;
+        }
+        // One step back is allowed, as when a wall stops the player but not his shadow.
+        (lead > 0.0 && back * 4 < forward).then(|| forward - back)
+    }
+}
+
+/// Integers are apart by the short way round. Bits that make no plausible float are none.
+fn difference(primitive: Primitive, held: u64, idle: u64) -> Option<f64> {
+    if primitive != Primitive::F32 {
+        return Some(primitive.extend(held.wrapping_sub(idle)) as f64);
+    }
+    let [held, idle] = [held, idle].map(|bits| f32::from_bits(bits as u32));
+    [held, idle]
+        .iter()
+        .all(|value| *value == 0.0 || (1e-4..1e7).contains(&value.abs()))
+        .then_some(f64::from(held - idle))
+}

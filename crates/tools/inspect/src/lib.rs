@@ -1,0 +1,17 @@
+//! Questions about one run of an original. The commands, `serve` and the libraries all ask them here.
+//!
+//! Each question is a struct whose documentation is its help, and whose fields are its options.
+
+pub mod disasm;
+pub mod find;
+pub mod log;
+pub mod peek;
+mod place;
+mod playback;
+mod question;
+pub mod survey;
+pub mod why;
+pub mod xrefs;
+
+pub use playback::Playback;
+pub use question::{Answer, Ask, Question, about, json_schema, parse_json};

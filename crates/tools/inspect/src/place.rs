@@ -1,0 +1,91 @@
+//! Addresses, ranges and lists as questions take and show them.
+
+use std::fmt::Display;
+
+use sameframe_machine::Address;
+use sameframe_oracle::{Error, Result, Tooling};
+use sameframe_scenario::Session;
+use sameframe_why::Hex;
+use serde::Serialize;
+
+const MAX_RANGE_BYTES: u32 = 32 << 20;
+
+/// An address, with its name if it has one.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub(crate) struct Named {
+    pub address: Hex,
+    pub symbol: Option<String>,
+}
+
+impl Named {
+    pub fn new(session: &Session, at: Address) -> Self {
+        Self { address: Hex(at), symbol: session.name_of(at) }
+    }
+}
+
+impl Display for Named {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.pad(
+            &self
+                .symbol
+                .as_ref()
+                .map_or(self.address.to_string(), |symbol| format!("{} {symbol}", self.address)),
+        )
+    }
+}
+
+/// The canonical start and the length of `START..END`, of `bytes` from an address, or of a symbol that has a size.
+pub(crate) fn range(
+    session: &Session,
+    text: &str,
+    bytes: Option<&str>,
+) -> Result<(Address, Option<u32>)> {
+    let (start, end) =
+        text.split_once("..").map_or((text, None), |(start, end)| (start, Some(end)));
+    let at = session.address(start)?;
+    let length = match (end, bytes) {
+        (Some(end), _) => Some(session.address(end)?.wrapping_sub(at)),
+        (None, Some(bytes)) => Some(session.address(bytes)?),
+        (None, None) => session
+            .scope()
+            .parse_part(start)
+            .map(|part| part.ty.size())
+            .ok()
+            .or_else(|| session.original().symbols.lookup(start).ok()?.size)
+            .filter(|&size| size > 0),
+    };
+    if length.is_some_and(|length| !(1..=MAX_RANGE_BYTES).contains(&length)) {
+        return Err(Error::bad_input(format!(
+            "`{text}` must end after it starts, and within 32 MiB"
+        )));
+    }
+    Ok((session.oracle().machine().canonical(at), length))
+}
+
+pub(crate) fn read(session: &Session, at: Address, length: u32) -> Result<Vec<u8>> {
+    let (machine, mut bytes) = (session.oracle().machine(), vec![0; length as usize]);
+    machine.peek(at, &mut bytes).map_err(|error| {
+        let known: Vec<_> = machine
+            .regions()
+            .iter()
+            .map(|own| format!("{} at {:#x} ({:#x} bytes)", own.name, own.start, own.length))
+            .collect();
+        Error::bad_input(format!(
+            "{error}; there is {}. A chip's own memory needs --space",
+            known.join(", ")
+        ))
+    })?;
+    Ok(bytes)
+}
+
+/// The first `limit` lines, and a count of the rest.
+pub(crate) fn cut(lines: impl ExactSizeIterator<Item = String>, limit: usize) -> Vec<String> {
+    let more = lines.len().saturating_sub(limit);
+    let rest = (more > 0).then(|| format!("and {more} more; raise --limit, or use --json"));
+    lines.take(limit).chain(rest).collect()
+}
+
+/// The error of a search that found nothing, whose `cause` says what to try.
+pub(crate) fn nothing_found(cause: impl Into<String>) -> Error {
+    Error::new(sameframe_oracle::ErrorKind::NothingChecked, cause.into())
+}

@@ -1,0 +1,145 @@
+//! `survey`: a first look at a game with no symbols.
+
+mod library;
+pub mod loops;
+mod overlays;
+mod pad;
+
+use std::path::PathBuf;
+
+use sameframe_codemap::{CodeMap, Hints};
+use sameframe_formats::{Symbol, SymbolKind, Symbols, write_atomically};
+use sameframe_oracle::Result;
+use sameframe_scenario::Session;
+use sameframe_types::plural;
+use sameframe_why::Hex;
+use serde::Serialize;
+
+use self::library::Name;
+use self::loops::Loop;
+use self::overlays::Overlay;
+use self::pad::PadUse;
+use crate::xrefs::code_map;
+use crate::{Answer, Ask, Playback, place};
+
+/// Find a game's main loop, its functions, where it reads the pad, and its library routines by name
+#[derive(clap::Args)]
+pub struct Survey {
+    /// Write the symbols, in splat's format
+    #[arg(long, value_name = "SYMBOLS")]
+    out: Option<PathBuf>,
+    /// Also take names from this program, which has symbols and was built with the same libraries
+    #[arg(long, value_name = "ELF")]
+    like: Vec<PathBuf>,
+    /// Also take names from this file of byte signatures, or from each in this folder
+    #[arg(long, value_name = "JSON")]
+    signatures: Vec<PathBuf>,
+    /// The most lines to print of each list
+    #[arg(long, value_name = "N", default_value_t = 30)]
+    limit: usize,
+}
+
+#[derive(Serialize)]
+struct Report {
+    /// Likeliest first.
+    loops: Vec<Loop>,
+    functions: Vec<Hex>,
+    pad: Option<PadUse>,
+    overlays: Vec<Overlay>,
+    /// Library routines.
+    symbols: Vec<Name>,
+}
+
+impl Ask for Survey {
+    fn ask(&self, playback: &mut Playback) -> Result<Answer> {
+        let mut overlays = overlays::Watcher::default();
+        let (loops, in_main_loop) = loops::find(playback, |session| overlays.look(session))?;
+        let mut session = in_main_loop.unwrap_or_else(|| playback.session.fork());
+        let seen = Hints {
+            routines: loops.iter().filter_map(|own| Some(own.routine?.0)).collect(),
+            executed: loops.iter().map(|own| own.address.0).collect(),
+            ..Hints::default()
+        };
+        let map = code_map(&session, seen);
+        let report = Report {
+            functions: map.routines().iter().map(|routine| Hex(routine.entry)).collect(),
+            pad: loops.first().and_then(|main| pad::find(&mut session, main.address.0)),
+            overlays: overlays.finish(),
+            symbols: library::name_routines(&mut session, &map, &self.like, &self.signatures)?,
+            loops,
+        };
+        if report.loops.is_empty() && report.functions.is_empty() {
+            return Err(place::nothing_found(
+                "no code was found; check with `run --screenshot` that the game runs",
+            ));
+        }
+        let mut lines = self.lines(&report);
+        if let Some(path) = &self.out {
+            write_atomically(path, symbols(&report, &map, &session).to_splat())?;
+            lines.push(format!("The symbols are in {}.", path.display()));
+        }
+        Ok(Answer {
+            warnings: playback.session.take_warnings(),
+            ..Answer::new(&report, lines.join("\n"))
+        })
+    }
+}
+
+impl Survey {
+    fn lines(&self, report: &Report) -> Vec<String> {
+        let mut lines = vec![match report.loops.first() {
+            Some(main) => format!(r#"The main loop is at {0}. In a scenario, write tick = "{0}"."#, main.address),
+            None => "No loop repeats once a frame; give more --ticks, or --input that leads into the game.".into(),
+        }];
+        lines.extend(place::cut(report.loops.iter().map(|own| format!("  {own}")), self.limit));
+        lines.push(
+            report
+                .pad
+                .as_ref()
+                .map_or("No button changed anything in that loop.".into(), PadUse::to_string),
+        );
+        lines.extend(report.overlays.iter().map(Overlay::to_string));
+        lines.push(format!(
+            "{}, of which {} are library routines with a name.",
+            plural(report.functions.len() as u64, "function"),
+            report.symbols.len()
+        ));
+        lines.extend(place::cut(
+            report
+                .symbols
+                .iter()
+                .map(|own| format!("  {:>10}  {:20}  by {}", own.address, own.name, own.evidence)),
+            self.limit,
+        ));
+        lines
+    }
+}
+
+/// Names that the user has come first, then library routines', and then ones made from addresses.
+fn symbols(report: &Report, map: &CodeMap, session: &Session) -> Symbols {
+    let function = |routine: &sameframe_codemap::Routine| {
+        let own = session.original().symbols.at(routine.entry).map(|symbol| symbol.name.clone());
+        let library = || {
+            report
+                .symbols
+                .iter()
+                .find(|own| own.address.0 == routine.entry)
+                .map(|own| own.name.clone())
+        };
+        Symbol::new(
+            own.or_else(library).unwrap_or(format!("func_{:08X}", routine.entry)),
+            routine.entry,
+            SymbolKind::Function,
+        )
+    };
+    let unmapped = report
+        .symbols
+        .iter()
+        .filter(|own| map.routine(own.address.0).is_none())
+        .map(|own| Symbol::new(&own.name, own.address.0, SymbolKind::Function));
+    let main = report
+        .loops
+        .first()
+        .map(|main| Symbol::new("main_loop", main.address.0, SymbolKind::Label));
+    map.routines().iter().map(function).chain(unmapped).chain(main).collect()
+}
