@@ -75,3 +75,90 @@ fn a_program_that_has_ended_or_waits_for_a_button_is_not_stuck() {
     let wait = [0x8D02_0000, 0, 0x2442_0001, 0x2C42_0002, 0x1440_FFFB, 0, 0x1000_FFFF];
     assert_eq!(playstation(&[&start[..], &wait].concat()), [""; 0]);
 }
+
+#[test]
+fn a_loop_that_counts_is_stuck_unless_it_tests_the_count() {
+    // lui t0, 0x8002; loop: lw v0, (t0); addiu v1, v1, 1; beqz v0, loop; nop; spin
+    let counting = [0x3C08_8002, 0x8D02_0000, 0x2463_0001, 0x1040_FFFD, 0, 0x1000_FFFF];
+    assert_says(playstation(&counting), "at 0x8001000c: it waits for the variable at 0x80020000");
+    // The same, with `beqz v1, spin` as a second way out.
+    let timeout = [&counting[..3], &[0x1060_0003, 0, 0x1040_FFFB, 0, 0x1000_FFFF]].concat();
+    assert_eq!(playstation(&timeout), [""; 0]);
+}
+
+/// `body` is at 0x80010004, and may call `vsync` and `is_done`.
+fn with_routines(body: &[u32]) -> Vec<String> {
+    let mut words = [&[0x3C10_8002], body].concat();
+    words.resize(16, 0);
+    // 0x80010040 vsync: lui t0, 0x1F80; wait: lw v0, I_STAT; nop; andi v0, 1; beqz v0, wait; nop; jr ra; sw zero, I_STAT
+    words.extend([
+        0x3C08_1F80,
+        0x8D02_1070,
+        0,
+        0x3042_0001,
+        0x1040_FFFC,
+        0,
+        0x03E0_0008,
+        0xAD00_1070,
+    ]);
+    // 0x80010060 is_done: lw v0, 4(s0); nop; bnez v0, yes; nop; jr ra; li v0, 0; yes: jr ra; li v0, 1
+    words.extend([
+        0x8E02_0004,
+        0,
+        0x1440_0003,
+        0,
+        0x03E0_0008,
+        0x2402_0000,
+        0x03E0_0008,
+        0x2402_0001,
+    ]);
+    playstation(&words)
+}
+
+const VSYNC: u32 = 0x0C00_4010;
+
+#[test]
+fn a_loop_that_waits_for_frames_is_stuck_on_what_would_end_it() {
+    // loop: vsync(); lw v0, (s0); nop; beqz v0, loop; nop; spin
+    let on_variable = [VSYNC, 0, 0x8E02_0000, 0, 0x1040_FFFB, 0, 0x1000_FFFF];
+    assert_says(
+        with_routines(&on_variable),
+        "at 0x80010014: it waits for the variable at 0x80020000",
+    );
+    // loop: vsync(); is_done(); beqz v0, loop; nop; spin
+    let on_answer = [VSYNC, 0, 0x0C00_4018, 0, 0x1040_FFFB, 0, 0x1000_FFFF];
+    assert_says(
+        with_routines(&on_answer),
+        "at 0x80010014: it waits for the variable at 0x80020004",
+    );
+}
+
+#[test]
+fn a_loop_that_only_counts_frames_or_skips_work_is_not_stuck() {
+    // loop: vsync(); addiu s1, s1, 1; bnez s1, loop; nop; spin
+    assert_eq!(with_routines(&[VSYNC, 0, 0x2631_0001, 0x1620_FFFC, 0, 0x1000_FFFF]), [""; 0]);
+    // loop: vsync(); lw v0, (s0); nop; beqz v0, skip; nop; addiu s1, s1, 1; skip: j loop; nop
+    let skipping = [VSYNC, 0, 0x8E02_0000, 0, 0x1040_0002, 0, 0x2631_0001, 0x0800_4001, 0];
+    assert_eq!(with_routines(&skipping), [""; 0]);
+}
+
+#[test]
+fn a_mega_drive_loop_that_waits_for_frames_is_named() {
+    let mut session = super::start("tick_within = 2", "");
+    #[rustfmt::skip]
+    let words: [u16; 18] = [
+        0x33FC, 0x8144, 0x00C0, 0x0004, // 204       move.w #$8144,VDP control: the display on
+        0x0839, 0x0003, 0x00C0, 0x0005, // 20C wait: btst #3,VDP status
+        0x67F6,                         // 214       beq.s wait
+        0x5279, 0x00FF, 0x0000,         // 216       addq.w #1,count
+        0x4A79, 0x00FF, 0x0004,         // 21C       tst.w early
+        0x67E8,                         // 222       beq.s wait
+        0x4E71, 0x4E71,
+    ];
+    session.oracle_mut().write_bytes(0x204, words.map(u16::to_be_bytes).as_flattened()).unwrap();
+    assert!(session.tick().is_err());
+    assert_says(
+        session.take_warnings(),
+        "at 0x222 loop+0x1e: it waits for the variable at 0xff0004 early",
+    );
+}
