@@ -43,10 +43,11 @@ impl Span {
 
     /// The bits of an address that are wired to the memory, moved together.
     fn connected(&self, address: usize) -> usize {
-        let mut offset = address & !self.select;
-        for bit in (0..usize::BITS).rev().filter(|bit| self.disconnect >> bit & 1 != 0) {
+        let (mut offset, mut unwired) = (address & !self.select, self.disconnect);
+        while let Some(bit) = unwired.checked_ilog2() {
             let below = (1 << bit) - 1;
             offset = offset & below | offset >> 1 & !below;
+            unwired &= below;
         }
         offset
     }
