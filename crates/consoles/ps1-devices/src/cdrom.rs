@@ -13,7 +13,7 @@ use std::sync::Arc;
 use sameframe_formats::Disc;
 use serde::{Deserialize, Serialize};
 
-use crate::{NEVER, hash_state};
+use crate::{CPU_HZ, NEVER, hash_state};
 use audio::{Audio, Samples};
 use commands::Completion;
 use drive::Drive;
@@ -122,6 +122,7 @@ pub struct Cdrom {
     /// The time of the event or access in progress.
     now: u64,
     problem: Option<String>,
+    has_missed_disc: bool,
 }
 
 impl Cdrom {
@@ -129,7 +130,7 @@ impl Cdrom {
     pub fn new(disc: Option<Disc>) -> Self {
         let host = Host { mask: 0x1F, ..Host::default() };
         let state = CdromState { host, drive: Drive::new(disc.is_some()), ..CdromState::default() };
-        Self { state, disc, now: 0, problem: None }
+        Self { state, disc, now: 0, problem: None, has_missed_disc: false }
     }
 
     /// Makes seeks and reads of data faster or slower, where 100 is the console's speed.
@@ -137,9 +138,10 @@ impl Cdrom {
         self.state.drive.percent = percent;
     }
 
-    /// How long this drive takes over what takes the console's `cycles`.
-    pub fn at_own_speed(&self, cycles: u64) -> u64 {
-        self.state.drive.at_own_speed(cycles)
+    /// How long this drive takes to move by `distance` sectors, if at all, and then read `count` at double speed.
+    pub fn read_time(&self, distance: u32, count: u32) -> u64 {
+        let seek = if distance == 0 { 0 } else { drive::seek_time(distance) };
+        self.state.drive.at_own_speed(seek + u64::from(count) * (CPU_HZ / 150))
     }
 
     /// Changes the disc. A game notices only if the lid is opened and closed.
@@ -316,6 +318,17 @@ impl Cdrom {
 
     fn report(&mut self, problem: String) {
         self.problem.get_or_insert(problem);
+    }
+
+    /// The game wants to read. If there is no disc, that is reported once, since games try again and again.
+    pub fn expect_disc(&mut self) {
+        if self.disc.is_none() && !std::mem::replace(&mut self.has_missed_disc, true) {
+            self.report(
+                "the game tried to read a disc, and the drive is empty; run its disc image, \
+                 or name that as `disc` in the scenario's [console]"
+                    .into(),
+            );
+        }
     }
 
     /// Whether the interrupt line has risen since the last call.

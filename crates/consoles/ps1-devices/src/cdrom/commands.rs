@@ -82,6 +82,9 @@ impl Cdrom {
         if code == INIT && matches!(self.state.completion, Some((_, Completion::Init))) {
             return None;
         }
+        if matches!(code, SETLOC | READ_N | READ_S | SEEK_L) {
+            self.expect_disc();
+        }
         let status = self.state.drive.status();
         let outcome = self.check(code, parameters.len()).and_then(|()| match code {
             GETPARAM | GETLOC_L | GETLOC_P | GET_TN | GET_TD => self.query(code, parameters),

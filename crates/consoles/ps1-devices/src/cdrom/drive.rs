@@ -35,7 +35,7 @@ const LONG_SEEK_BASE: u64 = CPU_HZ / 10;
 const LONG_SEEK_PER_SECTOR: u64 = 30;
 const SPEED_CHANGE: u64 = CPU_HZ * 2 / 3;
 
-fn seek_time(distance: u32) -> u64 {
+pub(super) fn seek_time(distance: u32) -> u64 {
     let sled = match distance {
         ..LONG_SEEK_SECTORS => 0,
         _ => LONG_SEEK_BASE + u64::from(distance) * LONG_SEEK_PER_SECTOR,
@@ -91,7 +91,7 @@ pub(super) struct Drive {
     pub lid_open: bool,
     pub lid_was_open: bool,
     /// A scenario's speed for seeks and data, where 100 is the console's.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub percent: Option<u32>,
 }
 

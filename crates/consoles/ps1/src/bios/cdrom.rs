@@ -21,9 +21,8 @@ const FAILED: u16 = 0x8000;
 const OWN_EVENTS: [u32; 5] = [0x10, 0x20, 0x40, 0x80, 0x8000];
 
 pub const SECTOR: u32 = DATA_BYTES as u32;
-const CYCLES_PER_SECTOR: u64 = crate::CYCLES_PER_SECOND / 150;
-/// A guess at a short seek.
-const CYCLES_PER_SEEK: u64 = crate::CYCLES_PER_SECOND / 50;
+/// The way across a whole disc. A program may ask for any sector.
+const MAX_SEEK_SECTORS: u32 = 80 * 60 * 75;
 const LID_OPEN: u32 = 0x10;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -63,10 +62,8 @@ impl Read {
 
 /// Returns the cycles that reading these sectors takes.
 pub fn move_head(k: &mut Kernel, first: u32, count: u32) -> u64 {
-    let has_to_seek =
-        std::mem::replace(&mut k.state.drive.head, first.wrapping_add(count)) != first;
-    let seek = if has_to_seek { CYCLES_PER_SEEK } else { 0 };
-    k.board.cdrom.at_own_speed(u64::from(count) * CYCLES_PER_SECTOR + seek)
+    let head = std::mem::replace(&mut k.state.drive.head, first.wrapping_add(count));
+    k.board.cdrom.read_time(head.abs_diff(first).min(MAX_SEEK_SECTORS), count)
 }
 
 /// Says whether all the sectors are on the disc. An image that cannot be read is a fault.
@@ -100,6 +97,7 @@ fn copy_sectors(k: &mut Kernel, first: u32, count: u32, address: u32, mode: u8) 
 pub fn leave_drive_after(k: &mut Kernel, end: u32) {
     // `Load` flushes the cache, and a plain read runs enough of Sony's kernel to displace much of it.
     k.board.cache.flush();
+    k.state.drive.head = end;
     k.board.devices_as_saved = None;
     k.board.cdrom.rest_after_read(k.board.clock, end.saturating_sub(1));
     k.board.poll_cdrom();
@@ -158,6 +156,10 @@ pub fn find(k: &mut Kernel, path: &[u8]) -> Option<DiscFile> {
     let path = path.rsplit(|&byte| byte == b':').next().unwrap_or_default();
     let directory = if path.starts_with(b"\\") { Vec::new() } else { k.string(CURRENT_DIRECTORY) };
     let path = [&directory[..], b"\\", path].concat();
+    if k.board.discs.is_empty() {
+        k.board.cdrom.expect_disc();
+        k.board.poll_cdrom();
+    }
     let found = k.board.disc()?.find(&String::from_utf8_lossy(&path));
     found.map_err(|error| k.fail(format_args!("could not read the disc: {error}"))).ok()?
 }

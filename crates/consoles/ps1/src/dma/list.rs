@@ -58,6 +58,10 @@ impl Board {
             }
             let header = self.send_packet(start);
             link = header & ADDRESS_MASK;
+            if start == 0 && link < 4 {
+                self.note_null_link();
+                link = ADDRESS_MASK;
+            }
             cycles += (empty as u64 + 1) * CYCLES_PER_PACKET + u64::from(header >> 24);
             if link & BEYOND_RAM != 0
                 || cycles >= turn
@@ -102,6 +106,15 @@ impl Board {
             self.report_block_read(Bank::Ram, start + 4 - 4 * empty..start + 4);
         }
         empty
+    }
+
+    /// The kernel's word at address 0 links to itself, so a console stays busy there. Other emulators go on, and
+    /// so there is homebrew that draws an ordering table before it has cleared it.
+    #[cold]
+    fn note_null_link(&mut self) {
+        self.note(NoticeKind::NotModelled, 0, || {
+            "the GPU's display list links to address 0; it is ended there, where a console's would loop".into()
+        });
     }
 
     #[cold]

@@ -91,3 +91,25 @@ fn the_bios_reads_at_the_scenarios_speed() {
         assert!((taken - seconds).abs() < 0.01, "{taken} for {seconds}");
     }
 }
+
+/// The kernel's driver moves the same sled as a game's own commands do. That time is an estimate.
+#[test]
+fn a_long_seek_through_the_bios_takes_longer_than_a_short_one() {
+    let mut machine = PlayStation::new(&sample_game("overlays.iso"), &Options::default()).unwrap();
+    let [short, long] = [100, 300_000].map(|sector| {
+        call(&mut machine, 0xA5, &[1, 0, BUFFER]);
+        let start = machine.now();
+        call(&mut machine, 0xA5, &[1, sector, BUFFER]);
+        (machine.now() - start) * 1000 / sameframe_ps1::CYCLES_PER_SECOND
+    });
+    assert!((15..40).contains(&short) && (700..1000).contains(&long), "{short} and {long} ms");
+}
+
+#[test]
+fn a_program_that_looks_for_a_file_in_an_empty_drive_is_told_of_once() {
+    let mut machine = crate::rig::program(&[0x1000_FFFF, 0]);
+    machine.poke(BUFFER, b"\\DATA.BIN;1\0").unwrap();
+    assert_eq!([(); 2].map(|()| call(&mut machine, 0xA4, &[BUFFER])), [u32::MAX; 2]);
+    let notices = machine.take_notices();
+    assert!(matches!(&notices[..], [it] if it.count == 1 && it.message.contains("drive is empty")));
+}

@@ -3,6 +3,7 @@
 mod cards;
 mod device_log;
 mod discs;
+mod dma;
 mod kernel;
 mod observing;
 mod pace;

@@ -135,10 +135,11 @@ fn a_call_from_outside_returns_its_result_and_gives_the_registers_back() {
 /// As in the console's log for ps1-tests' dma/chain-looping.
 #[test]
 fn a_display_list_that_loops_stays_busy_with_a_notice() {
-    // lui t0, 0x1F80; li t1, 0x800; sw t1, DPCR; lui t1, 0x100; ori t1, 0x401; sw t1, D2_CHCR;
-    // then read it until it changes.
-    let start = [0x3C08_1F80, 0x2409_0800, 0xAD09_10F0, 0x3C09_0100, 0x3529_0401, 0xAD09_10A8];
-    let mut machine = program(&[&start[..], &[0x8D02_10A8, 0, 0x1049_FFFD, 0], &SPIN].concat());
+    // lui t0, 0x1F80; li t1, 0x800; sw t1, DPCR; lui t1, 2; sw t1, (t1); sw t1, D2_MADR
+    let list = [0x3C08_1F80, 0x2409_0800, 0xAD09_10F0, 0x3C09_0002, 0xAD29_0000, 0xAD09_10A0];
+    // lui t1, 0x100; ori t1, 0x401; sw t1, D2_CHCR; then read it until it changes.
+    let send = [0x3C09_0100, 0x3529_0401, 0xAD09_10A8, 0x8D02_10A8, 0, 0x1049_FFFD, 0];
+    let mut machine = program(&[&list[..], &send, &SPIN].concat());
     machine.run(10_000, false);
     assert_eq!(machine.register(V0), 0x100_0401);
     assert!(

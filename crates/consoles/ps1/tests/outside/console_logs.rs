@@ -9,9 +9,25 @@ use sameframe_machine::{Emulator, Machine, Stop};
 use sameframe_ps1::{Options, PlayStation};
 use sameframe_testkit::{Trial, game, peer, test};
 
-/// `load-timings` counts the instructions around its first read of the timer, and passes only if the
-/// compiler puts none between that and the loads.
-const SUITES: [&str; 8] = ["cpu", "gte", "libc", "cop0", "dcache", "dma", "timers", "load-timings"];
+const SUITES: [&str; 7] = ["cpu", "gte", "libc", "cop0", "dcache", "dma", "timers"];
+
+/// The cycles that `load-timings` expects for 32 loads with more and more instructions between them.
+const LOAD_TIMES: [(&str, &[u32]); 2] = [
+    ("  s0=", &[164, 196, 228, 228, 228, 260, 292, 324]),
+    ("  s1=", &[420, 420, 388, 356, 356, 356, 356]),
+];
+/// They hold for a compiler that puts nothing between the first read of the timer and the loads. GCC 12 puts
+/// `nop` and `andi` there, and the `andi` waits for the read. The suite then fails these two of its four checks.
+const GCC_12_CYCLES: u32 = 3;
+
+/// The log is of a PAL console in NTSC mode, whose video clock is 0.9% slower than an NTSC console's.
+#[rustfmt::skip]
+const TIMER_COUNTS: [(&str, u32); 7] = [
+    ("Timer0, clock:   System clock, 1000", 1011), ("Timer0, clock:   System clock, 5000", 5011),
+    ("Timer0, clock:      Dot clock, 1000", 198), ("Timer0, clock:      Dot clock, 5000", 983),
+    ("Timer0, clock:      Dot clock,       frame", 112_030), ("Timer1, clock:         Hblank,       frame", 263),
+    ("Timer2, clock: System clock/8, 5000", 626),
+];
 
 /// Hundredths of a cycle for a byte, a halfword and a word.
 #[rustfmt::skip]
@@ -46,8 +62,8 @@ const DRIVE_TIMES: [(&str, &str, u32); 14] = [
     ("double", "Pause ACK =", 39_779), ("double", "Pause Complete =", 1_036_808),
 ];
 
-/// Three figures that we miss by 12 to 17%. The console's mean for each of these commands differs from one speed
-/// to the other, and ours is one time for both, which lies between them.
+/// Three figures that we miss by 12 to 17%. Each is a mean of only five replies, which take from 34,000 to 131,000
+/// cycles. We have one time for each command, which lies between its means at the two speeds.
 const MISSED_DRIVE_TIMES: [(&str, &str, Range<u32>); 3] = [
     ("single", "ReadN ACK =", 68_142..87_450),
     ("double", "ReadN ACK =", 68_142..87_450),
@@ -110,11 +126,39 @@ pub fn tests() -> Vec<Trial> {
             let text = output(&path, "\nTest ");
             assert!(text.contains("Test passed"), "{text}");
         });
-    SUITES.map(suite).into_iter().chain([access, bandwidth, drive, positions]).collect()
+    let loads = test(
+        "load_timings_are_a_consoles_but_for_the_compilers_instructions",
+        [peer("redux-tests/load-timings.ps-exe")],
+        |[path]| {
+            let text = output(&path, "Failing");
+            let is_longer_by = |extra| {
+                LOAD_TIMES.iter().all(|(start, times)| {
+                    let figures = line(&text, start).split_whitespace().map(|it| figure(it, "="));
+                    figures.eq(times.iter().map(|time| time + extra))
+                })
+            };
+            let has_passed = text.contains("SUCCESS");
+            let is_gcc_12 = text.contains("Passing: \x1b[0m\x1b[32m2");
+            assert!(has_passed || is_gcc_12 && is_longer_by(GCC_12_CYCLES), "{text}");
+        },
+    );
+    let timers = test(
+        "timers_count_as_a_consoles",
+        [game("f9679ae84afa1d55effc74c9b80f4156511457b2")],
+        |[path]| {
+            let text = output(&path, "sync modes");
+            for (start, logged) in TIMER_COUNTS {
+                let ours = figure(line(&text, start), "delay:");
+                assert!(ours.abs_diff(logged) * 50 <= logged, "{start}: {ours}, not {logged}");
+            }
+        },
+    );
+    let others = [access, bandwidth, drive, positions, loads, timers];
+    SUITES.map(suite).into_iter().chain(others).collect()
 }
 
 /// What a program prints, up to a frame after `end`.
-fn output(program: &Path, end: &str) -> String {
+pub fn output(program: &Path, end: &str) -> String {
     let disc =
         Disc::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../../../samples/ps1-tests/overlays.iso"));
     let options = Options { disc: Some(disc.unwrap()), ..Options::default() };
