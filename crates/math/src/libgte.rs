@@ -17,4 +17,4 @@ pub use rotations::{
     rot_matrix, rot_matrix_gte, rot_matrix_x, rot_matrix_y, rot_matrix_yxz, rot_matrix_z,
     rot_matrix_zyx,
 };
-pub use scalars::{Rand, ratan2, rcos, rsin, square_root0, square_root12};
+pub use scalars::{Rand, ccos, csin, ratan2, rcos, rsin, square_root0, square_root12};

@@ -47,17 +47,21 @@
 
 #![warn(missing_docs)]
 
+mod check;
 mod comparison;
 mod explanation;
 mod inspector;
 mod run;
 mod scenario;
 
+pub use check::Check;
 pub use comparison::{Comparison, Difference};
 pub use explanation::{Explanation, Writer};
 pub use inspector::Inspector;
 pub use run::Run;
+pub use sameframe_calls::CheckOptions;
 pub use sameframe_compare::Status;
+pub use sameframe_harness::{Functions, NamedCall};
 pub use sameframe_machine::{
     Access, AccessKind, Button, Buttons, Console, Notice, NoticeKind, Pad, Pads, Picture, Source,
 };
@@ -66,7 +70,7 @@ pub use sameframe_oracle::{
     StackFrame,
 };
 pub use sameframe_port::{
-    Ability, Data, Hello, Input, Location, Port, PortCall, PortReply, Saveable, serve,
+    Ability, Data, Hello, Input, Lender, Location, Port, PortCall, PortReply, Saveable, serve,
 };
 pub use sameframe_scenario::Settings;
 pub use sameframe_types::{Event, Value};

@@ -2,12 +2,21 @@
 
 use sameframe_scenario::{Advance, Session};
 
-use crate::{Event, Explanation, Hooks, Oracle, Pads, Result, Value};
+use serde_json::Value as Json;
+
+use crate::{
+    Event, Explanation, Functions, Hooks, NamedCall, Oracle, Pads, PortReply, Result, Value,
+};
 
 /// An original, running a tick at a time with its scenario's input, pokes, events and stubs.
-pub struct Run(pub(crate) Session);
+pub struct Run(Session, Functions);
 
 impl Run {
+    pub(crate) fn new(session: Session) -> Self {
+        let functions = Functions::of(&session);
+        Self(session, functions)
+    }
+
     /// Plays one tick. Returns false if there was none to play: the program has ended, or the
     /// scenario's `stop` condition holds.
     pub fn tick(&mut self) -> Result<bool> {
@@ -50,6 +59,22 @@ impl Run {
         self.0.explain_named(field, None).map(Explanation)
     }
 
+    /// Calls one of the scenario's `[functions]`, or any other by its symbol, with the scenario's stubs
+    /// in force. It gives the result, and undoes all that the call did.
+    pub fn call(&mut self, function: &str, args: impl Into<Vec<Json>>) -> Result<Json> {
+        Ok(self.call_with(&NamedCall::new(function, args), &mut Hooks::new())?.result)
+    }
+
+    /// Makes a call under `hooks`, and gives its result and the events and stubs that it called.
+    pub fn call_with(&mut self, call: &NamedCall, hooks: &mut Hooks) -> Result<PortReply> {
+        self.1.call_in(&mut self.0, call, hooks)
+    }
+
+    /// The scenario's functions and symbols, for a hook to keep.
+    pub fn functions(&self) -> Functions {
+        self.1.clone()
+    }
+
     /// The oracle, to read, write, call or snapshot. Running it directly passes the scenario by.
     pub fn oracle(&mut self) -> &mut Oracle {
         self.0.oracle_mut()
@@ -60,8 +85,8 @@ impl Run {
         self.0.into_oracle()
     }
 
-    /// Doubts about the scenario's files, its parts that have not fired, and the machine's notices.
+    /// Doubts about the scenario's files, its parts that have not fired, its calls, and the machine's notices.
     pub fn take_warnings(&mut self) -> Vec<String> {
-        self.0.take_warnings()
+        [self.0.take_warnings(), self.1.take_warnings()].concat()
     }
 }

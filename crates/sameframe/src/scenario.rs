@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use sameframe_calls::{Capture, Report};
 use sameframe_compare::{GameSide, Lockstep, Options, PortSide, Side, TraceSide};
 use sameframe_port::PipePort;
 use sameframe_scenario::Session;
 use sameframe_scenario::schema::Schema;
 
-use crate::{Comparison, Inspector, Port, Result, Run, Settings};
+use crate::{Check, CheckOptions, Comparison, Inspector, Port, Result, Run, Settings};
 
 /// One run of one game: its fields, ticks, input and all else that a scenario file says.
 #[derive(Clone, Debug)]
@@ -42,7 +43,7 @@ impl Scenario {
     ///
     /// The error is of the kind [`NothingChecked`](crate::ErrorKind::NothingChecked) if the game is not on this machine.
     pub fn start(&self) -> Result<Run> {
-        Session::start(&self.0).map(Run)
+        Session::start(&self.0).map(Run::new)
     }
 
     /// Starts a run that can be asked questions about any of its ticks.
@@ -74,6 +75,51 @@ impl Scenario {
     ) -> Result<Comparison> {
         let original = TraceSide::original(recording.as_ref(), &self.0)?;
         self.play(original, |schema| PortSide::start(port, "the port", &self.0, schema))
+    }
+
+    /// Holds a port's functions to the original's, on the scenario's cases and on those that `options`
+    /// asks for. With no game on this machine, the status is skipped.
+    pub fn check(&self, port: &mut dyn Port, options: &CheckOptions) -> Result<Check> {
+        self.checked(sameframe_calls::check(Some(&self.0), &self.name(), port, options, &mut || {}))
+    }
+
+    /// The same for a program on the pipe protocol, started by the system's shell.
+    pub fn check_command(&self, command_line: &str, options: &CheckOptions) -> Result<Check> {
+        self.check(&mut PipePort::spawn(command_line, PipePort::DEFAULT_TIMEOUT)?, options)
+    }
+
+    /// Checks every function that another build shares with the original. `symbols` are that build's
+    /// files, if the scenario's do not fit it.
+    pub fn check_game(
+        &self,
+        game: impl AsRef<Path>,
+        symbols: &[std::path::PathBuf],
+    ) -> Result<Check> {
+        let other = self.0.with_other_build(game.as_ref(), symbols);
+        self.checked(sameframe_calls::check_builds(
+            &self.0,
+            &other,
+            &CheckOptions::default(),
+            &mut |_| {},
+        ))
+    }
+
+    /// Plays the scenario, writes these functions' calls to a file, and gives how many there were.
+    /// A function that is not declared is recorded by the registers and bytes that it touches.
+    pub fn capture(&self, functions: &[&str], path: impl AsRef<Path>) -> Result<u64> {
+        let names: Vec<_> = functions.iter().map(|&name| name.to_owned()).collect();
+        let mut session = Session::start(&self.0)?;
+        let mut capture =
+            Capture::create(path.as_ref(), &mut session, &names, Capture::MAX_CASES, false)?;
+        capture.play(&mut session, &mut |_| {})?;
+        capture.finish(&session)
+    }
+
+    fn checked(&self, report: Result<Report>) -> Result<Check> {
+        match report {
+            Err(error) if error.is_skip() => Ok(Check(Report::skipped(self.name(), &error))),
+            other => other.map(Check),
+        }
     }
 
     fn against_game<S: Side>(

@@ -104,6 +104,10 @@ impl Catalogue {
         }
     }
 
+    pub fn with_damage(self, damage: Option<Error>) -> Self {
+        Self { damage, ..self }
+    }
+
     pub fn error(&self, id: Id, cause: impl Into<String>) -> Error {
         Error::new(cause).at((self.place)(id))
     }

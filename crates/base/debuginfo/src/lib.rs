@@ -1,4 +1,4 @@
-//! Types and source lines, from DWARF 2 to 5, a PsyQ `.SYM` or an AS listing.
+//! Types and source lines, from DWARF 1 to 5, stabs, a PsyQ `.SYM` or an AS listing.
 //!
 //! Each reader turns its format into a [`Catalogue`](catalogue::Catalogue) of declarations and a
 //! [`LineTable`](lines::LineTable). Neither is read until it is asked for, and a declaration is laid
@@ -7,10 +7,13 @@
 mod as_listing;
 mod catalogue;
 mod dwarf;
+mod dwarf1;
+mod elf;
 mod layout;
 mod lines;
 mod member;
 mod psyq;
+mod stabs;
 
 use std::sync::OnceLock;
 
@@ -132,7 +135,7 @@ impl DebugInfo {
     fn types<'a>(&self, file: &'a File) -> &'a Layout {
         file.types.get_or_init(|| {
             let catalogue = match &*file.source.contents {
-                Contents::Elf(bytes) => dwarf::read_types(bytes),
+                Contents::Elf(bytes) => elf::read_types(bytes),
                 Contents::PsyqSym(bytes) => psyq::read_types(bytes),
                 Contents::AsListing(text) => as_listing::read_types(text),
                 Contents::Asm68kListing(_) => Catalogue::new(as_listing::place),
@@ -144,7 +147,7 @@ impl DebugInfo {
     fn lines<'a>(&self, file: &'a File) -> &'a LineTable {
         file.lines.get_or_init(|| {
             let table = match &*file.source.contents {
-                Contents::Elf(bytes) => dwarf::read_lines(bytes),
+                Contents::Elf(bytes) => elf::read_lines(bytes),
                 Contents::PsyqSym(bytes) => psyq::read_lines(bytes),
                 Contents::AsListing(text) => as_listing::read_lines(text),
                 Contents::Asm68kListing(_) => LineTable::default(),

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use crate::symbols::as_lines::{ListingLine, listing_lines};
+pub use crate::symbols::mdebug::{Stab, mdebug_stabs};
 pub use crate::symbols::psyq_records::{
     Definition, Record, RecordKind, class, overlay_name, sym_records,
 };
@@ -23,7 +24,7 @@ pub struct DebugFile {
 
 /// A file's bytes or text, by format.
 pub enum Contents {
-    /// An ELF file with DWARF sections.
+    /// An ELF file with DWARF or stabs.
     Elf(Vec<u8>),
     /// A PsyQ `.SYM`.
     PsyqSym(Vec<u8>),

@@ -7,7 +7,7 @@ mod demangle;
 mod elf;
 mod ghidra;
 mod gnu_map;
-mod mdebug;
+pub(crate) mod mdebug;
 mod plain;
 mod preference;
 mod psyq_map;

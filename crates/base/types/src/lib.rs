@@ -3,6 +3,7 @@
 //! Fields and functions' arguments share all of it. A [`Type`] is a tree whose leaves are
 //! [`Number`]s, and a value of it is the flat list of those leaves' [`Value`]s.
 
+mod blob;
 mod event;
 mod json;
 mod judge;
@@ -14,6 +15,7 @@ mod primitive;
 mod stored;
 mod value;
 
+pub use blob::Blob;
 pub use event::Event;
 pub use judge::{Accepted, AcceptedUse, Judge, Ruling};
 pub use layout::{Form, Leaf, Member, TooLarge, Type};

@@ -1,10 +1,27 @@
 //! Calling the original's functions.
 
+use sameframe_machine::isa::RegisterId;
 use sameframe_machine::{Address, ArgumentSlot};
 use smallvec::SmallVec;
 
 use crate::timeline::Change;
 use crate::{Error, ErrorKind, Hooks, Limit, Observer, Oracle, Outcome, Result, Tooling};
+
+/// A replaced function takes no emulated time, but much of the host's. So a budget allows one for
+/// each so many of its cycles, and at least so many in all.
+const CYCLES_PER_STUB: u64 = 2000;
+const MIN_STUBS: u64 = 200_000;
+
+/// Hooks whose calls set off more hooks that call must not use up the host's stack.
+const MAX_OPEN_CALLS: u32 = 32;
+
+#[derive(Clone, Debug)]
+enum Argument {
+    Word(u32),
+    Float(f32),
+    /// It goes on the stack, and a pointer to it is passed.
+    Bytes(Vec<u8>),
+}
 
 /// A call for [`Oracle::call_with`].
 ///
@@ -13,14 +30,22 @@ use crate::{Error, ErrorKind, Hooks, Limit, Observer, Oracle, Outcome, Result, T
 pub struct Call {
     function: Address,
     arguments: SmallVec<[u32; 8]>,
+    /// Those that follow `arguments`.
+    more: Vec<Argument>,
     registers: Vec<(String, u128)>,
     budget: Option<u64>,
 }
 
 impl Call {
-    /// A call with no arguments, and a budget of one emulated second.
+    /// A call with no arguments, and the oracle's budget.
     pub fn new(function: u32) -> Self {
-        Self { function, arguments: SmallVec::new(), registers: Vec::new(), budget: None }
+        Self {
+            function,
+            arguments: SmallVec::new(),
+            more: Vec::new(),
+            registers: Vec::new(),
+            budget: None,
+        }
     }
 
     /// Passes integers and pointers as the console's C compilers do.
@@ -29,7 +54,30 @@ impl Call {
         self
     }
 
-    /// Passes a value in a named register, as hand-written code and PS2 floats need.
+    /// Adds an integer or pointer, after those of [`Call::arguments`].
+    pub fn integer(mut self, value: u32) -> Self {
+        self.more.push(Argument::Word(value));
+        self
+    }
+
+    /// Adds a float.
+    pub fn float(mut self, value: f32) -> Self {
+        self.more.push(Argument::Float(value));
+        self
+    }
+
+    /// Adds a pointer to a copy of these bytes, which lasts as long as the call.
+    pub fn bytes(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.more.push(Argument::Bytes(bytes.into()));
+        self
+    }
+
+    /// Adds a pointer to a copy of this string, with a terminator.
+    pub fn text(self, text: impl AsRef<[u8]>) -> Self {
+        self.bytes([text.as_ref(), &[0]].concat())
+    }
+
+    /// Passes a value in a named register, as hand-written code needs.
     pub fn register(mut self, name: &str, value: u128) -> Self {
         self.registers.push((name.into(), value));
         self
@@ -43,6 +91,12 @@ impl Call {
 }
 
 impl Oracle {
+    /// Sets the cycles after which a call with no [budget](Call::budget) of its own is given up.
+    /// At first that is one emulated second.
+    pub fn set_budget(&mut self, cycles: u64) {
+        self.budget = Some(cycles);
+    }
+
     /// Calls a C function with interrupts masked, gives its result, and undoes all that it did.
     pub fn call(&mut self, function: u32, arguments: &[u32]) -> Result<u32> {
         let call = Call::new(function).arguments(arguments);
@@ -70,14 +124,12 @@ impl Oracle {
         observer: &mut O,
         read: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        let handled_trap = self.progress.handled_trap.take();
-        let was_handled = handled_trap.is_some_and(|(moment, _)| moment == self.machine.now());
-        self.enter_call(call)?;
-        let result = self.finish_call(call, observer).and_then(|()| read(self));
-        self.change(Change::EndCall)?;
-        self.progress.handled_trap =
-            handled_trap.filter(|_| was_handled).map(|(_, at)| (self.machine.now(), at));
-        result
+        self.aside(|oracle| {
+            oracle.enter_call(call)?;
+            let result = oracle.finish_call(call, observer).and_then(|()| read(oracle));
+            oracle.change(Change::EndCall)?;
+            result
+        })
     }
 
     /// At a function's first instruction: its integer or pointer argument numbered `index`, from 0.
@@ -105,13 +157,64 @@ impl Oracle {
         self.change(Change::Register(convention.result_register, convention.widen(value)))
     }
 
+    /// At a function's first instruction: its float argument numbered `index`. The PS2 has registers
+    /// for floats, which are counted apart from integers. Elsewhere all arguments are counted together.
+    pub fn float_argument(&self, index: usize) -> Result<f32> {
+        let bits = match (self.float_register(index), &self.convention().float_registers) {
+            (Some(id), _) => self.machine.register(id) as u32,
+            (None, None) => self.argument(index)?,
+            (None, Some(_)) => {
+                return Err(Error::bad_input(format!("no register holds float {index}")));
+            }
+        };
+        Ok(f32::from_bits(bits))
+    }
+
+    /// After a function has returned: its result as a float, from `f0` on the PS2.
+    pub fn float_result(&self) -> f32 {
+        f32::from_bits(self.machine.register(self.float_result_register()) as u32)
+    }
+
+    /// As [`Oracle::set_result`], for a float.
+    pub fn set_float_result(&mut self, value: f32) -> Result<()> {
+        self.change(Change::Register(self.float_result_register(), value.to_bits().into()))
+    }
+
+    /// The register in which a function leaves a float.
+    #[doc(hidden)]
+    pub fn float_result_register(&self) -> RegisterId {
+        let floats = self.convention().float_registers.as_ref();
+        (floats.and_then(|floats| self.machine.isa().register_named(floats.result)))
+            .unwrap_or(self.convention().result_register)
+    }
+
+    fn float_register(&self, index: usize) -> Option<RegisterId> {
+        let name = self.convention().float_registers.as_ref()?.arguments.get(index)?;
+        self.machine.isa().register_named(name)
+    }
+
     pub(crate) fn enter_call(&mut self, call: &Call) -> Result<()> {
         let convention = self.convention();
         let named =
             call.registers.iter().map(|(name, value)| Ok((self.register_id(name)?, *value)));
         let mut registers = named.collect::<Result<SmallVec<[_; 8]>>>()?;
+        let (mut words, mut floats, mut data) = (call.arguments.clone(), 0, Vec::new());
+        for argument in &call.more {
+            match argument {
+                Argument::Word(word) => words.push(*word),
+                Argument::Float(value) if let Some(id) = self.float_register(floats) => {
+                    registers.push((id, value.to_bits().into()));
+                    floats += 1;
+                }
+                Argument::Float(value) => words.push(value.to_bits()),
+                Argument::Bytes(bytes) => {
+                    data.push((words.len(), bytes));
+                    words.push(0);
+                }
+            }
+        }
         let mut stack = SmallVec::from_elem(0, convention.home_bytes as usize);
-        for (index, &value) in call.arguments.iter().enumerate() {
+        for (index, &value) in words.iter().enumerate() {
             match convention.slot(index) {
                 ArgumentSlot::Register(id) => registers.push((id, convention.widen(value))),
                 ArgumentSlot::Stack(offset) => {
@@ -125,14 +228,33 @@ impl Oracle {
                 }
             }
         }
+        let mut pointers = Vec::new();
+        for (index, bytes) in data {
+            stack.resize(stack.len().next_multiple_of(16), 0);
+            pointers.push((index, stack.len() as u32));
+            stack.extend_from_slice(bytes);
+        }
         self.progress.handled_trap = None;
         self.change(Change::BeginCall(call.function, stack))
             .map_err(|e| e.context("the call's stack"))?;
         // Named registers come first in the list, and must win.
-        registers
-            .into_iter()
-            .rev()
-            .try_for_each(|(id, value)| self.change(Change::Register(id, value)))
+        for (id, value) in registers.into_iter().rev() {
+            self.change(Change::Register(id, value))?;
+        }
+        pointers.into_iter().try_for_each(|(index, offset)| self.point_into_stack(index, offset))
+    }
+
+    /// Makes an argument point this far into the stack arguments.
+    fn point_into_stack(&mut self, index: usize, offset: u32) -> Result<()> {
+        let convention = self.convention();
+        let base = self.stack_pointer().wrapping_add(convention.stack_arguments_offset);
+        let pointer = base.wrapping_add(offset);
+        match convention.slot(index) {
+            ArgumentSlot::Register(id) => {
+                self.change(Change::Register(id, convention.widen(pointer)))
+            }
+            ArgumentSlot::Stack(slot) => self.write(base.wrapping_add(slot), pointer),
+        }
     }
 
     pub(crate) fn finish_call<O: Observer + ?Sized>(
@@ -140,23 +262,58 @@ impl Oracle {
         call: &Call,
         observer: &mut O,
     ) -> Result<()> {
-        let budget = call.budget.unwrap_or_else(|| self.machine.info().cycles_per_second);
-        let problem = match self.run_observed(observer, Limit::Cycles(budget))? {
+        let budget =
+            call.budget.or(self.budget).unwrap_or_else(|| self.machine.info().cycles_per_second);
+        let top = self.stack_pointer();
+        let problem = match self.run_within_budget(observer, budget, budget) {
             // No instruction lies at a call's return address, so no trap there tells of the return.
-            Outcome::Returned => {
+            Ok(Outcome::Returned) => {
                 return self.report_returns(observer, self.machine.canonical(self.pc()));
             }
-            Outcome::Limit => format!(
+            Ok(Outcome::Limit) => format!(
                 "did not return within {budget} cycles; it is at {:#x}. If it waits for an \
                  interrupt or a device, stub the routine that waits; if it is only long, raise the budget",
                 self.pc()
             ),
-            Outcome::Stopped => "was stopped by a hook".into(),
-            Outcome::Exited(status) => format!("ended the program with status {status}"),
+            Ok(Outcome::Stopped) => "was stopped by a hook".into(),
+            Ok(Outcome::Exited(status)) => format!("ended the program with status {status}"),
+            Err(error) => return Err(self.blame_overflow(top, error)),
         };
-        Err(Error::new(
-            ErrorKind::GuestFault,
-            format!("the call of {:#x} {problem}", call.function),
-        ))
+        let message = format!("the call of {:#x} {problem}", call.function);
+        Err(self.blame_overflow(top, Error::new(ErrorKind::GuestFault, message)))
+    }
+
+    pub(crate) fn run_within_budget<O: Observer + ?Sized>(
+        &mut self,
+        observer: &mut O,
+        cycles: u64,
+        budget: u64,
+    ) -> Result<Outcome> {
+        if self.open_calls == MAX_OPEN_CALLS {
+            let cause = format!("calls made from hooks may nest {MAX_OPEN_CALLS} deep");
+            return Err(Error::bad_input(cause));
+        }
+        let allowed = (budget / CYCLES_PER_STUB).max(MIN_STUBS);
+        let outer = std::mem::replace(&mut self.stubs_left, allowed);
+        self.open_calls += 1;
+        let outcome = self.run_observed(observer, Limit::Cycles(cycles));
+        self.open_calls -= 1;
+        self.stubs_left = outer;
+        outcome
+    }
+
+    /// Counts the function at `at` against the call's budget, if it has just been replaced.
+    pub(crate) fn count_stub(&mut self, at: Address) -> Result<()> {
+        if self.is_at(at) {
+            return Ok(());
+        }
+        self.stubs_left = self.stubs_left.checked_sub(1).ok_or_else(|| {
+            let cause = format!(
+                "the call did not return within its budget, which it spent on calling stubs, the last at {at:#x}. \
+                 If it is a thread that never returns, tick it with `yields`; if it is only long, raise the budget"
+            );
+            Error::new(ErrorKind::GuestFault, cause)
+        })?;
+        Ok(())
     }
 }

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use sameframe_machine::{Access, AccessKind, Address, Watch};
+use smallvec::SmallVec;
 
+use crate::lent::lend;
 use crate::{Breakpoints, Observer, Oracle, Result, Tooling};
 
 type CodeCallback<'a> = Box<dyn FnMut(&mut Oracle) -> Result<()> + 'a>;
@@ -50,16 +52,64 @@ impl Hook<'_> {
     fn is_resident(&self, oracle: &Oracle) -> bool {
         self.required_code.as_ref().is_none_or(|(at, code)| oracle.machine.holds(*at, code))
     }
+
+    fn is_stub(&self) -> bool {
+        matches!(self.action, Action::Code { timing: Timing::Instead, .. })
+    }
+
+    #[inline]
+    fn fire(&mut self, oracle: &mut Oracle, access: Option<&Access>) -> Result<()> {
+        self.hits += 1;
+        match (&mut self.action, access) {
+            (Action::Code { callback, .. }, _) => callback(oracle),
+            (Action::Access { callback, .. }, Some(access)) => callback(oracle, access),
+            (Action::Access { .. }, None) => Ok(()),
+        }
+    }
+
+    /// Fires with `stubs` in force in the calls that it makes.
+    fn fire_among(
+        &mut self,
+        stubs: &mut [&mut Hook],
+        oracle: &mut Oracle,
+        access: Option<&Access>,
+    ) -> Result<()> {
+        let replace = &mut |oracle: &mut Oracle, at| replace_with(stubs, oracle, at);
+        lend(oracle, replace, |oracle| self.fire(oracle, access))
+    }
+}
+
+/// A stub is not in force inside itself, so it can call the function that it stands for.
+fn replace_with(stubs: &mut [&mut Hook], oracle: &mut Oracle, at: Address) -> Result<()> {
+    let (mut called, mut others) = (None, SmallVec::<[&mut Hook; 16]>::new());
+    for stub in stubs {
+        if called.is_none() && stub.canonical(oracle) == at && stub.is_resident(oracle) {
+            called = Some(stub);
+        } else {
+            others.push(stub);
+        }
+    }
+    let Some(called) = called else { return Ok(()) };
+    called.fire_among(&mut others, oracle, None)?;
+    if oracle.is_at(at) { oracle.return_now() } else { Ok(()) }
+}
+
+fn stubs_among<'h, 'a: 'h>(
+    hooks: impl IntoIterator<Item = &'h mut Hook<'a>>,
+) -> SmallVec<[&'h mut Hook<'a>; 16]> {
+    hooks.into_iter().filter(|hook| hook.is_stub()).collect()
 }
 
 /// Callbacks for [`Oracle::run_with`]. They can borrow the caller's own variables, and get the
 /// whole oracle to read, write, call or snapshot. Addresses match through every mirror.
+/// Inside a call that a hook makes, functions are still replaced, and no other hook fires.
 ///
 /// Public, through `sameframe`.
 #[derive(Default)]
 pub struct Hooks<'a> {
     hooks: Vec<Hook<'a>>,
     breakpoints: OnceCell<Arc<Breakpoints>>,
+    has_stubs: bool,
 }
 
 impl<'a> Hooks<'a> {
@@ -93,6 +143,7 @@ impl<'a> Hooks<'a> {
         function: u32,
         callback: impl FnMut(&mut Oracle) -> Result<()> + 'a,
     ) -> HookId {
+        self.has_stubs = true;
         self.add(function, Action::Code { timing: Timing::Instead, callback: Box::new(callback) })
     }
 
@@ -148,6 +199,16 @@ impl<'a> Hooks<'a> {
         self.add(range.start, Action::Access { kind, length, callback })
     }
 
+    #[inline]
+    fn fire(&mut self, index: usize, oracle: &mut Oracle, access: Option<&Access>) -> Result<()> {
+        if !self.has_stubs {
+            return self.hooks[index].fire(oracle, access);
+        }
+        let (earlier, rest) = self.hooks.split_at_mut(index);
+        let (own, later) = rest.split_at_mut(1);
+        own[0].fire_among(&mut stubs_among(earlier.iter_mut().chain(later)), oracle, access)
+    }
+
     fn add(&mut self, address: Address, action: Action<'a>) -> HookId {
         let id = HookId(unique_tag());
         self.hooks.push(Hook {
@@ -189,15 +250,13 @@ impl Observer for Hooks<'_> {
     }
 
     fn arrived(&mut self, oracle: &mut Oracle, at: Address) -> Result<()> {
-        for hook in &mut self.hooks {
+        for index in 0..self.hooks.len() {
+            let hook = &mut self.hooks[index];
             if hook.canonical(oracle) != at || !hook.is_resident(oracle) || !oracle.is_at(at) {
                 continue;
             }
-            match &mut hook.action {
-                Action::Code { timing: Timing::Before, callback } => {
-                    hook.hits += 1;
-                    callback(oracle)?;
-                }
+            match hook.action {
+                Action::Code { timing: Timing::Before, .. } => self.fire(index, oracle, None)?,
                 Action::Code { timing: Timing::OnReturn, .. } => oracle.await_return(hook.id.0),
                 _ => {}
             }
@@ -206,41 +265,36 @@ impl Observer for Hooks<'_> {
     }
 
     fn replace(&mut self, oracle: &mut Oracle, at: Address) -> Result<()> {
-        for hook in &mut self.hooks {
-            if hook.canonical(oracle) == at
-                && hook.is_resident(oracle)
-                && let Action::Code { timing: Timing::Instead, callback } = &mut hook.action
-            {
-                hook.hits += 1;
-                callback(oracle)?;
-                return if oracle.is_at(at) { oracle.return_now() } else { Ok(()) };
-            }
+        if !self.has_stubs {
+            return Ok(());
         }
-        Ok(())
+        replace_with(&mut stubs_among(&mut self.hooks), oracle, at)
+    }
+
+    fn has_stubs(&self) -> bool {
+        self.has_stubs
+    }
+
+    fn may_call(&self) -> bool {
+        true
     }
 
     fn returned(&mut self, oracle: &mut Oracle, tag: u64) -> Result<()> {
-        if let Some(hook) = self.hooks.iter_mut().find(|hook| hook.id.0 == tag)
-            && let Action::Code { callback, .. } = &mut hook.action
-        {
-            hook.hits += 1;
-            callback(oracle)?;
-        }
-        Ok(())
+        let index = self.hooks.iter().position(|hook| hook.id.0 == tag);
+        index.map_or(Ok(()), |index| self.fire(index, oracle, None))
     }
 
     #[inline]
     fn accessed(&mut self, oracle: &mut Oracle, access: &Access) -> Result<()> {
-        for hook in &mut self.hooks {
+        for index in 0..self.hooks.len() {
+            let hook = &mut self.hooks[index];
             let start = hook.canonical(oracle);
-            let is_resident = hook.is_resident(oracle);
-            if let Action::Access { kind, length, callback } = &mut hook.action
-                && *kind == access.kind
-                && access.overlaps(start, *length)
-                && is_resident
+            if let Action::Access { kind, length, .. } = hook.action
+                && kind == access.kind
+                && access.overlaps(start, length)
+                && hook.is_resident(oracle)
             {
-                hook.hits += 1;
-                callback(oracle, access)?;
+                self.fire(index, oracle, Some(access))?;
             }
         }
         Ok(())

@@ -7,11 +7,14 @@
 mod call;
 mod cue;
 mod error;
+mod heap;
 mod history;
 mod hooks;
+mod lent;
 mod memory;
 mod observer;
 mod oracle;
+mod overflow;
 mod pace;
 mod past;
 mod run;

@@ -1,7 +1,9 @@
 //! Reading and writing the game's memory, in the console's byte order.
 
 use crate::timeline::Change;
-use crate::{Oracle, Result};
+use crate::{Error, Oracle, Result};
+
+const MAX_TEXT_BYTES: u32 = 1 << 16;
 
 mod sealed {
     pub trait Bits: Copy {
@@ -64,6 +66,18 @@ impl Oracle {
     /// Fills `out` from memory, with no side effects.
     pub fn read_bytes(&self, at: u32, out: &mut [u8]) -> Result<()> {
         Ok(self.machine.peek(at, out)?)
+    }
+
+    /// Reads a C string of up to 64 KiB, without its terminator, in the game's own encoding.
+    pub fn read_text(&self, at: u32) -> Result<Vec<u8>> {
+        let mut text = Vec::new();
+        for offset in 0..=MAX_TEXT_BYTES {
+            match self.read(at.wrapping_add(offset))? {
+                0 => return Ok(text),
+                byte => text.push(byte),
+            }
+        }
+        Err(Error::bad_input(format!("the string at {at:#x} does not end within 64 KiB")))
     }
 
     /// Writes bytes, to RAM or ROM. Watches do not fire.

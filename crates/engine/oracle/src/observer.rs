@@ -4,6 +4,7 @@ use std::sync::{Arc, Weak};
 
 use sameframe_machine::{Access, Address, DeviceEvent, Devices, Machine, Watch};
 
+use crate::lent::lend;
 use crate::{Oracle, Result};
 
 /// The traps, watches and device logs that one observer needs. They stay planted while it lives.
@@ -27,6 +28,22 @@ pub trait Observer {
     /// Called after every observer's [`Observer::arrived`], to replace the function at `at`.
     fn replace(&mut self, _oracle: &mut Oracle, _at: Address) -> Result<()> {
         Ok(())
+    }
+
+    /// Whether it ever replaces one. If it is the first of a pair, its stubs then hold inside the
+    /// calls that the second makes.
+    fn has_stubs(&self) -> bool {
+        false
+    }
+
+    /// Whether, as the first of a pair, it replaces only the functions that the second does not.
+    fn gives_way(&self) -> bool {
+        false
+    }
+
+    /// Whether its callbacks may call the game's functions.
+    fn may_call(&self) -> bool {
+        false
     }
 
     /// The function in which [`Tooling::await_return`](crate::Tooling::await_return) was given
@@ -58,28 +75,55 @@ impl<A: Observer + ?Sized, B: Observer + ?Sized> Observer for (&mut A, &mut B) {
 
     fn arrived(&mut self, oracle: &mut Oracle, at: Address) -> Result<()> {
         self.0.arrived(oracle, at)?;
-        self.1.arrived(oracle, at)
+        with_second(self, oracle, |second, oracle| second.arrived(oracle, at))
     }
 
     fn replace(&mut self, oracle: &mut Oracle, at: Address) -> Result<()> {
-        self.0.replace(oracle, at)?;
-        if oracle.is_at(at) { self.1.replace(oracle, at) } else { Ok(()) }
+        let gives_way = self.0.gives_way();
+        if !gives_way {
+            self.0.replace(oracle, at)?;
+        }
+        if oracle.is_at(at) {
+            with_second(self, oracle, |second, oracle| second.replace(oracle, at))?;
+        }
+        if gives_way && oracle.is_at(at) { self.0.replace(oracle, at) } else { Ok(()) }
+    }
+
+    fn has_stubs(&self) -> bool {
+        self.0.has_stubs() || self.1.has_stubs()
+    }
+
+    fn may_call(&self) -> bool {
+        self.0.may_call() || self.1.may_call()
     }
 
     fn returned(&mut self, oracle: &mut Oracle, tag: u64) -> Result<()> {
         self.0.returned(oracle, tag)?;
-        self.1.returned(oracle, tag)
+        with_second(self, oracle, |second, oracle| second.returned(oracle, tag))
     }
 
     fn accessed(&mut self, oracle: &mut Oracle, access: &Access) -> Result<()> {
         self.0.accessed(oracle, access)?;
-        self.1.accessed(oracle, access)
+        with_second(self, oracle, |second, oracle| second.accessed(oracle, access))
     }
 
     fn device_event(&mut self, oracle: &mut Oracle, event: &DeviceEvent) -> Result<()> {
         self.0.device_event(oracle, event)?;
         self.1.device_event(oracle, event)
     }
+}
+
+/// Tells the second of a pair, with the first's stubs in force.
+#[inline]
+fn with_second<A: Observer + ?Sized, B: Observer + ?Sized>(
+    (first, second): &mut (&mut A, &mut B),
+    oracle: &mut Oracle,
+    tell: impl FnOnce(&mut B, &mut Oracle) -> Result<()>,
+) -> Result<()> {
+    if !(second.may_call() && first.has_stubs()) {
+        return tell(second, oracle);
+    }
+    lend(oracle, &mut |oracle, at| first.replace(oracle, at), |oracle| tell(second, oracle))
 }
 
 /// What is planted in the machine: the union of all living plans.

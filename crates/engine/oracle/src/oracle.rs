@@ -32,6 +32,13 @@ pub struct Oracle {
     pub(crate) keyframe_cycles: u64,
     /// For [`Tooling::look_ahead`].
     pub(crate) scratch: Option<Box<dyn Machine>>,
+    pub(crate) heap: Option<std::ops::Range<Address>>,
+    /// Of calls that have none of their own.
+    pub(crate) budget: Option<u64>,
+    /// How many more functions the innermost call may have replaced.
+    pub(crate) stubs_left: u64,
+    /// The calls that are running, one inside another's hook.
+    pub(crate) open_calls: u32,
 }
 
 /// What a run remembers outside the machine.

@@ -188,6 +188,10 @@ impl Oracle {
         if self.is_at(at) {
             observer.replace(self, at)?;
         }
+        if self.open_calls > 0 {
+            crate::lent::replace(self, at)?;
+            self.count_stub(at)?;
+        }
         self.progress.handled_trap = Some((self.machine.now(), at));
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use sameframe_formats::Game;
 use sameframe_machine::isa::{Instruction, MAX_LENGTH, RegisterId};
-use sameframe_machine::{Address, Convention, Machine, Moment};
+use sameframe_machine::{Address, Convention, Machine, Moment, Stop};
 
 use crate::timeline::{Change, Timeline};
 use crate::{Call, Entry, Limit, Observer, Oracle, Outcome, Past, Result};
@@ -71,6 +71,37 @@ pub trait Tooling: Sized {
     /// Runs a call that has begun to its end or its fault, and leaves the machine there for the
     /// caller to read, question and restore.
     fn run_call<O: Observer + ?Sized>(&mut self, call: &Call, observer: &mut O) -> Result<()>;
+
+    /// Enters a function with the call's arguments, and does not run it.
+    fn open_call(&mut self, call: &Call) -> Result<()>;
+
+    /// Runs a call that has begun for at most `cycles` of its `budget`. Its stack began at `top`.
+    fn run_budgeted<O: Observer + ?Sized>(
+        &mut self,
+        observer: &mut O,
+        cycles: u64,
+        budget: u64,
+        top: Address,
+    ) -> Result<Outcome>;
+
+    /// Takes back the registers that the innermost call put aside.
+    fn end_call(&mut self) -> Result<()>;
+
+    /// Does `work`, which makes a call, so that the hooks of the present stop do not run again after it.
+    fn aside<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T;
+
+    /// Inside a call that a hook made: lets the stubs around that hook replace the function at `at`.
+    /// Returns whether one did.
+    fn ask_outer_stubs(&mut self, at: Address) -> Result<bool>;
+
+    /// What [`Oracle::set_budget`] was given.
+    fn budget(&self) -> Option<u64>;
+
+    /// Takes one step, passing any trap and telling no observer.
+    fn step_unobserved(&mut self) -> Stop;
+
+    /// Plants an observer's traps and watches, as a run does.
+    fn plant<O: Observer + ?Sized>(&mut self, observer: &O);
 
     /// A tag for [`Tooling::await_return`] that no other observer has.
     fn new_tag() -> u64 {
@@ -144,6 +175,10 @@ impl Tooling for Oracle {
             stop_requested: false,
             access_buffer: Vec::new(),
             scratch: None,
+            heap: None,
+            budget: None,
+            stubs_left: u64::MAX,
+            open_calls: 0,
         }
     }
 
@@ -156,6 +191,8 @@ impl Tooling for Oracle {
         let mut fork = Self::new(self.machine.fork(), self.game.clone());
         fork.timeline = self.timeline.clone().or(fork.timeline);
         fork.progress = self.progress.clone();
+        fork.heap.clone_from(&self.heap);
+        fork.budget = self.budget;
         for (point, _) in &fork.progress.awaited_returns {
             fork.planted.add_return_site(fork.machine.as_mut(), point.address);
         }
@@ -214,6 +251,50 @@ impl Tooling for Oracle {
 
     fn run_call<O: Observer + ?Sized>(&mut self, call: &Call, observer: &mut O) -> Result<()> {
         self.finish_call(call, observer)
+    }
+
+    fn open_call(&mut self, call: &Call) -> Result<()> {
+        self.enter_call(call)
+    }
+
+    fn run_budgeted<O: Observer + ?Sized>(
+        &mut self,
+        observer: &mut O,
+        cycles: u64,
+        budget: u64,
+        top: Address,
+    ) -> Result<Outcome> {
+        self.run_within_budget(observer, cycles, budget).map_err(|e| self.blame_overflow(top, e))
+    }
+
+    fn end_call(&mut self) -> Result<()> {
+        self.change(Change::EndCall)
+    }
+
+    fn aside<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let now = self.machine.now();
+        let handled = self.progress.handled_trap.take().filter(|&(moment, _)| moment == now);
+        let result = work(self);
+        self.progress.handled_trap = handled.map(|(_, at)| (self.machine.now(), at));
+        result
+    }
+
+    fn ask_outer_stubs(&mut self, at: Address) -> Result<bool> {
+        crate::lent::replace(self, at).map(|()| !self.is_at(at))
+    }
+
+    fn budget(&self) -> Option<u64> {
+        self.budget
+    }
+
+    #[inline]
+    fn step_unobserved(&mut self) -> Stop {
+        self.unchanged = None;
+        self.machine.run(self.machine.now() + 1, true)
+    }
+
+    fn plant<O: Observer + ?Sized>(&mut self, observer: &O) {
+        self.planted.update(self.machine.as_mut(), observer);
     }
 
     fn await_return(&mut self, tag: u64) {

@@ -8,13 +8,16 @@ use sameframe_oracle::{Error, ErrorKind, Result};
 use sameframe_types::Event;
 use serde_json::Value as Json;
 
-use crate::Hello;
 use crate::fields::{Fields, StepAnswer};
 use crate::process::{Message, Process, ReadError};
 use crate::protocol::{self, MAX_LINE_BYTES, MAX_VALUES};
+use crate::{Hello, Lender, PortCall};
 
 /// Starting may take compiling, as with `cargo run`.
 const HELLO_TIMEOUT_FACTOR: u32 = 3;
+
+/// Each has its own time limit, so a port that borrowed for ever would never be given up.
+const MAX_BORROWED_PER_ANSWER: u32 = 1_000_000;
 
 pub(crate) struct Connection {
     pub command_line: String,
@@ -25,6 +28,9 @@ pub(crate) struct Connection {
     pub has_failed: bool,
     pub fields: Fields,
     pub events: Vec<Event>,
+    /// If it is there, it gets each answer to a request to borrow.
+    pub lent_lines: Option<String>,
+    lender: Lender,
     abilities: Vec<String>,
     message: Message,
 }
@@ -44,6 +50,8 @@ impl Connection {
             has_failed: false,
             fields: Fields::default(),
             events: Vec::new(),
+            lent_lines: None,
+            lender: Lender::default(),
             abilities: Vec::new(),
             message: Message::default(),
         })
@@ -52,6 +60,7 @@ impl Connection {
     /// Says hello, and takes up bulk mode if the port offers it.
     pub fn greet(&mut self, hello: &Hello) -> Result<()> {
         self.fields = Fields::new(&hello.fields);
+        self.lender = hello.lender.clone();
         self.process.send(&protocol::hello(hello));
         let answer = self.answer(self.timeout.saturating_mul(HELLO_TIMEOUT_FACTOR), &"hello")?;
         if answer["protocol"].as_f64() != Some(protocol::VERSION as f64) {
@@ -82,6 +91,7 @@ impl Connection {
     /// Reads the answer to a step that was sent, and gives a hash of its fields.
     pub fn read_step(&mut self, tick: u64) -> Result<u64> {
         let request = &format_args!("tick {tick}");
+        self.lender.set_tick(tick);
         self.receive(self.timeout, request)?;
         let mut message = std::mem::take(&mut self.message);
         let digest = self.take_step(&mut message, request);
@@ -121,7 +131,26 @@ impl Connection {
         self.parse(&line, request)
     }
 
+    /// Reads an answer, and lends what the port asks for before it.
     fn receive(&mut self, timeout: Duration, request: &dyn Display) -> Result<()> {
+        for _ in 0..=MAX_BORROWED_PER_ANSWER {
+            self.receive_line(timeout, request)?;
+            if !protocol::is_borrowing(&self.message.line) {
+                return Ok(());
+            }
+            let line = std::mem::take(&mut self.message.line);
+            let outcome = PortCall::from_json(&self.parse(&line, request)?["borrow"])
+                .and_then(|call| self.lender.call_with(&call).map_err(|error| error.to_string()));
+            let line = protocol::borrowed(outcome);
+            self.process.send(&line);
+            self.lent_lines.iter_mut().for_each(|lines| *lines += &line);
+        }
+        Err(self.failure(format_args!(
+            "borrowed over {MAX_BORROWED_PER_ANSWER} calls without answering {request}"
+        )))
+    }
+
+    fn receive_line(&mut self, timeout: Duration, request: &dyn Display) -> Result<()> {
         let cause = match self.process.receive(timeout, &mut self.message) {
             Ok(()) if !protocol::has_too_many_values(&self.message.line) => return Ok(()),
             Ok(()) => {

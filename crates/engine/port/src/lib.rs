@@ -6,6 +6,7 @@ mod connection;
 mod data;
 mod fields;
 mod history;
+mod lender;
 mod location;
 mod path;
 mod pipe;
@@ -18,6 +19,7 @@ mod serve;
 mod writes;
 
 pub use data::Data;
+pub use lender::{Lend, Lender};
 pub use location::Location;
 pub use pipe::PipePort;
 pub use port::{Ability, Hello, Input, Port, PortCall, PortReply, PortWrite};

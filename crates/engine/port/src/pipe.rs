@@ -61,12 +61,15 @@ impl PipePort {
     /// [`Port::finish`], or when this is dropped, so it is there after a crash of the port too.
     pub fn save_requests(&mut self, path: &Path) -> Result<()> {
         self.requests = Some(AtomicFile::create(path)?);
+        self.connection.lent_lines = Some(String::new());
         Ok(())
     }
 
     fn save_request(&mut self, line: impl FnOnce() -> String) -> Result<()> {
         let Some(file) = &mut self.requests else { return Ok(()) };
-        let written = file.write_all(line().as_bytes());
+        // What was lent since the last request comes before this one.
+        let lent = self.connection.lent_lines.as_mut().map(std::mem::take).unwrap_or_default();
+        let written = file.write_all((lent + &line()).as_bytes());
         let path = file.path().to_owned();
         written.map_err(|error| {
             self.requests = None;
@@ -128,6 +131,12 @@ impl Port for PipePort {
 
     fn is_broken(&self) -> bool {
         self.connection.has_failed
+    }
+
+    fn restart(&mut self) -> Result<bool> {
+        let hello = self.hello.clone();
+        *self = Self::spawn(&self.connection.command_line, self.connection.timeout)?;
+        self.start(&hello).map(|()| true)
     }
 
     fn foresee(&mut self, tick: u64, pads_of: &mut dyn FnMut(u64) -> Option<Pads>) {
@@ -242,6 +251,7 @@ impl Port for PipePort {
     }
 
     fn finish(&mut self) -> Result<()> {
+        self.save_request(String::new)?;
         Ok(self.requests.take().map_or(Ok(()), AtomicFile::commit)?)
     }
 }

@@ -8,7 +8,7 @@ use sameframe_types::{Event, Value};
 use serde::Serialize;
 use serde_json::Value as Json;
 
-use crate::{Data, Location};
+use crate::{Data, Lender, Location};
 
 /// A rewrite of a game, or of some of its functions. Each method is one part of the pipe protocol.
 ///
@@ -81,6 +81,12 @@ pub trait Port {
     #[doc(hidden)]
     fn is_broken(&self) -> bool {
         false
+    }
+
+    /// Starts it afresh, if it is a program of its own, and returns whether it is.
+    #[doc(hidden)]
+    fn restart(&mut self) -> Result<bool> {
+        Ok(false)
     }
 
     /// Lets a port in another process begin its [`Port::step`] while the original plays the tick.
@@ -175,6 +181,8 @@ pub struct Hello {
     pub parameters: Vec<(String, i64)>,
     /// Which of the scenario's `[versions]` this is.
     pub version: Option<String>,
+    /// For the functions that the port does not have yet.
+    pub lender: Lender,
 }
 
 impl Hello {
@@ -185,6 +193,7 @@ impl Hello {
             given: Vec::new(),
             parameters: scenario.parameters(),
             version: scenario.version().map(String::from),
+            lender: Lender::default(),
         }
     }
 }
@@ -216,16 +225,24 @@ impl Input {
 pub struct PortCall {
     /// Its name.
     pub function: String,
-    /// Numbers, lists for arrays, and objects for structs.
+    /// Numbers, strings, lists for arrays, and objects for structs. Bytes are `{"bytes":BASE64}`.
     pub args: Vec<Json>,
     /// What each stubbed function returns, call by call. The last value is repeated.
     pub stubs: Vec<(String, Vec<i64>)>,
+    /// For a call with no signature: where the function is in the original.
+    pub address: Option<u32>,
+    /// For such a call, the registers that it reads.
+    pub registers: Vec<(String, u128)>,
+    /// For such a call, what memory holds wherever it reads or writes, as addresses and bytes.
+    pub memory: Vec<(u32, Vec<u8>)>,
+    /// For borrowing a function that is not declared: the type of its result, if that is not `i32`.
+    pub returns: Option<String>,
 }
 
 impl PortCall {
     /// A call with no stubs.
     pub fn new(function: impl Into<String>, args: Vec<Json>) -> Self {
-        Self { function: function.into(), args, stubs: Vec::new() }
+        Self { function: function.into(), args, ..Self::default() }
     }
 }
 
@@ -245,6 +262,13 @@ impl PortReply {
     /// A result, with no events.
     pub fn new(result: impl Into<Json>) -> Self {
         Self { result: result.into(), events: Vec::new() }
+    }
+
+    /// The result of a call with no signature: the registers that it leaves, and its writes to memory.
+    pub fn of_writes(registers: &[(&str, u128)], writes: &[(u32, Vec<u8>)]) -> Self {
+        let registers = crate::protocol::registers_json(registers.iter().copied());
+        let writes = crate::protocol::memory_json(writes);
+        Self::new(serde_json::json!({"registers": registers, "writes": writes}))
     }
 
     /// The same, with events.

@@ -1,10 +1,10 @@
 //! The lines of the pipe protocol, in both directions. Unknown keys are ignored.
 
 use sameframe_machine::{Button, Pad, Pads};
-use sameframe_types::{Event, Value};
+use sameframe_types::{Blob, Event};
 use serde_json::{Value as Json, json};
 
-use crate::{Data, Hello, Input, PortCall};
+use crate::{Data, Hello, Input, Lender, PortCall, PortReply};
 
 pub(crate) const VERSION: u64 = 1;
 
@@ -57,13 +57,14 @@ pub(crate) fn hello(hello: &Hello) -> String {
     format!("{line}\n")
 }
 
-pub(crate) fn read_hello(line: &Json) -> Hello {
+pub(crate) fn read_hello(line: &Json, lender: Lender) -> Hello {
     let parameter = |(name, value): (&String, &Json)| Some((name.clone(), value.as_i64()?));
     Hello {
         fields: strings(&line["fields"]),
         given: strings(&line["given"]),
         parameters: entries(&line["parameters"]).filter_map(parameter).collect(),
         version: line["version"].as_str().map(String::from),
+        lender,
     }
 }
 
@@ -123,14 +124,83 @@ pub(crate) fn read_step(line: &Json) -> Input {
 }
 
 pub(crate) fn call(call: &PortCall) -> String {
-    let mut line = json!({"op": "call", "fn": call.function, "args": call.args});
-    if !call.stubs.is_empty() {
-        line["stubs"] = call.stubs.iter().cloned().collect();
-    }
+    format!("{}\n", call.added_to(json!({"op": "call"})))
+}
+
+/// Whether a port's line asks to borrow a function, in place of answering.
+pub(crate) fn is_borrowing(line: &[u8]) -> bool {
+    let inside = line.trim_ascii_start().strip_prefix(b"{");
+    inside.is_some_and(|inside| inside.trim_ascii_start().starts_with(b"\"borrow\""))
+}
+
+pub(crate) fn borrowed(outcome: Result<PortReply, String>) -> String {
+    let line = match outcome {
+        Ok(reply) => json!({"op": "borrowed", "result": reply.result, "events": reply.events}),
+        Err(error) => json!({"op": "borrowed", "error": error}),
+    };
     format!("{line}\n")
 }
 
+/// JSON has no numbers of over 64 bits, so those are text in hex.
+pub(crate) fn registers_json<'a>(registers: impl Iterator<Item = (&'a str, u128)>) -> Json {
+    let value =
+        |value| u64::try_from(value).map_or_else(|_| json!(format!("{value:#x}")), Json::from);
+    registers.map(|(name, bits)| (name, value(bits))).collect()
+}
+
+pub(crate) fn memory_json(runs: &[(u32, Vec<u8>)]) -> Json {
+    runs.iter().map(|(at, bytes)| json!({"at": at, "bytes": Blob::base64(bytes)})).collect()
+}
+
 impl PortCall {
+    /// `line`, with the call's keys after its own.
+    #[doc(hidden)]
+    pub fn added_to(&self, mut line: Json) -> Json {
+        line["fn"] = json!(self.function);
+        line["args"] = json!(self.args);
+        if !self.stubs.is_empty() {
+            line["stubs"] = self.stubs.iter().cloned().collect();
+        }
+        if let Some(address) = self.address {
+            line["at"] = json!(address);
+            line["registers"] =
+                registers_json(self.registers.iter().map(|(name, value)| (name.as_str(), *value)));
+            line["memory"] = memory_json(&self.memory);
+        }
+        if let Some(returns) = &self.returns {
+            line["returns"] = json!(returns);
+        }
+        line
+    }
+
+    /// From `{"a0":5}`. A negative number stands for its 64 bits.
+    #[doc(hidden)]
+    pub fn registers_from_json(registers: &Json) -> Result<Vec<(String, u128)>, String> {
+        let register = |(name, value): (&String, &Json)| {
+            let wide = || u128::from_str_radix(value.as_str()?.strip_prefix("0x")?, 16).ok();
+            let bits = value.as_u64().or(value.as_i64().map(i64::cast_unsigned));
+            let bits = bits.map(u128::from).or_else(wide);
+            Ok((
+                name.clone(),
+                bits.ok_or_else(|| format!("the register `{name}` needs a whole number"))?,
+            ))
+        };
+        entries(registers).map(register).collect()
+    }
+
+    /// From `[{"at":4096,"bytes":"AAEC"}]`.
+    #[doc(hidden)]
+    pub fn memory_from_json(runs: &Json) -> Result<Vec<(u32, Vec<u8>)>, String> {
+        let run = |run: &Json| {
+            let (at, bytes) =
+                (u32::try_from(run["at"].as_u64()?).ok()?, Blob::from_json(run)?.bytes);
+            at.checked_add(u32::try_from(bytes.len().saturating_sub(1)).ok()?).map(|_| (at, bytes))
+        };
+        let is_list = runs.is_null() || runs.is_array();
+        (items(runs).map(run).collect::<Option<_>>().filter(|_| is_list))
+            .ok_or_else(|| r#"memory must be a list like [{"at":4096,"bytes":"AAEC"}]"#.into())
+    }
+
     /// The call in a request, or in a line of a file of captured calls.
     #[doc(hidden)]
     pub fn from_json(line: &Json) -> Result<Self, String> {
@@ -142,6 +212,7 @@ impl PortCall {
                 values.ok_or_else(|| format!("the stub `{name}` needs a list of whole numbers"))?,
             ))
         };
+        let memory = |key| Self::memory_from_json(&line[key]);
         Ok(Self {
             function: line["fn"].as_str().ok_or("\"fn\" must name a function")?.into(),
             args: match &line["args"] {
@@ -149,11 +220,15 @@ impl PortCall {
                 args => args.as_array().ok_or("\"args\" must be a list")?.clone(),
             },
             stubs: entries(&line["stubs"]).map(stub).collect::<Result<_, String>>()?,
+            address: line.get("registers").map(|_| line["at"].as_u64().unwrap_or(0) as u32),
+            registers: Self::registers_from_json(&line["registers"])?,
+            memory: [memory("memory")?, memory("reads")?, memory("overwritten")?].concat(),
+            returns: line["returns"].as_str().map(String::from),
         })
     }
 }
 
-impl crate::PortReply {
+impl PortReply {
     /// The outcome in an answer, or in a line of a file of captured calls.
     #[doc(hidden)]
     pub fn from_json(line: &Json) -> Result<Self, String> {
@@ -165,16 +240,11 @@ impl crate::PortReply {
 }
 
 pub(crate) fn read_events(events: &Json) -> Result<Vec<Event>, String> {
-    let event = |event: &Json| {
-        let args: Option<Vec<_>> = match &event["args"] {
-            Json::Null => Some(Vec::new()),
-            args => args.as_array()?.iter().map(Value::from_json).collect(),
-        };
-        Some(Event::new(event["name"].as_str()?, args?))
-    };
     match events {
         Json::Null => Some(Vec::new()),
-        events => events.as_array().and_then(|events| events.iter().map(event).collect()),
+        events => {
+            events.as_array().and_then(|events| events.iter().map(Event::from_json).collect())
+        }
     }
     .ok_or_else(|| r#""events" must be a list like [{"name":"sound","args":[14]}]"#.into())
 }

@@ -1,45 +1,90 @@
 //! The port's end of the pipe protocol.
 
+use std::collections::VecDeque;
 use std::io::{BufRead, Read, Write};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use sameframe_oracle::{Error, Result};
+use sameframe_oracle::{Error, ErrorKind, Result};
 use sameframe_types::Event;
 use serde::ser::{Serialize, Serializer};
 use serde_json::{Value as Json, json};
 
 use crate::bulk::{Change, Shadow};
 use crate::protocol::{self, MAX_LINE_BYTES};
-use crate::{Ability, Data, Port, PortCall};
+use crate::{Ability, Data, Lend, Lender, Port, PortCall, PortReply};
 
 /// Answers the pipe protocol on standard input and output until the input ends. Call it from
 /// `main`, and the program can be given to `--port`.
 ///
 /// Public, through `sameframe`.
 pub fn serve(port: &mut dyn Port) -> Result<()> {
-    let (mut input, mut output) = (std::io::stdin().lock(), std::io::stdout().lock());
-    let mut server = Server { port, fields: Vec::new(), shadows: None };
-    let mut line = Vec::new();
+    let pipe = Arc::new(Mutex::new(Pipe::default()));
+    let lender = Lender::of(pipe.clone());
+    let mut server = Server { port, fields: Vec::new(), shadows: None, lender };
+    let next = || pipe.lock().unwrap_or_else(PoisonError::into_inner).next_request();
+    while let Some(line) = next()? {
+        let reply = server
+            .answer(&line)
+            .unwrap_or_else(|error| json!({"error": error.to_string()}).to_string().into_bytes());
+        if write_line(reply).is_err() {
+            // The other end has all that it wants.
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Standard input, on which steps that were sent ahead come before the answer to a borrowed call.
+#[derive(Default)]
+struct Pipe {
+    waiting: VecDeque<Vec<u8>>,
+}
+
+impl Pipe {
+    fn next_request(&mut self) -> Result<Option<Vec<u8>>> {
+        self.waiting.pop_front().map_or_else(read_line, |line| Ok(Some(line)))
+    }
+}
+
+impl Lend for Pipe {
+    fn lend(&mut self, call: &PortCall) -> Result<PortReply> {
+        let failure = |cause: String| Error::new(ErrorKind::Port, cause);
+        let request = json!({"borrow": call.added_to(json!({}))});
+        write_line(request.to_string().into_bytes()).map_err(Error::other)?;
+        while let Some(line) = read_line()? {
+            match protocol::parse(&line).ok().filter(|answer| answer["op"] == "borrowed") {
+                Some(answer) if answer["error"].is_string() => {
+                    return Err(failure(answer["error"].as_str().unwrap_or_default().into()));
+                }
+                Some(answer) => return PortReply::from_json(&answer).map_err(failure),
+                None => self.waiting.push_back(line),
+            }
+        }
+        Err(failure(format!("the input ended before `{}` was lent", call.function)))
+    }
+}
+
+/// The next line that is not blank.
+fn read_line() -> Result<Option<Vec<u8>>> {
     loop {
-        line.clear();
-        let length = input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line);
+        let mut line = Vec::new();
+        let length = std::io::stdin().lock().take(MAX_LINE_BYTES).read_until(b'\n', &mut line);
         match length.map_err(Error::other)? as u64 {
-            0 => return Ok(()),
+            0 => return Ok(None),
             MAX_LINE_BYTES => {
                 let limit = MAX_LINE_BYTES >> 20;
                 return Err(Error::bad_input(format!("a request is longer than {limit} MiB")));
             }
-            _ if line.trim_ascii().is_empty() => continue,
-            _ => {}
-        }
-        let mut reply = server
-            .answer(&line)
-            .unwrap_or_else(|error| json!({"error": error.to_string()}).to_string().into_bytes());
-        reply.push(b'\n');
-        if output.write_all(&reply).and_then(|()| output.flush()).is_err() {
-            // The other end has all that it wants.
-            return Ok(());
+            _ if line.trim_ascii().is_empty() => {}
+            _ => return Ok(Some(line)),
         }
     }
+}
+
+fn write_line(mut line: Vec<u8>) -> std::io::Result<()> {
+    line.push(b'\n');
+    let mut output = std::io::stdout().lock();
+    output.write_all(&line).and_then(|()| output.flush())
 }
 
 struct Server<'a> {
@@ -47,6 +92,7 @@ struct Server<'a> {
     fields: Vec<String>,
     /// One for each field, in bulk mode.
     shadows: Option<Vec<Shadow>>,
+    lender: Lender,
 }
 
 impl Server<'_> {
@@ -74,7 +120,7 @@ impl Server<'_> {
     }
 
     fn hello(&mut self, request: &Json) -> Result<Json> {
-        let hello = protocol::read_hello(request);
+        let hello = protocol::read_hello(request, self.lender.clone());
         self.port.start(&hello)?;
         self.fields = hello.fields;
         self.shadows = None;

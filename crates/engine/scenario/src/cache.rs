@@ -31,7 +31,7 @@ impl StartCache {
             &script.movie,
             &plan.start,
             &plan.pokes,
-            &plan.stubs,
+            (&plan.stubs, &plan.heap),
             &plan.tick,
             plan.tick_timeout,
             &plan.timing,

@@ -100,6 +100,26 @@ impl Node {
         }
     }
 
+    /// A value that a caller gives in place of a file's. Messages call it `source`.
+    pub(crate) fn of_json(source: &str, key: &str, json: &serde_json::Value) -> Self {
+        use serde_json::Value as Json;
+        let content = match json {
+            Json::Null => Content::Flag(false),
+            Json::Bool(flag) => Content::Flag(*flag),
+            Json::Number(number) => number
+                .as_i64()
+                .map_or_else(|| Content::Float(number.as_f64().unwrap_or(0.0)), Content::Integer),
+            Json::String(text) => Content::Text(text.clone()),
+            Json::Array(items) => {
+                Content::List(items.iter().map(|item| Self::of_json(source, key, item)).collect())
+            }
+            Json::Object(entries) => Content::Table(
+                entries.iter().map(|(key, value)| Self::of_json(source, key, value)).collect(),
+            ),
+        };
+        Self { file: Path::new(source).into(), line: 0, key: key.into(), content }
+    }
+
     fn convert(
         &self,
         key: String,

@@ -193,6 +193,17 @@ impl Expr {
         }
     }
 
+    pub(crate) fn reads_registers(&self) -> bool {
+        match self {
+            Self::Register(_) => true,
+            Self::Read(_, inner) | Self::Pointer(inner) | Self::Cast(_, inner) => {
+                inner.reads_registers()
+            }
+            Self::Binary(_, left, right) => left.reads_registers() || right.reads_registers(),
+            _ => false,
+        }
+    }
+
     /// The address and width of each number that it reads now, pointers apart.
     pub fn reads(&self, context: Context) -> Vec<(Address, u32)> {
         match self {

@@ -38,6 +38,14 @@ impl Storage {
         }
     }
 
+    pub fn reads_registers(&self) -> bool {
+        match self {
+            Self::Register(_) => true,
+            Self::Computed(value) => value.reads_registers(),
+            _ => self.start().is_some_and(Expr::reads_registers),
+        }
+    }
+
     /// Its address, if that does not depend on the running game.
     pub fn fixed_address(&self) -> Option<Address> {
         self.start()?.fixed().map(|at| at as Address)

@@ -73,10 +73,14 @@ impl Original {
             Content::Elf(elf) => Symbols::from_bytes(game.path(), elf.bytes.to_vec())?,
             _ => Symbols::default(),
         };
-        for file in &spec.symbols {
+        let (files, paths) = match &scenario.other_symbols[..] {
+            [] => (&spec.symbols[..], &scenario.settings().symbols[..]),
+            own => (&[][..], own),
+        };
+        for file in files {
             symbols.merge(read_symbols(file, &game)?);
         }
-        for path in &scenario.settings().symbols {
+        for path in paths {
             symbols.merge(Symbols::open(path)?);
         }
         symbols.set_address_mask(console.description().address_mask);
@@ -96,6 +100,12 @@ impl Original {
 
     pub(crate) fn isa(&self) -> Option<&'static dyn Isa> {
         self.idle.as_ref().map(|&(isa, _)| isa)
+    }
+
+    /// The first instruction after power-on.
+    pub fn entry(&self) -> Option<Address> {
+        let (_, machine) = self.idle.as_ref()?;
+        Some(machine.lock().unwrap_or_else(PoisonError::into_inner).pc())
     }
 
     pub(crate) fn canonical(&self, at: Address) -> Address {

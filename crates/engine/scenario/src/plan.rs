@@ -10,7 +10,7 @@ use crate::expression::{Context, Expr, Formula, Scope};
 use crate::field::{Storage, bind_fields};
 use crate::poke::Poke;
 use crate::schema::Schema;
-use crate::spec::{CallSpec, SkipSpec, TickSpec, TimingSpec};
+use crate::spec::{CallSpec, Passed, SkipSpec, TickSpec, TimingSpec};
 use crate::start::StartStep;
 use crate::stub::{Logged, Stub};
 use crate::{Original, Scenario};
@@ -60,23 +60,39 @@ impl Arrival {
 #[derive(Clone, Debug)]
 pub(crate) struct ScriptedCall {
     function: Address,
-    args: Vec<Expr>,
+    args: Vec<Passed<Expr>>,
+    budget: Option<u64>,
 }
 
 impl ScriptedCall {
     const BUDGET_SECONDS: u64 = 10;
 
     pub fn bind(spec: &CallSpec, scope: &Scope) -> Result<Self> {
-        let args = spec.args.iter().map(|arg| scope.value(arg)).collect::<Result<_>>()?;
-        Ok(Self { function: scope.constant(&spec.function)? as Address, args })
+        let args = bind_all(&spec.args, scope, |arg, scope| {
+            Ok(match arg {
+                Passed::Number(formula) => Passed::Number(scope.value(formula)?),
+                Passed::Float(value) => Passed::Float(*value),
+                Passed::Bytes(bytes) => Passed::Bytes(bytes.clone()),
+            })
+        })?;
+        Ok(Self { function: scope.constant(&spec.function)? as Address, args, budget: spec.budget })
+    }
+
+    pub fn budget(&self, oracle: &Oracle) -> u64 {
+        (self.budget.or(oracle.budget()))
+            .unwrap_or_else(|| Self::BUDGET_SECONDS * oracle.machine().info().cycles_per_second)
     }
 
     pub fn call(&self, oracle: &Oracle, tick: u64) -> Call {
-        // An argument that has no value went through a null pointer, so it is passed as one.
-        let argument = |arg: &Expr| arg.address(Context::new(oracle, tick)).unwrap_or(0);
-        let args: Vec<_> = self.args.iter().map(argument).collect();
-        let budget = Self::BUDGET_SECONDS * oracle.machine().info().cycles_per_second;
-        Call::new(self.function).arguments(&args).budget(budget)
+        let call = Call::new(self.function).budget(self.budget(oracle));
+        self.args.iter().fold(call, |call, arg| match arg {
+            // An argument that has no value went through a null pointer, so it is passed as one.
+            Passed::Number(arg) => {
+                call.integer(arg.address(Context::new(oracle, tick)).unwrap_or(0))
+            }
+            Passed::Float(value) => call.float(*value),
+            Passed::Bytes(bytes) => call.bytes(bytes.clone()),
+        })
     }
 }
 
@@ -86,6 +102,8 @@ pub(crate) enum TickRule {
     VSyncs(u64),
     Arrival(Arrival),
     Call(ScriptedCall),
+    /// With where it yields.
+    Thread(ScriptedCall, Vec<Spot>),
     Poll,
 }
 
@@ -103,6 +121,9 @@ impl TickRule {
                 Err(_) => return Err(name.place.error("this console's pads are not modelled")),
             },
             TickSpec::Call(call) => Self::Call(ScriptedCall::bind(call, scope)?),
+            TickSpec::Thread(call, yields) => {
+                Self::Thread(ScriptedCall::bind(call, scope)?, bind_all(yields, scope, Spot::bind)?)
+            }
         })
     }
 }
@@ -124,6 +145,7 @@ pub(crate) struct Plan {
     pub events: Vec<Logged>,
     pub device_events: Vec<LoggedDevice>,
     pub stubs: Vec<Stub>,
+    pub heap: Option<std::ops::Range<Address>>,
     pub start: Vec<StartStep>,
     pub stop: Option<Expr>,
     /// The condition of each of the scenario's skips.
@@ -152,6 +174,7 @@ impl Plan {
             events: bind_all(&spec.events, &scope, Logged::bind)?,
             device_events: bind_all(&spec.device_events, &scope, LoggedDevice::bind)?,
             stubs: bind_all(&spec.stubs, &scope, Stub::bind)?,
+            heap: spec.heap.as_ref().map(|ends| heap(ends, &scope)).transpose()?,
             start: bind_all(&spec.start, &scope, |step, scope| {
                 StartStep::bind(step, scope, timeout)
             })?,
@@ -162,6 +185,14 @@ impl Plan {
             scope,
         })
     }
+}
+
+fn heap([start, end]: &[Formula; 2], scope: &Scope) -> Result<std::ops::Range<Address>> {
+    let heap = scope.constant(start)? as Address..scope.constant(end)? as Address;
+    if heap.is_empty() {
+        return Err(end.place.error("`heap` must end after it starts"));
+    }
+    Ok(heap)
 }
 
 pub(crate) fn bind_all<S, T>(

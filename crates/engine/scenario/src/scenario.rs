@@ -25,6 +25,8 @@ pub struct Scenario {
     source: Source,
     /// Another build of the game, which runs in place of the scenario's whatever its hash.
     other_game: Option<PathBuf>,
+    /// If there are any, they stand in place of all other symbol files.
+    pub(crate) other_symbols: Vec<PathBuf>,
     /// A script that is played to its end in place of the scenario's input, and its name.
     script: Option<Arc<(String, PadScript)>>,
 }
@@ -85,6 +87,7 @@ impl Scenario {
                 parameters,
                 source: Source::ScenarioFile,
                 other_game: None,
+                other_symbols: Vec::new(),
                 script: None,
             }));
         }
@@ -115,6 +118,7 @@ impl Scenario {
             parameters: Parameters::default(),
             source,
             other_game: None,
+            other_symbols: Vec::new(),
             script: None,
         }
     }
@@ -122,6 +126,11 @@ impl Scenario {
     /// The same scenario on another build of the game, whatever its hash.
     pub fn with_other_game(&self, game: &Path) -> Self {
         Self { other_game: Some(game.into()), ..self.clone() }
+    }
+
+    /// The same, with that build's own symbol files in place of the scenario's, if any are given.
+    pub fn with_other_build(&self, game: &Path, symbols: &[PathBuf]) -> Self {
+        Self { other_symbols: symbols.into(), ..self.with_other_game(game) }
     }
 
     /// The same scenario on another input, which also decides its length unless the settings do.

@@ -1,5 +1,6 @@
 //! The observer that carries a scenario out while the game runs: ticks, pokes, events and stubs.
 
+mod called;
 mod poll;
 #[cfg(test)]
 mod tests;
@@ -10,7 +11,7 @@ use std::sync::Arc;
 
 use sameframe_formats::{PadScript, Retiming};
 use sameframe_machine::{Address, DeviceEvent, Moment, Pads, Sender};
-use sameframe_oracle::{Breakpoints, Error, ErrorKind, Observer, Oracle, Outcome, Result, Tooling};
+use sameframe_oracle::{Breakpoints, Error, ErrorKind, Observer, Oracle, Outcome, Result};
 use sameframe_types::{Event, Value};
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +35,8 @@ pub(crate) struct Hits {
     pub events: Vec<u64>,
     pub stubs: Vec<u64>,
     pub ticks: u64,
+    /// The stack pointer with which the tick's call began, while the machine is still inside it.
+    pub open_call: Option<Address>,
 }
 
 /// A tick's events, and the moment of each.
@@ -75,7 +78,7 @@ pub(crate) struct Script {
     pub hits: Hits,
     /// The tick under way, or the last to end; 0 during the start.
     pub tick: u64,
-    /// While a tick is under way, the VSync at which it ends or is given up.
+    /// While a tick is under way, the VSync at which it ends or is given up; for a thread, the moment.
     deadline: Option<u64>,
     /// The pokes whose ticks have begun, and that may yet be made, in the scenario's order.
     due_pokes: Vec<usize>,
@@ -94,6 +97,8 @@ pub(crate) struct Script {
     pub sent: Vec<(String, Value)>,
     pub finished: EventLog,
     pending: EventLog,
+    /// When a thread last yielded. It stays there, stubbed or not, until the next tick.
+    yielded: Option<Moment>,
 }
 
 impl Script {
@@ -105,6 +110,7 @@ impl Script {
                 events: vec![0; plan.events.len() + plan.device_events.len()],
                 stubs: vec![0; plan.stubs.len()],
                 ticks: 0,
+                open_call: None,
             },
             tick: 0,
             deadline: None,
@@ -119,6 +125,7 @@ impl Script {
             sent: Vec::new(),
             finished: EventLog::default(),
             pending: EventLog::default(),
+            yielded: None,
             plan: Arc::new(plan),
         }
     }
@@ -178,11 +185,9 @@ impl Script {
         let length = match &plan.tick {
             TickRule::VSyncs(count) => *count,
             TickRule::Arrival(_) | TickRule::Poll => plan.tick_timeout,
-            TickRule::Call(call) => {
-                let oracle = runner.as_oracle()?;
-                oracle.commit_call(&call.call(oracle, self.tick), &mut (&mut *self, observer))?;
-                self.end_tick(oracle);
-                return Ok(Outcome::Limit);
+            TickRule::Call(call) => return self.tick_by_call(runner.as_oracle()?, observer, call),
+            TickRule::Thread(call, yields) => {
+                return self.tick_thread(runner.as_oracle()?, observer, call, yields, cycles);
             }
         };
         let deadline = *self.deadline.get_or_insert(runner.frames() + length);
@@ -208,7 +213,9 @@ impl Script {
                         runner.as_oracle()?,
                     ));
                 }
-                TickRule::VSyncs(_) | TickRule::Call(_) => self.end_tick(runner),
+                TickRule::VSyncs(_) | TickRule::Call(_) | TickRule::Thread(..) => {
+                    self.end_tick(runner)
+                }
             }
         }
         Ok(outcome)
@@ -307,7 +314,7 @@ impl Script {
             && match &self.plan.tick {
                 TickRule::Arrival(arrival) => arrival.happens(at, Context::new(oracle, self.tick)),
                 TickRule::Poll => self.polls.arrive(oracle, at),
-                TickRule::VSyncs(_) | TickRule::Call(_) => false,
+                TickRule::VSyncs(_) | TickRule::Call(_) | TickRule::Thread(..) => false,
             };
         if ends_tick {
             self.end_tick(oracle);
@@ -326,6 +333,16 @@ impl Script {
             }
         }
         Ok(())
+    }
+
+    /// Returns whether the function at `at` is a stub.
+    fn answer_stub(&mut self, oracle: &mut Oracle, at: Address) -> Result<bool> {
+        let is_called = |&index: &usize| self.plan.stubs[index].call.matches(at, oracle, self.tick);
+        let Some(index) = self.triggers.stubs.get(at).find(is_called) else { return Ok(false) };
+        let stub = &self.plan.stubs[index];
+        self.hits.stubs[index] += 1;
+        stub.answer(oracle, &stub.returns, self.hits.stubs[index] as usize - 1, self.tick)?;
+        Ok(true)
     }
 
     fn log_events(&mut self, oracle: &Oracle, at: Address) -> Result<()> {
@@ -353,7 +370,11 @@ impl Observer for Script {
         self.timing.arrived(oracle, at)?;
         self.stop_at_ends(oracle, at);
         self.make_pokes(oracle, at)?;
-        if self.tick > 0 { self.log_events(oracle, at) } else { Ok(()) }
+        if self.tick > 0 {
+            self.log_events(oracle, at)?;
+        }
+        self.stop_at_yield(oracle, at);
+        Ok(())
     }
 
     fn device_event(&mut self, oracle: &mut Oracle, event: &DeviceEvent) -> Result<()> {
@@ -370,10 +391,13 @@ impl Observer for Script {
     }
 
     fn replace(&mut self, oracle: &mut Oracle, at: Address) -> Result<()> {
-        let is_called = |&index: &usize| self.plan.stubs[index].call.matches(at, oracle, self.tick);
-        let Some(index) = self.triggers.stubs.get(at).find(is_called) else { return Ok(()) };
-        let stub = &self.plan.stubs[index];
-        self.hits.stubs[index] += 1;
-        stub.answer(oracle, &stub.returns, self.hits.stubs[index] as usize - 1)
+        if self.yielded == Some(oracle.cycles()) && self.is_yield(oracle, at) {
+            return Ok(());
+        }
+        self.answer_stub(oracle, at).map(drop)
+    }
+
+    fn has_stubs(&self) -> bool {
+        !self.plan.stubs.is_empty()
     }
 }

@@ -237,6 +237,11 @@ impl Session {
         &self.script.plan.stubs
     }
 
+    /// How often each of those has been called.
+    pub fn stub_calls(&self) -> &[u64] {
+        &self.script.hits.stubs
+    }
+
     /// The scenario's `[events]`.
     pub fn logged_events(&self) -> &[Logged] {
         &self.script.plan.events

@@ -28,6 +28,8 @@ pub struct Settings {
     pub ignore: Vec<String>,
     /// If there are any, the patterns of all that is compared.
     pub only: Vec<String>,
+    /// The cycles after which any call is given up.
+    pub budget: Option<u64>,
     /// Uses the plain interpreter: no recompiling, idle skipping or cached start.
     pub plain: bool,
     /// Plays the start again, even if its state is cached.

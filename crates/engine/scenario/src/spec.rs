@@ -13,6 +13,7 @@ mod input;
 mod lint;
 mod object;
 mod poke;
+mod sequence;
 mod start;
 mod stub;
 mod tick;
@@ -30,16 +31,17 @@ pub(crate) use console::TimingSpec;
 pub(crate) use device_event::DeviceEventSpec;
 pub(crate) use field::{BlockSpec, Holds, Source, TypedSpec};
 pub use field::{FieldSpec, Fields, Location};
-pub use function::{CaseSpec, FunctionSpec, ItemSpec, Literal};
+pub use function::{CaseSpec, Extent, FunctionSpec, ItemSpec, Literal};
 pub(crate) use game::{GameSpec, MarkSource, OverlaySpec, SymbolFile};
 pub(crate) use input::InputSpec;
 pub use lint::AcceptedFinding;
 pub(crate) use object::{ObjectSpec, SearchSpec, Stepping};
 pub(crate) use poke::{ActionSpec, NOT_POKABLE, PokeSpec, TriggerSpec, WriteSpec};
+pub use sequence::SequenceSpec;
 pub(crate) use start::StartStepSpec;
 pub use stub::StubSpec;
-pub(crate) use stub::{Arguments, Callers, LoggedSpec};
-pub(crate) use tick::{CallSpec, TickSpec};
+pub(crate) use stub::{ArgumentSpec, Callers, LoggedSpec, Reading};
+pub(crate) use tick::{CallSpec, Passed, TickSpec};
 pub use types::TypeSpec;
 pub(crate) use types::{DomainSpec, StructSpec};
 
@@ -75,6 +77,9 @@ pub(crate) const KEYS: &[&str] = &[
     "skip",
     "versions",
     "functions",
+    "sequences",
+    "budget",
+    "heap",
     "structs",
     "lint",
 ];
@@ -111,6 +116,11 @@ pub struct Spec {
     pub accepted: Vec<Located<Accepted>>,
     pub trace_radix: Radix,
     pub functions: Vec<FunctionSpec>,
+    pub sequences: Vec<SequenceSpec>,
+    /// In cycles, for the calls that have none of their own.
+    pub(crate) budget: Option<u64>,
+    /// The start and end of the memory that stubs allocate.
+    pub(crate) heap: Option<[Formula; 2]>,
     pub accepted_findings: Vec<AcceptedFinding>,
 }
 
@@ -127,7 +137,8 @@ impl Spec {
         let fields = Fields::new(root.each_entry("fields", FieldSpec::read)?);
         let mut pokes = root.each("patch", |node| PokeSpec::read(node, &fields, true))?;
         pokes.extend(root.each("poke", |node| PokeSpec::read(node, &fields, false))?);
-        let mut functions = root.each_entry("functions", FunctionSpec::read)?;
+        let mut functions =
+            root.each_entry("functions", |node| FunctionSpec::read(node, &fields))?;
         let (of_devices, of_calls): (Vec<_>, Vec<_>) =
             root.table("events")?.iter().partition(|node| DeviceEventSpec::is_one(node));
         Ok(Self {
@@ -151,17 +162,25 @@ impl Spec {
                 .into_iter()
                 .map(DeviceEventSpec::read)
                 .collect::<Result<_>>()?,
-            stubs: root.each_entry("stubs", StubSpec::read)?,
+            stubs: root.each_entry("stubs", |node| StubSpec::read(node, &fields))?,
             align: root.each("align", |name| aligned_field(name, &fields))?,
             is_strict: root.optional("strict", Node::flag)?.unwrap_or(false),
             ignored: root.each("ignore", |pattern| fields.pattern(pattern))?,
             accepted: accept::read_all(root.list("accept"), &fields, &mut functions)?,
             trace_radix: root.optional("trace_radix", radix)?.unwrap_or_default(),
             accepted_findings: root.optional("lint", lint::read)?.unwrap_or_default(),
+            sequences: root.each_entry("sequences", |node| SequenceSpec::read(node, &functions))?,
+            budget: budget(root)?,
+            heap: root.optional("heap", heap)?,
             functions,
             pokes,
             fields,
         })
+    }
+
+    /// Whether its author has said what is to run before the first tick.
+    pub fn has_start(&self) -> bool {
+        !self.start.is_empty()
     }
 
     pub fn event_names(&self) -> impl Iterator<Item = &str> {
@@ -188,6 +207,18 @@ fn aligned_field(name: &Node, fields: &Fields) -> Result<usize> {
         None => {
             Err(name.error("`align` takes fields that are one number, with a `type` such as u16"))
         }
+    }
+}
+
+/// The key `budget` of a table.
+fn budget(node: &Node) -> Result<Option<u64>> {
+    node.optional("budget", |budget| budget.integer(1..=1 << 40))
+}
+
+fn heap(node: &Node) -> Result<[Formula; 2]> {
+    match node.items() {
+        [start, end] => Ok([Formula::read(start)?, Formula::read(end)?]),
+        _ => Err(node.error("`heap` is [START, END], of memory that the game does not use")),
     }
 }
 

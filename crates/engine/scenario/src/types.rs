@@ -21,7 +21,7 @@ pub struct Types<'a> {
 }
 
 impl<'a> Types<'a> {
-    pub(crate) fn new(spec: &'a Spec, scope: &'a Scope, max_alignment: u32) -> Self {
+    pub fn new(spec: &'a Spec, scope: &'a Scope, max_alignment: u32) -> Self {
         Self { structs: &spec.structs, scope, max_alignment, laid_out: HashMap::new(), nesting: 0 }
     }
 

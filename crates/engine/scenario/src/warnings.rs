@@ -19,7 +19,7 @@ impl<R: Runner> Session<R> {
         let may_be_stuck = match self.script.plan.tick {
             TickRule::VSyncs(_) => true,
             TickRule::Arrival(_) | TickRule::Poll => self.script.is_mid_tick(),
-            TickRule::Call(_) => false,
+            TickRule::Call(_) | TickRule::Thread(..) => false,
         };
         R::debuggable(self).filter(|_| may_be_stuck)?.explain_hang()
     }

@@ -13,6 +13,42 @@ pub const fn rcos(angle: Angle) -> i32 {
     angle.cos()
 }
 
+/// `csin`: 4096 times the sine, roughly. It can be 56 off, and `csin(0)` is -56.
+///
+/// No figures were recorded for `i32::MIN`, which counts here at its true size.
+pub const fn csin(angle: Angle) -> i32 {
+    let (quadrant, sine, _) = cordic(angle);
+    if (quadrant >= 2) != (angle.0 < 0) { -sine } else { sine }
+}
+
+/// `ccos`: as [`csin`], for the cosine.
+pub const fn ccos(angle: Angle) -> i32 {
+    let (quadrant, _, cosine) = cordic(angle);
+    if quadrant == 1 || quadrant == 2 { -cosine } else { cosine }
+}
+
+/// The quadrant of an angle's size, and the sine and cosine of that folded into the first quadrant.
+///
+/// It is the CORDIC method with six rotations, and then one by the angle that is left. That last takes
+/// 4096ths of a turn for 4096ths of a radian, which is where most of the error comes from.
+const fn cordic(angle: Angle) -> (u32, i32, i32) {
+    /// About the arctangents of 1, 1/2, 1/4 and so on.
+    const STEPS: [i32; 6] = [511, 302, 159, 81, 41, 20];
+    /// 4096 over the gain of those rotations.
+    const LENGTH: i32 = 2487;
+    let turned = angle.0.unsigned_abs() % 4096;
+    let (quadrant, within) = (turned / 1024, (turned % 1024) as i32);
+    let mut left = if quadrant % 2 == 1 { 1023 - within } else { within };
+    let (mut x, mut y, mut step) = (LENGTH, 0, 0);
+    while step < STEPS.len() {
+        let way = if left >= 0 { 1 } else { -1 };
+        (x, y) = (x - way * (y >> step), y + way * (x >> step));
+        left -= way * STEPS[step];
+        step += 1;
+    }
+    (quadrant, y + ((x * left) >> 12), x - ((y * left) >> 12))
+}
+
 /// `ratan2`: the direction of `(x, y)`, from -2048 to 2048.
 ///
 /// No figures were recorded for `i32::MIN`, which counts here at its true size.

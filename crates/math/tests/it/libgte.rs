@@ -72,3 +72,15 @@ fn extreme_inputs_never_panic() {
         }
     }
 }
+
+/// The figures are from Sony's code in the homebrew psx-asteroids, run in the oracle.
+#[test]
+fn csin_and_ccos_keep_their_errors() {
+    let both = |angle| {
+        [sameframe_math::libgte::csin, sameframe_math::libgte::ccos]
+            .map(|own| own(sameframe_math::Angle(angle)))
+    };
+    let wanted =
+        [[-56, 4095], [683, 4038], [4094, 56], [-56, -4095], [-4094, -56], [55, 4095], [4034, 701]];
+    assert_eq!([0, 100, 1024, 2047, 3072, -1, 5000].map(both), wanted);
+}

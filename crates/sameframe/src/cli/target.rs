@@ -9,8 +9,8 @@ use sameframe::{Error, Port, Result, Settings};
 use sameframe_compare::{PortSide, Side};
 use sameframe_formats::{declare_input, declare_outputs, remove_stale_report};
 use sameframe_port::PipePort;
+use sameframe_scenario::Scenario;
 use sameframe_scenario::schema::Schema;
-use sameframe_scenario::{Scenario, Session};
 
 /// Overrides of what a scenario says.
 #[derive(clap::Args, Clone, Default)]
@@ -64,13 +64,6 @@ impl Overrides {
         settings
     }
 
-    /// The one run that a target describes, after its start and as many ticks as `--ticks` says.
-    pub fn start_and_play(&self, target: &Path) -> Result<Session> {
-        let mut session = Session::start(&self.load(target)?)?;
-        session.play(self.ticks.unwrap_or(0))?;
-        Ok(session)
-    }
-
     /// The one run that a game or scenario file describes.
     pub fn load(&self, target: &Path) -> Result<Scenario> {
         Scenario::load(target, &self.settings())
@@ -87,6 +80,27 @@ pub fn load_runs(target: &Path, settings: &Settings) -> Result<Vec<Scenario>> {
 pub fn number(text: &str) -> Result<i64, String> {
     let expr = sameframe_scenario::expression::Scope::default().parse(text).ok();
     expr.and_then(|expr| expr.fixed()).ok_or_else(|| format!("`{text}` is not a number"))
+}
+
+/// How long a call may take.
+#[derive(clap::Args, Clone, Default)]
+pub struct Budget {
+    /// The cycles after which a call is given up, whatever the scenario says
+    #[arg(long, value_name = "CYCLES", value_parser = cycles)]
+    budget: Option<u64>,
+}
+
+impl Budget {
+    pub fn settings(&self, overrides: &Overrides) -> Settings {
+        let mut settings = overrides.settings();
+        settings.budget = self.budget;
+        settings
+    }
+}
+
+fn cycles(text: &str) -> Result<u64, String> {
+    let cycles = u64::try_from(number(text)?).ok().filter(|cycles| (1..=1 << 40).contains(cycles));
+    cycles.ok_or_else(|| "give a number of cycles, from 1 to 2^40".into())
 }
 
 /// `NAME=1,2,5..9`.

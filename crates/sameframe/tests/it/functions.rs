@@ -1,8 +1,8 @@
 //! `call`, `capture` and `check`. Expected values follow from the listing in testkit's `counter.rs`.
 
 use sameframe::{Port, PortCall, PortReply, Result, Settings};
-use sameframe_calls::{Checker, FunctionReport, Generation};
-use sameframe_scenario::{Scenario, Session};
+use sameframe_calls::{CheckOptions, FunctionReport, check};
+use sameframe_scenario::Scenario;
 use serde_json::json;
 
 use crate::program::counter;
@@ -65,20 +65,11 @@ impl Port for Clamp {
 
 fn generate(functions: &str, forgets_above: i64) -> FunctionReport {
     let scratch = counter("", functions);
-    let session = &mut Session::start(
-        &Scenario::load(&scratch.path("s.toml"), &Settings::default()).unwrap(),
-    )
-    .unwrap();
-    let (port, generation) = (&mut Clamp { forgets_above }, Generation { cases: 200, seed: 1 });
-    let mut checker = Checker {
-        session,
-        port,
-        files: &[],
-        functions: &["clamp".into()],
-        generation,
-        progress: &mut || {},
-    };
-    checker.run().unwrap().functions.remove(0)
+    let scenario = Scenario::load(&scratch.path("s.toml"), &Settings::default()).unwrap();
+    let mut options = CheckOptions::generating(200);
+    options.functions.push("clamp".into());
+    let report = check(Some(&scenario), "", &mut Clamp { forgets_above }, &options, &mut || {});
+    report.unwrap().functions.remove(0)
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use sameframe::{Call, Hooks, Limit, Oracle};
-use sameframe_math::{Angles, Matrix, ShortVector, SineTable, Vector, libgte};
+use sameframe_math::{Angle, Angles, Matrix, ShortVector, SineTable, Vector, libgte};
 use sameframe_testkit::{Trial, data, game, test};
 
 use crate::program::Scratch;
@@ -16,6 +16,9 @@ const MATRIX_NORMAL: u32 = 0x8001_9670;
 const MUL_MATRIX0: u32 = 0x8001_9760;
 const APPLY_MATRIX_LV: u32 = 0x8001_99D0;
 const ROT_MATRIX_GTE: u32 = 0x8001_9D80;
+
+/// `build/MAIN.elf` of mkead1232/psx-asteroids, which has Sony's `csin` and `ccos` by name.
+const ASTEROIDS: &str = "fd7bb1c7c8292211fcf853c9606de70fdd4ae16b";
 
 /// The scratchpad, where each argument gets 64 bytes.
 const ARGUMENTS: u32 = 0x1F80_0000;
@@ -33,6 +36,21 @@ pub fn tests() -> Vec<Trial> {
             let mut sony = Sony::unpack(&path);
             heading_1430_gives_the_recorded_way(&mut sony);
             fresh_inputs_agree(&mut sony);
+        }),
+        test("sonys_csin_and_ccos_agree_with_ours_on_every_angle", [game(ASTEROIDS)], |[path]| {
+            let mut run = sameframe::Scenario::load(path).unwrap().start().unwrap();
+            let mut random = fastrand::Rng::with_seed(1);
+            let far = (0..2000).map(|_| random.i32(i32::MIN + 1..)).collect::<Vec<_>>();
+            let [csin, ccos] = ["csin", "ccos"].map(|name| run.address(name).unwrap());
+            for angle in (-8192..=8192).chain(far).chain([i32::MAX, i32::MIN + 1]) {
+                let sonys =
+                    [csin, ccos].map(|at| run.oracle().call(at, &[angle as u32]).unwrap() as i32);
+                assert_eq!(
+                    [libgte::csin, libgte::ccos].map(|ours| ours(Angle(angle))),
+                    sonys,
+                    "{angle}"
+                );
+            }
         }),
     ]
 }

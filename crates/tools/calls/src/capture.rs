@@ -6,17 +6,43 @@ use std::path::Path;
 use std::sync::Arc;
 
 use sameframe_formats::AtomicFile;
-use sameframe_machine::Address;
-use sameframe_oracle::{Breakpoints, Observer, Oracle, Result, Tooling};
-use sameframe_scenario::expression::Context;
+use sameframe_harness::{Case, Frame, Functions, MAX_EVENTS, Signature, Tracer};
+use sameframe_machine::{Address, Moment, ReturnPoint};
+use sameframe_oracle::{Breakpoints, Error, ErrorKind, Observer, Oracle, Result, Tooling};
+use sameframe_port::PortReply;
+use sameframe_scenario::expression::{Context, Expr};
+use sameframe_scenario::{Advance, Session};
+use sameframe_types::plural;
 use sameframe_why::interrupts_in_progress;
 
 use crate::case_file::case_json;
-use crate::invoke::{Location, MAX_EVENTS};
-use crate::signature::{Case, Effects, Signature};
+use crate::undeclared;
 
 /// Calls that never return must not pile up.
 const MAX_OPEN_CALLS: usize = 64;
+
+/// Following a call that does not return takes its whole budget, so a function is given up after this many.
+const MAX_UNFINISHED: u32 = 3;
+
+/// A function with no signature.
+struct Undeclared {
+    name: String,
+    address: Address,
+    /// It has a value while the function's overlay is resident.
+    residence: Expr,
+    /// The last call that was followed, and when it returned.
+    last: Option<(ReturnPoint, Moment)>,
+    unfinished: u32,
+}
+
+/// The calls that were left out, or that a port may be unable to repeat.
+#[derive(Default)]
+struct Doubts {
+    unreadable: u64,
+    unfinished: u64,
+    disturbed: u64,
+    reading_devices: u64,
+}
 
 /// A call that has not returned.
 struct Open {
@@ -25,7 +51,7 @@ struct Open {
     stack_pointer: u128,
     interrupts: u8,
     case: Case,
-    locations: Vec<Location>,
+    frame: Frame,
     events: Vec<sameframe_types::Event>,
     /// A stubbed function that is really running: which, and the tag of its return.
     inside_stub: Option<(usize, u64)>,
@@ -33,49 +59,166 @@ struct Open {
 
 /// An observer that writes each call to a file, which appears under its name when finished.
 pub struct Capture {
-    signatures: Vec<Signature>,
+    signatures: Vec<Arc<Signature>>,
+    undeclared: Vec<Undeclared>,
+    tracer: Option<Tracer>,
+    has_events: bool,
     breakpoints: Arc<Breakpoints>,
     file: AtomicFile,
     open: Vec<Open>,
     /// Hashes of the lines written, if repeats are to be left out.
     seen: Option<HashSet<u64>>,
     max_cases: u64,
-    pub cases: u64,
-    /// Calls left out because an argument was behind a null pointer.
-    pub unreadable: u64,
+    cases: u64,
+    doubts: Doubts,
 }
 
 impl Capture {
+    /// How many calls are recorded unless the user says.
+    pub const MAX_CASES: u64 = 1_000_000;
+
+    /// Each name is one of the scenario's `[functions]`, or else a symbol or an address.
     pub fn create(
         path: &Path,
-        signatures: Vec<Signature>,
+        session: &mut Session,
+        names: &[String],
         max_cases: u64,
         distinct: bool,
     ) -> Result<Self> {
-        let traps = signatures
-            .iter()
-            .flat_map(|signature| signature.traps().into_iter().chain([signature.spot.address]))
-            .collect();
-        let (breakpoints, file) =
-            (Arc::new(Breakpoints { traps, ..Breakpoints::default() }), AtomicFile::create(path)?);
+        let functions = Functions::of(session);
+        let (mut signatures, mut undeclared, mut traps) = (Vec::new(), Vec::new(), Vec::new());
+        for name in names {
+            if functions.is_declared(name) {
+                let signature = functions.declared(name)?.signature;
+                traps.extend(signature.traps().into_iter().chain([signature.spot.address]));
+                signatures.push(signature);
+            } else {
+                let address = session.oracle().machine().canonical(session.address(name)?);
+                let residence = session.scope().parse(name)?;
+                traps.push(address);
+                undeclared.push(Undeclared {
+                    name: name.clone(),
+                    address,
+                    residence,
+                    last: None,
+                    unfinished: 0,
+                });
+            }
+        }
+        let tracer = (!undeclared.is_empty()).then(|| Tracer::new(session));
+        traps.extend(tracer.iter().flat_map(Tracer::stub_addresses));
         Ok(Self {
             signatures,
-            breakpoints,
-            file,
+            undeclared,
+            tracer,
+            has_events: !session.stubs().is_empty() || !session.logged_events().is_empty(),
+            breakpoints: Arc::new(Breakpoints { traps, ..Breakpoints::default() }),
+            file: AtomicFile::create(path)?,
             open: Vec::new(),
             seen: distinct.then(HashSet::new),
             max_cases,
             cases: 0,
-            unreadable: 0,
+            doubts: Doubts::default(),
         })
     }
 
-    pub fn is_full(&self) -> bool {
+    pub fn warnings(&self) -> Vec<String> {
+        let Doubts { unreadable, unfinished, disturbed, reading_devices } = self.doubts;
+        let doubts = [
+            (unreadable, "left out, with an argument behind a null pointer"),
+            (unfinished, "left out, which faulted or did not return within the `budget`"),
+            (disturbed, "left out, during which an interrupt or DMA changed what was being read"),
+            (reading_devices, "read a device, whose values are not recorded"),
+        ];
+        let told = doubts.into_iter().filter(|&(calls, _)| calls > 0);
+        told.map(|(calls, what)| format!("{} {what}", plural(calls, "call"))).collect()
+    }
+
+    /// Follows the call of each undeclared function that starts at `at`, ahead of the real machine.
+    fn trace_calls(&mut self, oracle: &mut Oracle, at: Address) -> Result<()> {
+        for index in 0..self.undeclared.len() {
+            let (is_full, function) = (self.is_full(), &mut self.undeclared[index]);
+            let Some(tracer) = self.tracer.as_mut().filter(|_| function.address == at && !is_full)
+            else {
+                continue;
+            };
+            let point = oracle.machine().return_point();
+            // A loop may lead back to the function's first instruction.
+            let is_loop =
+                function.last.is_some_and(|(last, end)| last == point && oracle.cycles() < end);
+            if is_loop || function.residence.evaluate(Context::new(oracle, 0)).is_none() {
+                continue;
+            }
+            if function.unfinished == MAX_UNFINISHED {
+                self.doubts.unfinished += 1;
+                continue;
+            }
+            tracer.go_to(oracle)?;
+            let footprint = match tracer.trace(true, &mut |_, _| {}) {
+                Err(error) if error.kind() == ErrorKind::GuestFault => {
+                    function.unfinished += 1;
+                    self.doubts.unfinished += 1;
+                    continue;
+                }
+                traced => traced?,
+            };
+            (function.last, function.unfinished) = (Some((point, footprint.end)), 0);
+            if footprint.is_disturbed {
+                self.doubts.disturbed += 1;
+                continue;
+            }
+            self.doubts.reading_devices += u64::from(footprint.reads_devices);
+            let line = undeclared::line(
+                &function.name,
+                at,
+                &footprint,
+                oracle.machine().isa(),
+                self.has_events,
+            );
+            self.write(&line)?;
+        }
+        if let Some(tracer) = &mut self.tracer {
+            tracer.count_stub(oracle, at);
+        }
+        Ok(())
+    }
+
+    fn is_full(&self) -> bool {
         self.cases >= self.max_cases
     }
 
-    pub fn finish(self) -> Result<()> {
-        Ok(self.file.commit()?)
+    /// Plays the scenario to its end, or until there are enough calls.
+    pub fn play(&mut self, session: &mut Session, progress: &mut dyn FnMut(u64)) -> Result<()> {
+        let length = session.planned_ticks().ok_or_else(|| {
+            Error::bad_input(format!(
+                "{}: say how long to run, with `ticks` or --ticks",
+                session.scenario().name()
+            ))
+        })?;
+        while session.ticks() < length
+            && !self.is_full()
+            && session.advance(None, self, None)? == Advance::TickEnded
+        {
+            progress(session.ticks());
+        }
+        Ok(())
+    }
+
+    /// Completes the file, and gives how many calls it has. It is an error to have none.
+    pub fn finish(self, session: &Session) -> Result<u64> {
+        if self.cases == 0 {
+            let declared = self.signatures.iter().map(|signature| signature.name.as_str());
+            let names: Vec<_> =
+                declared.chain(self.undeclared.iter().map(|own| own.name.as_str())).collect();
+            let cause = format!(
+                "no call of {} was made and returned in {} ticks",
+                names.join(" or "),
+                session.ticks()
+            );
+            return Err(Error::new(ErrorKind::NothingChecked, cause));
+        }
+        self.file.commit()?;
+        Ok(self.cases)
     }
 
     /// Begins to record each function that starts at `at`.
@@ -86,7 +229,7 @@ impl Capture {
                 continue;
             }
             let Some(call) = self.open_call(index, oracle) else {
-                self.unreadable += 1;
+                self.doubts.unreadable += 1;
                 continue;
             };
             // A loop may lead back to the function's first instruction.
@@ -130,14 +273,7 @@ impl Capture {
 
     fn open_call(&self, index: usize, oracle: &Oracle) -> Option<Open> {
         let (signature, machine) = (&self.signatures[index], oracle.machine());
-        let locations =
-            signature.items.iter().map(|item| item.locate(oracle)).collect::<Option<Vec<_>>>()?;
-        let mut case = Case { values: Vec::new(), stubs: vec![Vec::new(); signature.stubs.len()] };
-        for (item, &location) in
-            signature.items.iter().zip(&locations).filter(|(item, _)| item.is_input)
-        {
-            item.read(oracle, location, &mut case.values).ok()?;
-        }
+        let (frame, case) = signature.read_inputs(oracle)?;
         let (stack_pointer, interrupts) = (
             machine.register(machine.isa().stack_pointer()),
             interrupts_in_progress(oracle.machine()),
@@ -148,7 +284,7 @@ impl Capture {
             stack_pointer,
             interrupts,
             case,
-            locations,
+            frame,
             events: Vec::new(),
             inside_stub: None,
         })
@@ -156,19 +292,22 @@ impl Capture {
 
     fn close_call(&mut self, call: Open, oracle: &Oracle) -> Result<()> {
         let signature = &self.signatures[call.signature];
-        let effects = Effects {
-            values: signature.read_outputs(oracle, &call.locations)?,
-            events: call.events,
-        };
+        let result = signature.read_result(oracle, &call.frame, &call.case)?;
+        let reply = PortReply::new(result).with_events(call.events);
         let has_events = signature.event_names().next().is_some();
-        let line =
-            case_json(&signature.port_call(&call.case), &signature.reply(&effects), has_events)
-                .to_string();
-        let hash = std::hash::BuildHasher::hash_one(
-            &std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default(),
-            &line,
-        );
-        if !self.is_full() && self.seen.as_mut().is_none_or(|seen| seen.insert(hash)) {
+        self.write(
+            &case_json(&signature.port_call(&call.case, &[]), &reply, has_events).to_string(),
+        )
+    }
+
+    fn write(&mut self, line: &str) -> Result<()> {
+        let hash = || {
+            std::hash::BuildHasher::hash_one(
+                &std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default(),
+                line,
+            )
+        };
+        if !self.is_full() && self.seen.as_mut().is_none_or(|seen| seen.insert(hash())) {
             self.cases += 1;
             writeln!(self.file, "{line}")
                 .map_err(|error| sameframe_formats::Error::io(self.file.path(), &error))?;
@@ -185,14 +324,14 @@ impl Observer for Capture {
     fn arrived(&mut self, oracle: &mut Oracle, at: Address) -> Result<()> {
         self.open_calls(oracle, at);
         self.log_calls(oracle, at);
-        Ok(())
+        self.trace_calls(oracle, at)
     }
 
     fn returned(&mut self, oracle: &mut Oracle, tag: u64) -> Result<()> {
         for call in &mut self.open {
             if let Some((index, _)) = call.inside_stub.take_if(|&mut (_, awaited)| awaited == tag) {
                 let stub = &self.signatures[call.signature].stubs[index];
-                if !stub.returns.is_empty() || stub.range.is_some() {
+                if !stub.returns.is_empty() || stub.range.is_some() || stub.works_out_results() {
                     call.case.stubs[index]
                         .push(oracle.machine().register(stub.result_register(oracle)) as u32);
                 }

@@ -47,10 +47,7 @@ pub fn read_cases(path: &Path, mut each: impl FnMut(Recorded) -> Result<()>) -> 
 
 /// A case as a line of such a file holds it.
 pub(crate) fn case_json(call: &PortCall, reply: &PortReply, has_events: bool) -> Json {
-    let mut line = json!({"fn": call.function, "args": call.args});
-    if !call.stubs.is_empty() {
-        line["stubs"] = call.stubs.iter().cloned().collect();
-    }
+    let mut line = call.added_to(json!({}));
     line["result"] = reply.result.clone();
     if has_events {
         line["events"] = json!(reply.events);

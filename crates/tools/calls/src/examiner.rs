@@ -1,13 +1,13 @@
 //! Putting one function's calls to a port, and judging its answers.
 
+use sameframe_harness::Signature;
 use sameframe_oracle::Result;
 use sameframe_port::{Port, PortCall, PortReply};
 use sameframe_types::{AcceptedUse, Event, Judge, Type};
 use serde_json::{Value as Json, json};
 
 use crate::case_file::case_json;
-use crate::mismatch;
-use crate::{Failure, Signature};
+use crate::{Failure, mismatch, undeclared};
 
 /// Which of the calls that a port makes are compared.
 #[derive(Clone, Copy)]
@@ -15,6 +15,12 @@ pub(crate) enum Events<'a> {
     None,
     All,
     LoggedBy(&'a Signature),
+}
+
+impl<'a> Events<'a> {
+    pub fn of(signature: &'a Signature) -> Self {
+        signature.event_names().next().map_or(Self::None, |_| Self::LoggedBy(signature))
+    }
 }
 
 /// The default is for a function that is not declared.
@@ -45,7 +51,7 @@ impl Examiner {
         self.cases += 1;
         let failure = match port.call(call) {
             Ok(reply) => self
-                .judge_result(expected, &reply)
+                .judge_result(call, expected, &reply)
                 .or_else(|| judge_events(expected, reply, events)),
             Err(error) if port.is_broken() => return Err(error),
             Err(error) => Some(Failure {
@@ -60,7 +66,19 @@ impl Examiner {
             .map(|failure| Failure { case: case_json(call, expected, has_events), ..failure }))
     }
 
-    fn judge_result(&mut self, expected: &PortReply, reply: &PortReply) -> Option<Failure> {
+    fn judge_result(
+        &mut self,
+        call: &PortCall,
+        expected: &PortReply,
+        reply: &PortReply,
+    ) -> Option<Failure> {
+        if call.address.is_some() {
+            let of_form = |error| {
+                Some(Failure { path: "result".into(), error: Some(error), ..Failure::default() })
+            };
+            return undeclared::judge(call, &expected.result, &reply.result)
+                .unwrap_or_else(of_form);
+        }
         let found = mismatch::find(
             &mut self.judge,
             self.cases,

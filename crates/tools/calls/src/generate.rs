@@ -1,12 +1,14 @@
 //! Seeded inputs.
 
 use fastrand::Rng;
+use sameframe_harness::{Case, Length, Signature};
 use sameframe_types::{Domain, Number, Primitive, Value};
-
-use crate::signature::{Case, Signature};
 
 /// How many results a generated case scripts for a stub that has a `range`.
 const SCRIPTED_RESULTS: usize = 32;
+
+/// A generated string that is made afresh has up to this many characters.
+const MAX_NEW_TEXT: usize = 24;
 
 pub(crate) struct Generator<'a> {
     signature: &'a Signature,
@@ -24,6 +26,7 @@ impl<'a> Generator<'a> {
     pub fn case(&mut self, known: &[Case]) -> Case {
         let zeros = || Case {
             values: self.numbers.iter().map(|number| typed(number, 0)).collect(),
+            blobs: self.signature.input_lengths().map(|_| Vec::new()).collect(),
             stubs: self.signature.stubs.iter().map(|stub| stub.returns.clone()).collect(),
         };
         let mut case = self.random.choice(known).cloned().unwrap_or_else(zeros);
@@ -38,6 +41,13 @@ impl<'a> Generator<'a> {
             {
                 let borrowed = self.random.choice(known).map(|other| other.values[index]);
                 case.values[index] = vary(number, case.values[index], borrowed, &mut self.random);
+            }
+        }
+        self.signature.fit_blobs(&mut case);
+        for (length, blob) in self.signature.input_lengths().zip(&mut case.blobs) {
+            match length {
+                Length::Text(room) => vary_text(blob, room, &mut self.random),
+                Length::Fixed(_) | Length::Item(_) => vary_bytes(blob, &mut self.random),
             }
         }
         for (stub, results) in self.signature.stubs.iter().zip(&mut case.stubs) {
@@ -56,6 +66,34 @@ impl<'a> Generator<'a> {
             }
         }
         case
+    }
+}
+
+/// It stays printable, and within its room.
+fn vary_text(text: &mut Vec<u8>, room: u32, random: &mut Rng) {
+    // Code looks for few characters besides those that real cases have.
+    let character = |text: &[u8], random: &mut Rng| match random.u8(..8) {
+        0..3 if !text.is_empty() => text[random.usize(..text.len())],
+        3 => b" \n%0-"[random.usize(..5)],
+        _ => random.u8(b' '..=b'~'),
+    };
+    let at = random.usize(..=text.len());
+    match random.u8(..8) {
+        0 => text.truncate(at),
+        1 | 2 => text.insert(at, character(text, random)),
+        3 | 4 if at < text.len() => text[at] = character(text, random),
+        5 if !text.is_empty() => {}
+        _ => *text = (0..random.usize(..=MAX_NEW_TEXT)).map(|_| character(text, random)).collect(),
+    }
+    text.truncate(room.saturating_sub(1) as usize);
+}
+
+fn vary_bytes(bytes: &mut [u8], random: &mut Rng) {
+    if bytes.iter().all(|&byte| byte == 0) || random.u8(..4) == 0 {
+        return random.fill(bytes);
+    }
+    for _ in 0..random.usize(..3) {
+        bytes[random.usize(..bytes.len())] = within(0, 255, random) as u8;
     }
 }
 

@@ -1,6 +1,6 @@
 //! The first place in which a port's result differs from the original's.
 
-use sameframe_types::{Form, Judge, Number, Ruling, Type, Value};
+use sameframe_types::{Blob, Form, Judge, Number, Ruling, Type, Value};
 use serde_json::Value as Json;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -10,8 +10,8 @@ pub(crate) struct Mismatch {
     pub original: Json,
     pub port: Json,
     pub note: Option<String>,
-    /// For a number, how many come before it.
-    pub leaf: Option<usize>,
+    /// For a number, a string or a range: how many of those come before it, and which byte differs.
+    pub leaf: Option<(usize, u32)>,
 }
 
 /// `ty` is the result's, if the function is declared. Keys that the port adds to an object are
@@ -37,6 +37,11 @@ impl Walk<'_> {
     fn visit(&mut self, ty: Option<&Type>, original: &Json, port: &Json) -> Option<Mismatch> {
         let form = ty.map(Type::form);
         match (original, port) {
+            _ if Value::from_json(original).is_none()
+                && let Some(ours) = Blob::from_json(original) =>
+            {
+                self.blob(&ours, original, port)
+            }
             (Json::Array(ours), Json::Array(theirs)) if ours.len() == theirs.len() => {
                 let item =
                     if let Some(Form::Array { item, .. }) = form { Some(&**item) } else { None };
@@ -68,6 +73,34 @@ impl Walk<'_> {
         found
     }
 
+    fn blob(&mut self, ours: &Blob, original: &Json, port: &Json) -> Option<Mismatch> {
+        self.leaves += 1;
+        let theirs = Blob::from_json(port);
+        if theirs.as_ref() == Some(ours) {
+            return None;
+        }
+        let theirs = theirs.map(|theirs| theirs.bytes);
+        let same =
+            ours.bytes.iter().zip(theirs.iter().flatten()).take_while(|(a, b)| a == b).count();
+        let byte =
+            |bytes: &[u8]| bytes.get(same).map_or("missing".into(), |byte| format!("{byte:#04x}"));
+        let note = theirs.map(|theirs| {
+            format!(
+                "Byte {same} is {} in the original and {} in the port.",
+                byte(&ours.bytes),
+                byte(&theirs)
+            )
+        });
+        let (original, port) = (original.clone(), port.clone());
+        Some(Mismatch {
+            path: self.path.clone(),
+            original,
+            port,
+            note,
+            leaf: Some((self.leaves - 1, same as u32)),
+        })
+    }
+
     fn leaf(&mut self, number: Option<&Number>, original: &Json, port: &Json) -> Option<Mismatch> {
         let ruling = match (recorded_value(original), Value::from_json(port)) {
             (Some(ours), Some(theirs)) => {
@@ -84,7 +117,7 @@ impl Walk<'_> {
         };
         self.leaves += 1;
         let Ruling::Differs(note) = ruling else { return None };
-        let leaf = original.is_number().then(|| self.leaves - 1);
+        let leaf = original.is_number().then(|| (self.leaves - 1, 0));
         Some(Mismatch {
             path: self.path.clone(),
             original: original.clone(),

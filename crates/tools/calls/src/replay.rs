@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use sameframe_harness::Library;
 use sameframe_oracle::Result;
 use sameframe_port::Port;
 
@@ -18,23 +19,12 @@ pub(crate) struct Tally {
     pub has_outcomes: bool,
 }
 
-/// `wanted` picks functions by name. Their reports come in the order of their first calls.
-pub fn replay(
-    files: &[PathBuf],
-    port: &mut dyn Port,
-    wanted: &dyn Fn(&str) -> bool,
-    progress: &mut dyn FnMut(),
-) -> Result<Vec<FunctionReport>> {
-    let mut tallies = Vec::new();
-    replay_into(&mut tallies, files, port, wanted, progress)?;
-    Ok(tallies.into_iter().map(|tally| tally.report).collect())
-}
-
-/// Adds a tally for each function that has none yet.
+/// Adds a tally for each function that `wanted` picks and that has none yet, in the order of their first calls.
 pub(crate) fn replay_into(
     tallies: &mut Vec<Tally>,
     files: &[PathBuf],
     port: &mut dyn Port,
+    library: Option<&Library>,
     wanted: &dyn Fn(&str) -> bool,
     progress: &mut dyn FnMut(),
 ) -> Result<()> {
@@ -56,7 +46,9 @@ pub(crate) fn replay_into(
             let Tally { examiner, report, has_outcomes } = &mut tallies[position];
             *has_outcomes |= case.has_events || !case.reply.result.is_null();
             let events = if case.has_events { Events::All } else { Events::None };
+            library.inspect(|library| library.set_under_test(vec![name.clone()]));
             let failure = examiner.ask(port, &case.call, &case.reply, events);
+            report.add_borrowed(library.map(Library::take_borrowed).unwrap_or_default());
             report
                 .count(|| case.place.clone(), failure.map_err(|error| error.context(&case.place))?);
             progress();

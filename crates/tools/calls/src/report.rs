@@ -3,6 +3,7 @@
 use std::fmt;
 
 use sameframe_compare::Status;
+use sameframe_harness::Borrowed;
 use sameframe_types::{AcceptedUse, plural};
 use sameframe_why::{Explanation, Hex};
 use serde::Serialize;
@@ -23,6 +24,14 @@ pub struct Failure {
     pub shrunk: bool,
     /// The first part that differs, such as `result.out[2]`.
     pub path: String,
+    /// For a byte of memory: where it is in the original, and what the symbols call it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub address: Option<Hex>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub symbol: Option<String>,
+    /// Against another build: the calls that it was made within, outermost first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub callers: Vec<String>,
     pub original: Json,
     pub port: Json,
     /// What the port said, if it answered with an error.
@@ -31,9 +40,9 @@ pub struct Failure {
     /// A sentence on an accepted difference that grew, or on the likely kind of mistake.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
-    /// Which number of the result differs, if one does.
+    /// Which output differs, if one does, and in which byte.
     #[serde(skip)]
-    pub(crate) leaf: Option<usize>,
+    pub(crate) leaf: Option<(usize, u32)>,
     #[serde(flatten)]
     pub explanation: Explanation,
 }
@@ -66,11 +75,26 @@ pub struct FunctionReport {
     pub unreached: Vec<Unreached>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub accepted: Vec<AcceptedUse>,
+    /// The original's functions that the port had run for it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub borrowed: Vec<Borrowed>,
+    /// Against another build: the calls that differ only since a call inside them does. They are not cases.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub differs_within: Option<u64>,
 }
 
 impl FunctionReport {
     pub(crate) fn named(name: &str) -> Self {
         Self { name: name.into(), ..Self::default() }
+    }
+
+    pub(crate) fn add_borrowed(&mut self, more: Vec<Borrowed>) {
+        for function in more {
+            match self.borrowed.iter_mut().find(|known| known.name == function.name) {
+                Some(known) => known.calls += function.calls,
+                None => self.borrowed.push(function),
+            }
+        }
     }
 
     /// Counts a case. `source` says where it came from.
@@ -94,6 +118,20 @@ pub struct Report {
     pub cases: u64,
     pub failed: u64,
     pub functions: Vec<FunctionReport>,
+    /// Against another build.
+    #[serde(flatten)]
+    pub builds: Option<BuildsReport>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct BuildsReport {
+    /// The first tick on which the scenario's fields or events differ, or with none, a variable does.
+    pub tick: Option<u64>,
+    pub field: Option<String>,
+    /// The function whose call on that tick differs, though none inside it does.
+    pub innermost: Option<String>,
 }
 
 fn status(cases: u64, failed: u64) -> Status {
@@ -112,7 +150,18 @@ impl Report {
         let (cases, failed) = functions
             .iter()
             .fold((0, 0), |sum, function| (sum.0 + function.cases, sum.1 + function.failed));
-        Self { scenario, status: status(cases, failed), reason: None, cases, failed, functions }
+        Self {
+            scenario,
+            status: status(cases, failed),
+            cases,
+            failed,
+            functions,
+            ..Self::default()
+        }
+    }
+
+    pub fn skipped(scenario: String, reason: &dyn fmt::Display) -> Self {
+        Self { scenario, reason: Some(reason.to_string()), ..Self::default() }
     }
 
     pub fn headline(&self) -> String {
@@ -139,7 +188,16 @@ fn brief(json: &Json) -> String {
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         writeln!(f, "    {}{}:", self.source, if self.shrunk { ", shrunk" } else { "" })?;
-        for key in ["args", "stubs"].into_iter().filter(|&key| !self.case[key].is_null()) {
+        if !self.callers.is_empty() {
+            writeln!(f, "      within {}", self.callers.join(" > "))?;
+        }
+        for call in self.case["calls"].as_array().into_iter().flatten() {
+            let stubs = call.get("stubs").map(|stubs| format!(" stubs {}", brief(stubs)));
+            let name = call["fn"].as_str().unwrap_or_default();
+            writeln!(f, "      {name} {}{}", brief(&call["args"]), stubs.unwrap_or_default())?;
+        }
+        let inputs = if self.case["registers"].is_null() { "args" } else { "registers" };
+        for key in [inputs, "stubs"].into_iter().filter(|&key| !self.case[key].is_null()) {
             writeln!(f, "      {key} {}", brief(&self.case[key]))?;
         }
         match &self.error {
@@ -147,7 +205,9 @@ impl fmt::Display for Failure {
             None => write!(
                 f,
                 "    {} is {} in the original and {} in the port",
-                self.path,
+                self.symbol
+                    .as_ref()
+                    .map_or(self.path.clone(), |symbol| format!("{} ({symbol})", self.path)),
                 brief(&self.original),
                 brief(&self.port)
             )?,
@@ -167,11 +227,29 @@ impl fmt::Display for Failure {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}: {}", self.scenario, self.headline())?;
-        let width =
-            self.functions.iter().map(|function| function.name.chars().count()).max().unwrap_or(0);
-        self.functions
-            .iter()
-            .try_for_each(|function| write!(f, "\n  {:width$}  {function}", function.name))
+        // Two builds share far too many functions to list.
+        let is_listed = |function: &&FunctionReport| self.builds.is_none() || function.failed > 0;
+        let listed = || self.functions.iter().filter(is_listed);
+        let width = listed().map(|function| function.name.chars().count()).max().unwrap_or(0);
+        listed().try_for_each(|function| write!(f, "\n  {:width$}  {function}", function.name))?;
+        let Some(builds) = &self.builds else { return Ok(()) };
+        if let (Some(tick), Some(field)) = (builds.tick, &builds.field) {
+            write!(f, "\n  The builds first differ on tick {tick}, in {field}. ")?;
+            match &builds.innermost {
+                Some(name) => write!(f, "The innermost call that differs there is of {name}.")?,
+                None => write!(
+                    f,
+                    "No call that could be checked differs there: look at code that never returns, at the data, and at timing."
+                )?,
+            }
+        }
+        let passed =
+            self.functions.iter().filter(|function| function.status == Status::Same).count();
+        write!(
+            f,
+            "\n  {} passed; --json lists them, and why others were skipped.",
+            plural(passed as u64, "function")
+        )
     }
 }
 
@@ -194,6 +272,10 @@ impl fmt::Display for FunctionReport {
         }
         if self.discarded > 0 {
             write!(f, "; {} inputs discarded, on which the original faults", self.discarded)?;
+        }
+        if !self.borrowed.is_empty() {
+            let names: Vec<_> = self.borrowed.iter().map(Borrowed::describe).collect();
+            write!(f, "\n    borrowed from the original: {}", names.join(", "))?;
         }
         for used in self.accepted.iter().filter(|used| used.ticks > 0) {
             let AcceptedUse { field, largest, reason, .. } = used;

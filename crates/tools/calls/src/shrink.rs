@@ -1,22 +1,26 @@
 //! Making a failing case simpler while it still fails.
 
+use sameframe_harness::Case;
 use sameframe_oracle::Result;
 use sameframe_types::{Domain, Number, Value};
 
 use crate::generate::typed;
-use crate::signature::Case;
 
 const MAX_TRIES: usize = 3000;
 
-/// The simplest case found that `fails` too. `numbers` are the types of its values.
+/// The simplest case found that `fails` too. `numbers` are the types of its values, and `fit` gives
+/// its ranges of bytes the lengths that those say.
 pub(crate) fn shrink(
     case: Case,
     numbers: &[&Number],
+    fit: &dyn Fn(&mut Case),
     fails: impl FnMut(&Case) -> Result<bool>,
 ) -> Result<Case> {
-    let mut shrinker = Shrinker { best: case, numbers, fails, tries: 0 };
+    let mut shrinker = Shrinker { best: case, numbers, fit, fails, tries: 0 };
     shrinker.simplify_runs()?;
     shrinker.shorten_stubs()?;
+    (0..numbers.len()).try_for_each(|index| shrinker.approach_simplest(index))?;
+    (0..shrinker.best.blobs.len()).try_for_each(|index| shrinker.simplify_blob(index))?;
     (0..numbers.len()).try_for_each(|index| shrinker.approach_simplest(index))?;
     Ok(shrinker.best)
 }
@@ -24,6 +28,7 @@ pub(crate) fn shrink(
 struct Shrinker<'a, F> {
     best: Case,
     numbers: &'a [&'a Number],
+    fit: &'a dyn Fn(&mut Case),
     fails: F,
     tries: usize,
 }
@@ -36,6 +41,7 @@ impl<F: FnMut(&Case) -> Result<bool>> Shrinker<'_, F> {
         }
         let mut candidate = self.best.clone();
         change(&mut candidate);
+        (self.fit)(&mut candidate);
         if candidate == self.best {
             return Ok(false);
         }
@@ -59,6 +65,21 @@ impl<F: FnMut(&Case) -> Result<bool>> Shrinker<'_, F> {
                     {
                         *value = simplest(number, *value);
                     }
+                })?;
+            }
+            width /= 2;
+        }
+        Ok(())
+    }
+
+    /// Takes out each half, and so on down to single bytes. A range is padded with zeros again.
+    fn simplify_blob(&mut self, index: usize) -> Result<()> {
+        let mut width = self.best.blobs[index].len().next_power_of_two();
+        while width > 0 {
+            for start in (0..self.best.blobs[index].len()).step_by(width).rev() {
+                self.attempt(|case| {
+                    let blob = &mut case.blobs[index];
+                    blob.drain(start.min(blob.len())..(start + width).min(blob.len()));
                 })?;
             }
             width /= 2;
@@ -121,14 +142,22 @@ mod tests {
         let ranged = Number { domain: Domain::Range(5..=90), ..any.clone() };
         let case = Case {
             values: [77, 1024, 60].map(Value::from).into(),
+            blobs: vec![b"50% off".into()],
             stubs: vec![vec![1, 2, 3, 4, 5]],
         };
-        let fails =
-            |case: &Case| Ok(case.values[1].to_f64() >= Some(256.0) && case.stubs[0].contains(&2));
-        let smallest = shrink(case, &[&any, &any, &ranged], fails).unwrap();
+        let fails = |case: &Case| {
+            Ok(case.values[1].to_f64() >= Some(256.0)
+                && case.stubs[0].contains(&2)
+                && case.blobs[0].contains(&b'%'))
+        };
+        let smallest = shrink(case, &[&any, &any, &ranged], &|_| {}, fails).unwrap();
         assert_eq!(
             smallest,
-            Case { values: [0, 256, 5].map(Value::from).into(), stubs: vec![vec![1, 2]] }
+            Case {
+                values: [0, 256, 5].map(Value::from).into(),
+                blobs: vec![b"%".into()],
+                stubs: vec![vec![1, 2]]
+            }
         );
     }
 }

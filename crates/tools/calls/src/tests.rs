@@ -2,10 +2,10 @@
 
 use sameframe_oracle::Result;
 use sameframe_port::{Port, PortCall, PortReply};
-use sameframe_scenario::{Scenario, Session, Settings};
+use sameframe_scenario::{Scenario, Settings};
 use sameframe_testkit::counter;
 
-use crate::{Checker, Generation};
+use crate::{CheckOptions, check};
 
 struct Clamp(fn(i64) -> i64);
 
@@ -22,15 +22,9 @@ fn report(result: &str, more: &str, port: fn(i64) -> i64) -> String {
     );
     let folder = counter::folder("", &function);
     let scenario = Scenario::load(&folder.path().join("s.toml"), &Settings::default()).unwrap();
-    let mut checker = Checker {
-        session: &mut Session::start(&scenario).unwrap(),
-        port: &mut Clamp(port),
-        files: &[],
-        functions: &[],
-        generation: Generation { cases: 200, seed: 1 },
-        progress: &mut || {},
-    };
-    let text = checker.run().unwrap().to_string();
+    let options = CheckOptions::generating(200);
+    let text =
+        check(Some(&scenario), "", &mut Clamp(port), &options, &mut || {}).unwrap().to_string();
     text.split_once("s.toml: ").unwrap().1.into()
 }
 

@@ -36,6 +36,9 @@ pub struct Account {
     pub never_changed: Vec<String>,
     /// Fields that were sent to the port. They are no evidence that it is right.
     pub given: Vec<String>,
+    /// The original's functions that were run for the port, which are no evidence either.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub borrowed: Vec<sameframe_harness::Borrowed>,
     /// Parts of the port that pokes were sent to.
     pub poked: Vec<String>,
     /// On how many ticks the port was set to the original's values.

@@ -97,6 +97,11 @@ pub trait Side {
         None
     }
 
+    /// The original's functions that a port has had run for it.
+    fn take_borrowed(&mut self) -> Vec<sameframe_harness::Borrowed> {
+        Vec::new()
+    }
+
     fn take_warnings(&mut self) -> Vec<String> {
         Vec::new()
     }

@@ -12,4 +12,12 @@ m68k-linux-gnu-gcc $both $m68k -gdwarf-3 toys.c -o m68k-3.elf
 m68k-linux-gnu-gcc $both $m68k -gdwarf-5 -gz=zlib toys.c -o m68k-5-zlib.elf
 mipsel-linux-gnu-g++ $both $mips -fno-rtti -fno-exceptions -gdwarf-5 toys.cpp -o cpp-5.elf
 mipsel-linux-gnu-g++ $both $mips -fno-rtti -fno-exceptions -gdwarf-4 -fdebug-types-section toys.cpp -o cpp-4-types.elf
+m68k-linux-gnu-gcc $both $m68k -gstabs+ toys.c -o m68k-stabs.elf
+# The assembler cannot put lines' stabs in .mdebug.
+mdebug() {
+    $1 $both $mips -gstabs+ $4 -S -o - $2 | grep -v '^\s*\.stabn' | $1 $both $mips -Wa,-mdebug -x assembler - -o $3
+}
+mdebug mipsel-linux-gnu-gcc toys.c mips-mdebug.elf
+mdebug mipsel-linux-gnu-g++ toys.cpp cpp-mdebug.elf "-fno-rtti -fno-exceptions"
+mipsel-linux-gnu-gcc $both $mips toys.c dwarf1.s -o mips-1.elf
 chmod -x ./*.elf

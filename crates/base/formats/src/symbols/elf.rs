@@ -43,9 +43,11 @@ pub(super) fn read(bytes: &[u8], found: &mut Found) -> Result<()> {
     add_mdebug(&file, found)
 }
 
-pub(super) fn has_dwarf(bytes: &[u8]) -> bool {
+pub(super) fn has_debug_information(bytes: &[u8]) -> bool {
     ElfFile32::<Endianness>::parse(bytes).is_ok_and(|file| {
-        [".debug_info", ".zdebug_info"].iter().any(|name| file.section_by_name(name).is_some())
+        [".debug_info", ".zdebug_info", ".debug", ".mdebug", ".stab"]
+            .iter()
+            .any(|name| file.section_by_name(name).is_some())
     })
 }
 

@@ -1,7 +1,7 @@
 //! The `.mdebug` section of MIPS programs, where period compilers name the statics that the symbol table lacks.
 //!
 //! Source: the ECOFF symbol table in the "MIPS Assembly Language Programmer's Guide", chapter 10.
-//! Types, lines and local variables are left out.
+//! Types are read from GCC's stabs when they are wanted. ECOFF's own, lines and local variables are left out.
 
 use std::collections::HashMap;
 
@@ -36,34 +36,80 @@ const STAB: u32 = 0x8_F300;
 const STAB_STATIC_DATA: u32 = STAB + 0x26;
 const STAB_STATIC_BSS: u32 = STAB + 0x28;
 
+/// One of GCC's stabs.
+#[derive(Clone, Copy, Debug)]
+pub struct Stab<'a> {
+    /// Its kind, such as 0x80 for a type.
+    pub code: u8,
+    /// Its name and its type, up to a zero.
+    pub text: &'a [u8],
+    /// For a static variable, its address.
+    pub value: u32,
+}
+
+struct Section<'a> {
+    bytes: &'a [u8],
+    /// The offset that the header gives its first table.
+    first: usize,
+}
+
+impl<'a> Section<'a> {
+    fn parse(bytes: &'a [u8]) -> Option<Self> {
+        let header = bytes.get(..HEADER_BYTES).filter(|header| header.starts_with(&MAGIC))?;
+        // Offsets count from the file's start, and go stale when a tool moves the section. The first table follows the header.
+        let used = (8..HEADER_BYTES).step_by(8).filter(|&count| word_at(header, count) != 0);
+        let first = used.map(|count| word_at(header, count + 4) as usize).min().unwrap_or(0);
+        Some(Self { bytes, first })
+    }
+
+    fn table(&self, (at, entry_bytes): Table) -> Option<&'a [u8]> {
+        match word_at(self.bytes, at) as usize {
+            0 => Some(&[]),
+            count => (self.bytes)
+                .get(HEADER_BYTES + (word_at(self.bytes, at + 4) as usize - self.first)..)?
+                .get(..count.checked_mul(entry_bytes)?),
+        }
+    }
+
+    /// Each source file's entries and strings.
+    fn files(&self) -> Option<Vec<(&'a [u8], &'a [u8])>> {
+        let mut unread = self.table(LOCAL_SYMBOLS)?.len();
+        let file = |file: &[u8]| {
+            let [strings, _, start, count] = [8, 12, 16, 20].map(|at| word_at(file, at) as usize);
+            let entries = (self.table(LOCAL_SYMBOLS)?)
+                .get(start.checked_mul(LOCAL_SYMBOLS.1)?..)?
+                .get(..count.checked_mul(LOCAL_SYMBOLS.1)?)?;
+            // Files do not share entries.
+            unread = unread.checked_sub(entries.len())?;
+            Some((entries, self.table(LOCAL_STRINGS)?.get(strings..)?))
+        };
+        self.table(FILES)?.chunks(FILES.1).map(file).collect()
+    }
+}
+
 /// `None` if the section is damaged.
 pub(super) fn read(section: &[u8]) -> Option<Vec<Symbol>> {
-    let header = section.get(..HEADER_BYTES).filter(|header| header.starts_with(&MAGIC))?;
-    // Offsets count from the file's start, and go stale when a tool moves the section. The first table follows the header.
-    let used = (8..HEADER_BYTES).step_by(8).filter(|&count| word_at(header, count) != 0);
-    let first = used.map(|count| word_at(header, count + 4) as usize).min().unwrap_or(0);
-    let table = |(at, entry_bytes): Table| match word_at(header, at) as usize {
-        0 => Some(&[][..]),
-        count => section
-            .get(HEADER_BYTES + (word_at(header, at + 4) as usize - first)..)?
-            .get(..count.checked_mul(entry_bytes)?),
-    };
-
-    let mut symbols = Vec::new();
-    let mut unread = table(LOCAL_SYMBOLS)?.len();
-    for file in table(FILES)?.chunks(FILES.1) {
-        let [strings, _, start, count] = [8, 12, 16, 20].map(|at| word_at(file, at) as usize);
-        let entries = table(LOCAL_SYMBOLS)?
-            .get(start.checked_mul(LOCAL_SYMBOLS.1)?..)?
-            .get(..count.checked_mul(LOCAL_SYMBOLS.1)?)?;
-        // Files do not share entries.
-        unread = unread.checked_sub(entries.len())?;
-        symbols.extend(of_file(entries, table(LOCAL_STRINGS)?.get(strings..)?));
-    }
-    let strings = table(EXTERNAL_STRINGS)?;
-    let externals = table(EXTERNAL_SYMBOLS)?.chunks(EXTERNAL_SYMBOLS.1);
+    let section = Section::parse(section)?;
+    let files = section.files()?.into_iter();
+    let mut symbols: Vec<_> =
+        files.flat_map(|(entries, strings)| of_file(entries, strings)).collect();
+    let strings = section.table(EXTERNAL_STRINGS)?;
+    let externals = section.table(EXTERNAL_SYMBOLS)?.chunks(EXTERNAL_SYMBOLS.1);
     symbols.extend(externals.filter_map(|entry| Entry::parse(&entry[4..]).symbol(strings)));
     Some(symbols)
+}
+
+/// The stabs of an `.mdebug` section, in order. `None` if the section is damaged.
+pub fn mdebug_stabs(section: &[u8]) -> Option<Vec<Stab<'_>>> {
+    let mut stabs = Vec::new();
+    for (entries, strings) in Section::parse(section)?.files()? {
+        let entries = entries.chunks(LOCAL_SYMBOLS.1).map(Entry::parse);
+        for entry in entries.filter(|entry| entry.index & !0xFF == STAB) {
+            let text = strings.get(entry.name..).unwrap_or_default();
+            stabs.push(Stab { code: entry.index as u8, text, value: entry.value });
+        }
+    }
+    Some(stabs)
 }
 
 /// A procedure's size is in its end entry, whose index is that of its start.

@@ -68,7 +68,7 @@ pub(super) fn parse(bytes: Vec<u8>) -> Result<(&'static str, Found)> {
         Found { symbols: Vec::new(), warnings: Vec::new(), address_mask: u32::MAX, contents: None };
     if bytes.starts_with(elf::MAGIC) {
         elf::read(&bytes, &mut found)?;
-        found.contents = elf::has_dwarf(&bytes).then_some(Contents::Elf(bytes));
+        found.contents = elf::has_debug_information(&bytes).then_some(Contents::Elf(bytes));
         return Ok(("elf", found));
     }
     if bytes.starts_with(psyq_sym::MAGIC) {

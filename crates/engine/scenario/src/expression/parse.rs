@@ -89,10 +89,6 @@ impl Formula {
         Self::of(Syntax::Number(value), node)
     }
 
-    pub(crate) fn address(address: u32, place: Place) -> Self {
-        Self { syntax: Syntax::Number(address.into()), place, key: "at".into() }
-    }
-
     /// The names in it, the roots of paths apart.
     pub(crate) fn names(&self) -> Vec<&str> {
         let (mut names, mut pending) = (Vec::new(), vec![&self.syntax]);

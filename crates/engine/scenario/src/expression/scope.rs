@@ -176,6 +176,13 @@ impl Scope {
         Ok(())
     }
 
+    /// The same names, and one more.
+    pub(crate) fn with_name(&self, name: &str, value: Expr) -> Self {
+        let mut scope = self.clone();
+        scope.named.insert(name.into(), value);
+        scope
+    }
+
     pub(crate) fn add_field(&mut self, name: &str, value: Expr) {
         self.fields.insert(name.into(), value);
     }

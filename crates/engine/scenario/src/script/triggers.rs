@@ -45,8 +45,10 @@ impl Triggers {
         let stubs = Index::of(&plan.stubs, |stub| Some(stub.call.address()));
         let mut traps: Vec<_> = pokes.keys().chain(events.keys()).chain(stubs.keys()).collect();
         traps.extend(plan.start.iter().filter_map(|step| Some(step.reach.as_ref()?.address)));
-        if let TickRule::Arrival(arrival) = &plan.tick {
-            traps.push(arrival.spot.address);
+        match &plan.tick {
+            TickRule::Arrival(arrival) => traps.push(arrival.spot.address),
+            TickRule::Thread(_, yields) => traps.extend(yields.iter().map(|spot| spot.address)),
+            TickRule::VSyncs(_) | TickRule::Call(_) | TickRule::Poll => {}
         }
         let devices = plan.device_events.iter().map(|logged| logged.device).collect();
         Self {

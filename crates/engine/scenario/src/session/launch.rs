@@ -31,10 +31,20 @@ impl Session {
             oracle.load_state(state)?;
         }
         let mut session = Self::new(scenario, original, input, oracle)?;
+        session.prepare_calls();
         session.prepare_cues()?;
         session.call_constructors(&constructors)?;
         session.play_or_load_start(&fingerprint)?;
         session.started()
+    }
+
+    fn prepare_calls(&mut self) {
+        if let Some(cycles) = self.scenario.settings().budget.or(self.scenario.spec().budget) {
+            self.runner.set_budget(cycles);
+        }
+        if let Some(heap) = self.script.plan.heap.clone() {
+            self.runner.set_heap(heap);
+        }
     }
 
     fn prepare_cues(&mut self) -> Result<()> {

@@ -1,11 +1,11 @@
 //! `[functions]`: where each function's inputs and outputs lie, and cases to try it on.
 
 use sameframe_oracle::Result;
-use sameframe_types::Accepted;
+use sameframe_types::{Accepted, Blob};
 use serde_json::{Map, Value as Json, json};
 
-use super::{StubSpec, TypeSpec};
-use crate::document::{Content, Located, Node, Place};
+use super::{Fields, StubSpec, TypeSpec};
+use crate::document::{Content, Located, Node};
 use crate::expression::{Formula, Scope};
 
 #[derive(Clone, Debug)]
@@ -38,6 +38,43 @@ pub struct ItemSpec {
     pub address: Option<Formula>,
     /// A number that is the same on every call, and that the port is not told.
     pub value: Option<Formula>,
+    /// It is a string or a range of bytes, behind a pointer unless it is a global.
+    pub extent: Option<Extent>,
+}
+
+/// Where a string or a range of bytes ends.
+#[derive(Clone, Debug)]
+pub enum Extent {
+    /// At its terminator. This much room is made for one that the function writes.
+    Text(u32),
+    Bytes(u32),
+    /// After as many bytes as the item with this name says.
+    CountedBy(Located<String>),
+}
+
+impl Extent {
+    pub const MAX_BYTES: u32 = 1 << 16;
+    const TEXT_ROOM: u32 = 1024;
+
+    fn read(node: &Node, ty: &TypeSpec) -> Result<Option<Self>> {
+        let number = |length: &Node| length.integer(0..=Self::MAX_BYTES);
+        let extent = match (ty.name.as_str(), node.get("length")) {
+            ("string", length) => Self::Text(length.map_or(Ok(Self::TEXT_ROOM), number)?),
+            ("bytes", Some(name)) if name.text().is_ok() => Self::CountedBy(name.located_text()?),
+            ("bytes", Some(length)) => Self::Bytes(number(length)?),
+            ("bytes", None) => {
+                return Err(node.error("`bytes` needs a `length`: a number, or an argument's name"));
+            }
+            (_, Some(length)) => return Err(length.error("`length` is for `string` and `bytes`")),
+            (_, None) => return Ok(None),
+        };
+        if !ty.counts.is_empty() || node.get("value").is_some() {
+            return Err(
+                node.error("a string or a range of bytes has no array and no fixed `value`")
+            );
+        }
+        Ok(Some(extent))
+    }
 }
 
 /// A table of `args` and `stubs`.
@@ -48,12 +85,13 @@ pub type CaseSpec = Located<Literal>;
 pub enum Literal {
     Float(f64),
     Number(Formula),
+    Blob(Blob),
     List(Vec<Literal>),
     Table(Vec<(String, Literal)>),
 }
 
 impl FunctionSpec {
-    pub(super) fn read(node: &Node) -> Result<Self> {
+    pub(super) fn read(node: &Node, fields: &Fields) -> Result<Self> {
         node.expect_keys(&["at", "args", "returns", "stubs", "budget", "cases"])?;
         let mut items: Vec<ItemSpec> = Vec::new();
         let arguments = node.list("args").iter().map(|argument| (argument, false));
@@ -64,63 +102,55 @@ impl FunctionSpec {
             }
             items.push(read);
         }
-        let case = |case: &Node| {
-            let value = Literal::read(case.expect_keys(&["args", "stubs"])?)?;
-            Ok(Located { value, place: case.place() })
-        };
-        Ok(Self {
+        let mut function = Self {
             name: node.key.clone(),
             at: node.optional("at", Formula::read)?.unwrap_or_else(|| Formula::key_of(node)),
             items,
-            stubs: node.each_entry("stubs", StubSpec::read)?,
-            budget: node.optional("budget", |budget| budget.integer(1..=1 << 36))?,
-            cases: node.each("cases", case)?,
-            accepted: Vec::new(),
-        })
-    }
-
-    /// An undeclared function, which takes 32-bit integers by the C convention or in the registers
-    /// named, and returns one.
-    pub fn plain(name: &str, address: u32, registers: &[Option<&str>]) -> Self {
-        let place = Place::whole("the command line");
-        let item = |name: String, register: Option<&str>, is_result: bool| ItemSpec {
-            name,
-            ty: TypeSpec::primitive("i32", place.clone()),
-            is_result,
-            is_input: !is_result,
-            is_output: is_result,
-            register: register.map(|name| Located { value: name.into(), place: place.clone() }),
-            stack: None,
-            at: None,
-            address: None,
-            value: None,
-        };
-        let arguments = registers
-            .iter()
-            .enumerate()
-            .map(|(index, &register)| item(format!("arg{index}"), register, false));
-        Self {
-            name: name.into(),
-            items: arguments.chain([item("ret".into(), None, true)]).collect(),
-            at: Formula::address(address, place.clone()),
-            stubs: Vec::new(),
-            budget: None,
+            stubs: node.each_entry("stubs", |stub| StubSpec::read(stub, fields))?,
+            budget: super::budget(node)?,
             cases: Vec::new(),
             accepted: Vec::new(),
-        }
+        };
+        function.cases =
+            node.each("cases", |case| function.read_case(case.expect_keys(&["args", "stubs"])?))?;
+        Ok(function)
+    }
+
+    /// Text is an expression, except where the argument is a string, or bytes in hex.
+    pub(super) fn read_case(&self, case: &Node) -> Result<CaseSpec> {
+        let mut inputs = self.items.iter().filter(|item| item.is_input);
+        let argument = |node: &Node| match inputs.next().and_then(|item| item.extent.as_ref()) {
+            Some(Extent::Text(_)) => Ok(Literal::Blob(Blob::text(node.text()?))),
+            Some(_) if node.text()?.is_empty() => Ok(Literal::Blob(Blob::default())),
+            Some(_) => Ok(Literal::Blob(Blob::raw(node.bytes()?))),
+            None => Literal::read(node),
+        };
+        let mut table = vec![("args".into(), Literal::List(case.each("args", argument)?))];
+        table.extend(case.optional("stubs", Literal::read)?.map(|stubs| ("stubs".into(), stubs)));
+        Ok(Located { value: Literal::Table(table), place: case.place() })
+    }
+
+    /// An undeclared function. Each argument is a table of an item's keys, and so is the result.
+    pub fn undeclared(name: &str, address: u32, arguments: &[Json], result: &Json) -> Result<Self> {
+        let table = json!({"at": address, "args": arguments, "returns": result});
+        Self::read(
+            &Node::of_json(&format!("the call of `{name}`"), name, &table),
+            &Fields::new(Vec::new()),
+        )
     }
 }
 
 impl ItemSpec {
     fn read(node: &Node, index: usize, is_result: bool) -> Result<Self> {
-        let keys = ["name", "register", "stack", "at", "address", "direction", "value"];
+        let keys = ["name", "register", "stack", "at", "address", "direction", "value", "length"];
         let ty = TypeSpec::read(node, &keys)?;
+        let extent = Extent::read(node, &ty)?;
         if ty.is_pointer && node.get("at").is_some() {
             return Err(
                 node.error(r#"for what a global points at, write at = "[pointer]" and no `*`"#)
             );
         }
-        if ty.is_pointer && is_result {
+        if ty.is_pointer && is_result && extent.is_none() {
             return Err(node.error("a result that is a pointer is a u32"));
         }
         let directions = [("in", (true, false)), ("out", (false, true)), ("inout", (true, true))];
@@ -139,6 +169,7 @@ impl ItemSpec {
             at: node.optional("at", Formula::read)?,
             address: node.optional("address", Formula::read)?,
             value,
+            extent,
         })
     }
 }
@@ -165,6 +196,7 @@ impl Literal {
         Ok(match self {
             Self::Float(value) => json!(value),
             Self::Number(formula) => json!(scope.constant(formula)?),
+            Self::Blob(blob) => blob.to_json(),
             Self::List(items) => {
                 items.iter().map(|item| item.to_json(scope)).collect::<Result<_>>()?
             }

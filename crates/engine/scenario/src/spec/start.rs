@@ -9,7 +9,8 @@ use crate::document::{Node, Place};
 use crate::expression::Formula;
 
 const KEYS: &[&str] = &[
-    "poke", "hold", "call", "args", "input", "vsyncs", "ticks", "until", "reach", "every", "within",
+    "poke", "hold", "call", "args", "input", "vsyncs", "ticks", "until", "reach", "every",
+    "within", "budget",
 ];
 
 #[derive(Clone, Debug)]

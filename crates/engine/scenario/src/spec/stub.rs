@@ -3,7 +3,9 @@
 use std::ops::RangeInclusive;
 
 use sameframe_oracle::Result;
+use sameframe_types::Primitive;
 
+use super::{Fields, WriteSpec};
 use crate::document::{Content, Located, Node, Place};
 use crate::expression::Formula;
 
@@ -15,16 +17,51 @@ pub(crate) struct LoggedSpec {
     pub name: String,
     pub place: Place,
     pub at: Formula,
-    pub args: Arguments,
+    pub args: Vec<ArgumentSpec>,
     pub when: Option<Formula>,
     pub callers: Option<Callers>,
 }
 
+/// One argument of an event.
 #[derive(Clone, Debug)]
-pub(crate) enum Arguments {
-    /// So many C arguments.
-    Count(usize),
-    Listed(Vec<Formula>),
+pub(crate) struct ArgumentSpec {
+    pub reading: Reading,
+    /// The number, or where the string or bytes are. Without it, that is the next C argument.
+    pub value: Option<Formula>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Reading {
+    /// Without a type, it has the expression's own.
+    Number(Option<Primitive>),
+    Text,
+    /// With their length.
+    Bytes(Formula),
+}
+
+impl ArgumentSpec {
+    fn read(node: &Node) -> Result<Self> {
+        let of_type = |name: &str| match name {
+            "string" => Some(Reading::Text),
+            _ => Primitive::named(name).map(|primitive| Reading::Number(Some(primitive))),
+        };
+        if !node.is_table() {
+            return Ok(match node.text().ok().and_then(of_type) {
+                Some(reading) => Self { reading, value: None },
+                None => Self { reading: Reading::Number(None), value: Some(Formula::read(node)?) },
+            });
+        }
+        let ty = node.expect_keys(&["type", "at", "length"])?.require("type")?;
+        let reading = match ty.text()? {
+            "bytes" => Reading::Bytes(Formula::read(node.require("length")?)?),
+            "string" => Reading::Text,
+            _ => {
+                let cause = r#"in a table, `type` is "string" or "bytes"; a number is like "f32", or "d0 as i16""#;
+                return Err(ty.error(cause));
+            }
+        };
+        Ok(Self { reading, value: node.optional("at", Formula::read)? })
+    }
 }
 
 /// Only calls made from here count.
@@ -38,6 +75,11 @@ pub(crate) enum Callers {
 pub struct StubSpec {
     pub(crate) call: LoggedSpec,
     pub(crate) returns: Vec<Formula>,
+    /// Some of `returns` are floats, which stand there as their bits.
+    pub(crate) returns_floats: bool,
+    /// It returns so many bytes of new memory.
+    pub(crate) allocate: Option<Formula>,
+    pub(crate) writes: Vec<WriteSpec>,
     pub(crate) range: Option<RangeInclusive<i64>>,
     pub(crate) register: Option<Located<String>>,
 }
@@ -68,9 +110,10 @@ impl LoggedSpec {
         };
         let args = match node.get("args") {
             Some(count) if matches!(count.content, Content::Integer(_)) => {
-                Arguments::Count(count.integer(0..=16)?)
+                let reading = Reading::Number(Some(Primitive::I32));
+                vec![ArgumentSpec { reading, value: None }; count.integer(0..=16)?]
             }
-            _ => Arguments::Listed(node.each("args", Formula::read)?),
+            _ => node.each("args", ArgumentSpec::read)?,
         };
         Ok(Self {
             name: node.key.clone(),
@@ -94,14 +137,28 @@ impl Callers {
 }
 
 impl StubSpec {
-    pub(super) fn read(node: &Node) -> Result<Self> {
-        let result = |node: &Node| match node.content {
-            Content::Float(value) => Ok(Formula::number((value as f32).to_bits().into(), node)),
+    pub(super) fn read(node: &Node, fields: &Fields) -> Result<Self> {
+        let call = LoggedSpec::read(node, &["returns", "register", "range", "allocate", "write"])?;
+        if let (Some(allocate), Some(_)) =
+            (node.get("allocate"), node.get("returns").or(node.get("range")))
+        {
+            return Err(
+                allocate.error("a stub that allocates returns the address, and nothing else")
+            );
+        }
+        let is_float = |node: &Node| matches!(node.content, Content::Float(_));
+        let returns_floats = node.list("returns").iter().any(is_float);
+        let bits = |value: f32, node| Ok(Formula::number(value.to_bits().into(), node));
+        let result = |node| match node {
+            &Node { content: Content::Float(value), .. } => bits(value as f32, node),
             _ => Formula::read(node),
         };
         Ok(Self {
-            call: LoggedSpec::read(node, &["returns", "register", "range"])?,
-            returns: node.each("returns", result)?,
+            call,
+            returns: node.list("returns").iter().map(result).collect::<Result<_>>()?,
+            returns_floats,
+            allocate: node.optional("allocate", Formula::read)?,
+            writes: node.each("write", |write| WriteSpec::read_plain(write, fields))?,
             range: node.optional("range", Node::range)?,
             register: node.optional("register", Node::located_text)?,
         })

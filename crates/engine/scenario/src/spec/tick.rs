@@ -13,6 +13,8 @@ pub(crate) enum TickSpec {
         when: Option<Formula>,
     },
     Call(CallSpec),
+    /// A call that never returns, and the functions in which it waits for the next tick.
+    Thread(CallSpec, Vec<Formula>),
     /// Each poll of the pad, unless the game has a symbol of that name.
     Poll(Formula),
 }
@@ -21,7 +23,30 @@ pub(crate) enum TickSpec {
 #[derive(Clone, Debug)]
 pub(crate) struct CallSpec {
     pub function: Formula,
-    pub args: Vec<Formula>,
+    pub args: Vec<Passed<Formula>>,
+    pub budget: Option<u64>,
+}
+
+/// An argument of such a call.
+#[derive(Clone, Debug)]
+pub(crate) enum Passed<N> {
+    Number(N),
+    Float(f32),
+    /// A pointer to them is passed.
+    Bytes(Vec<u8>),
+}
+
+impl Passed<Formula> {
+    fn read(node: &Node) -> Result<Self> {
+        match node.content {
+            Content::Float(value) => Ok(Self::Float(value as f32)),
+            Content::Table(_) => match node.expect_keys(&["string", "bytes"])?.get("string") {
+                Some(text) => Ok(Self::Bytes([text.text()?.as_bytes(), &[0]].concat())),
+                None => node.require("bytes")?.bytes().map(Self::Bytes),
+            },
+            _ => Formula::read(node).map(Self::Number),
+        }
+    }
 }
 
 impl TickSpec {
@@ -31,7 +56,9 @@ impl TickSpec {
                 node.error("as a number, `tick` is the VSyncs in a tick, from 1 to 600; put an address in quotes")
             }),
             Content::Table(_) if node.get("call").is_some() => {
-                CallSpec::read(node.expect_keys(&["call", "args"])?).map(Self::Call)
+                let call = CallSpec::read(node.expect_keys(&["call", "args", "budget", "yields"])?)?;
+                let yields = node.each("yields", Formula::read)?;
+                Ok(if yields.is_empty() { Self::Call(call) } else { Self::Thread(call, yields) })
             }
             Content::Table(_) => Ok(Self::Arrival {
                 at: Formula::read(node.expect_keys(&["at", "when", "call"])?.require("at")?)?,
@@ -44,11 +71,12 @@ impl TickSpec {
 }
 
 impl CallSpec {
-    /// Reads the keys `call` and `args`.
+    /// Reads the keys `call`, `args` and `budget`.
     pub(super) fn read(node: &Node) -> Result<Self> {
         Ok(Self {
             function: Formula::read(node.require("call")?)?,
-            args: node.each("args", Formula::read)?,
+            args: node.each("args", Passed::read)?,
+            budget: super::budget(node)?,
         })
     }
 }

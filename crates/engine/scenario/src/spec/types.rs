@@ -37,18 +37,6 @@ pub(crate) enum DomainSpec {
 }
 
 impl TypeSpec {
-    pub(super) fn primitive(name: &str, place: Place) -> Self {
-        Self {
-            place,
-            is_pointer: false,
-            name: name.into(),
-            counts: Vec::new(),
-            stride: None,
-            number_keys: NumberKeys::default(),
-            domain: None,
-        }
-    }
-
     /// `other_keys` are those that its table may have besides a type's.
     pub(crate) fn read(node: &Node, other_keys: &[&str]) -> Result<Self> {
         let text = if node.is_table() {

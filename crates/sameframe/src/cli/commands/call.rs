@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use sameframe::{Error, Event, PortCall, Result};
-use sameframe_calls::Signature;
-use sameframe_scenario::Session;
+use sameframe::{Event, Functions, NamedCall, Result};
+use sameframe_scenario::{Scenario, Session};
 use serde_json::{Value as Json, json};
 
 use crate::output::{Exit, Output};
-use crate::target::{Overrides, named_values};
+use crate::target::{Budget, Overrides, named_values};
 
 /// Call one function of the original
 #[derive(clap::Args)]
@@ -20,12 +19,17 @@ pub struct Args {
     /// One of the scenario's [functions], or else a symbol or address
     #[arg(value_name = "FN")]
     function: String,
-    /// Numbers or expressions; JSON for structs and arrays; REGISTER=VALUE for an undeclared function
+    /// Numbers or expressions; JSON for strings, structs and arrays; REGISTER=VALUE for an undeclared function
     #[arg(value_name = "ARG", allow_negative_numbers = true)]
     args: Vec<String>,
     /// What a stub returns, call by call
     #[arg(long, value_name = "NAME=VALUES", value_parser = named_values)]
     stub: Vec<(String, Vec<i64>)>,
+    /// The type of an undeclared function's result, such as f32, u16 or string [default: i32]
+    #[arg(long, value_name = "TYPE")]
+    returns: Option<String>,
+    #[command(flatten)]
+    budget: Budget,
     #[command(flatten)]
     overrides: Overrides,
 }
@@ -37,41 +41,35 @@ struct Called<'a> {
 }
 
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
-    let mut session = args.overrides.start_and_play(&args.target)?;
-    let is_declared = Signature::names(&session).contains(&args.function);
-    let split = |arg: &'_ String| match arg.split_once('=') {
-        Some((register, value)) if !is_declared && !value.starts_with('=') => {
-            (Some(register.trim().to_owned()), value.to_owned())
-        }
-        _ => (None, arg.clone()),
+    let mut session =
+        Session::start(&Scenario::load(&args.target, &args.budget.settings(&args.overrides))?)?;
+    session.play(args.overrides.ticks.unwrap_or(0))?;
+    let functions = Functions::of(&session);
+    let is_declared = functions.is_declared(&args.function) && args.returns.is_none();
+    let in_register = |arg: &'_ String| {
+        let (register, value) = arg.split_once('=')?;
+        let is_name = register.trim().chars().all(|c| c.is_alphanumeric() || c == '$');
+        (!is_declared && is_name && !value.starts_with('='))
+            .then(|| (register.trim().to_owned(), argument(value)))
     };
-    let (registers, values): (Vec<_>, Vec<_>) = args.args.iter().map(split).unzip();
-    if let Some(float) =
-        values.iter().find(|text| !is_declared && text.contains('.') && text.parse::<f64>().is_ok())
-    {
-        return Err(Error::bad_input(format!(
-            "to pass {float}, declare the function in a scenario with an `f32` argument"
-        )));
-    }
-    let signature = match is_declared {
-        true => Signature::named(&session, &args.function)?,
-        false => Signature::plain(
-            &session,
-            &args.function,
-            &registers.iter().map(Option::as_deref).collect::<Vec<_>>(),
-        )?,
-    };
-    let values = values.iter().map(|text| argument(&session, text)).collect::<Result<_>>()?;
-    let mut call = PortCall::new(&args.function, values);
-    call.stubs = args.stub;
-    let reply = sameframe_calls::call(&mut session, &signature, &call)?;
-    output.warn(
-        session
-            .oracle_mut()
-            .take_notices()
-            .iter()
-            .map(|notice| format!("{} (at {:#x})", notice.message, notice.pc)),
-    );
+    let passed: Vec<_> = args
+        .args
+        .iter()
+        .filter(|arg| in_register(arg).is_none())
+        .map(|arg| argument(arg))
+        .collect();
+    let mut call = NamedCall::new(&args.function, passed);
+    call = args
+        .args
+        .iter()
+        .filter_map(in_register)
+        .fold(call, |call, (name, value)| call.register(&name, value));
+    call = args.stub.into_iter().fold(call, |call, (name, results)| call.stub(&name, results));
+    call = args.returns.iter().fold(call, |call, type_name| call.returns(type_name));
+    let reply = functions.call_in(&mut session, &call, &mut ())?;
+    output.warn(functions.take_warnings());
+    let notices = session.oracle_mut().take_notices();
+    output.warn(notices.iter().map(|notice| format!("{} (at {:#x})", notice.message, notice.pc)));
     let result = match reply.result.as_i64().filter(|_| !is_declared) {
         Some(value) => format!("{value} ({:#x})", value as u32),
         None => reply.result.to_string(),
@@ -82,9 +80,6 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn argument(session: &Session, text: &str) -> Result<Json> {
-    serde_json::from_str(text).or_else(|_| match session.scope().parse(text)?.fixed() {
-        Some(value) => Ok(json!(value)),
-        None => Ok(json!(session.address(text)?)),
-    })
+fn argument(text: &str) -> Json {
+    serde_json::from_str(text).unwrap_or_else(|_| json!({"expression": text}))
 }

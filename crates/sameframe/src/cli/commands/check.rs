@@ -2,27 +2,34 @@
 
 use std::path::PathBuf;
 
-use sameframe::{Error, ErrorKind, Hello, Port, Result};
-use sameframe_calls::{Checker, Generation, Report, replay};
+use sameframe::{CheckOptions, Error, ErrorKind, Result};
+use sameframe_calls::Report;
 use sameframe_formats::declare_input;
-use sameframe_scenario::{Scenario, Session};
+use sameframe_scenario::Scenario;
 
 use crate::output::{Exit, Output};
 use crate::suite::{Suite, Verdict};
-use crate::target::{Overrides, Timeout, declare_port, declare_reports};
+use crate::target::{Budget, Overrides, Timeout, declare_port, declare_reports};
 
 /// Replay calls against a port; given the game, also generate inputs, shrink and explain failures
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  sameframe check calls.jsonl --port ./my-port\n  \
-    sameframe check calls.jsonl run.toml --port ./my-port --generate 10000")]
+    sameframe check calls.jsonl run.toml --port ./my-port --generate 10000\n  \
+    sameframe check run.toml --port-game rebuilt.elf")]
 pub struct Args {
     /// Files of captured calls, and scenarios (.toml) that declare the functions and name the game
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The command that starts the port, on the pipe protocol
-    #[arg(long, value_name = "CMD")]
-    port: String,
-    /// Check only this function
+    #[arg(long, value_name = "CMD", required_unless_present = "port_game")]
+    port: Option<String>,
+    /// Another build of the game, all of whose functions are checked on the original's own calls
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["port", "generate"])]
+    port_game: Option<PathBuf>,
+    /// That build's symbols, in place of the scenario's
+    #[arg(long, value_name = "FILE", requires = "port_game")]
+    port_symbols: Vec<PathBuf>,
+    /// Check only this function or sequence
     #[arg(long = "fn", value_name = "NAME")]
     functions: Vec<String>,
     /// Also make this many inputs for each function, and ask the original for their results
@@ -33,6 +40,8 @@ pub struct Args {
     seed: u64,
     #[command(flatten)]
     timeout: Timeout,
+    #[command(flatten)]
+    budget: Budget,
     #[command(flatten)]
     overrides: Overrides,
     #[command(flatten)]
@@ -47,10 +56,13 @@ struct Job {
 
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
     declare_reports(&args.suite.junit)?;
-    args.files.iter().try_for_each(|path| declare_input(path))?;
-    declare_port(&args.port)?;
+    let inputs = args.files.iter().chain(&args.port_game).chain(&args.port_symbols);
+    inputs.into_iter().try_for_each(|path| declare_input(path))?;
+    args.port.as_deref().map_or(Ok(()), declare_port)?;
+    // Against another build there are no files of calls, so a bare game will do.
     let is_scenario = |path: &PathBuf| {
-        path.to_string_lossy().to_lowercase().trim_end_matches(".gz").ends_with(".toml")
+        args.port_game.is_some()
+            || path.to_string_lossy().to_lowercase().trim_end_matches(".gz").ends_with(".toml")
     };
     let (scenarios, files): (Vec<_>, Vec<_>) = args.files.iter().cloned().partition(is_scenario);
     let jobs = jobs(&scenarios, &files, &args)?;
@@ -61,10 +73,7 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     args.suite.run(&jobs, output, work, |job, outcome| match outcome {
         Ok(report) => verdict(&report, output),
         Err(error) if error.is_skip() => {
-            let report = Report {
-                reason: Some(error.to_string()),
-                ..Report::new(job.name.clone(), Vec::new())
-            };
+            let report = Report::skipped(job.name.clone(), &error);
             Verdict { is_excused: error.kind() == ErrorKind::Skipped, ..verdict(&report, output) }
         }
         Err(error) => Verdict::of_error(job.name.clone(), &error, output),
@@ -74,7 +83,7 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
 fn jobs(scenarios: &[PathBuf], files: &[PathBuf], args: &Args) -> Result<Vec<Job>> {
     let mut jobs = Vec::new();
     for path in scenarios {
-        match Scenario::load_all(path, &args.overrides.settings()) {
+        match Scenario::load_all(path, &args.budget.settings(&args.overrides)) {
             Ok(runs) => jobs.extend(
                 runs.into_iter().map(|run| Job { name: run.name(), scenario: Some(Ok(run)) }),
             ),
@@ -104,56 +113,26 @@ fn check(
     args: &Args,
     output: &Output,
 ) -> Result<Report> {
-    let (session, missing_game) = match scenario.map(Session::start).transpose() {
-        // Recorded calls need no game, and one that fails must not go unseen for want of it.
-        Err(error) if error.kind() == ErrorKind::NothingChecked && !files.is_empty() => {
-            (None, Some(error))
-        }
-        started => (started?, None),
-    };
-    let mut port = args.timeout.spawn(&args.port)?;
-    let mut hello = scenario.map(Hello::of).unwrap_or_default();
-    hello.fields.clear();
-    port.start(&hello)?;
+    let mut options = CheckOptions::generating(args.generate);
+    (options.files, options.functions, options.seed) =
+        (files.into(), args.functions.clone(), args.seed);
     let (mut bar, mut cases) = (output.progress(name, None), 0);
-    let progress = &mut || {
+    if let (Some(scenario), Some(game)) = (scenario, &args.port_game) {
+        let other = scenario.with_other_build(game, &args.port_symbols);
+        return sameframe_calls::check_builds(scenario, &other, &options, &mut |tick| {
+            bar.set(tick)
+        });
+    }
+    let mut port = args.timeout.spawn(args.port.as_deref().unwrap_or_default())?;
+    sameframe_calls::check(scenario, name, &mut port, &options, &mut || {
         cases += 1;
         bar.set(cases);
-    };
-    let Some(mut session) = session else {
-        let is_wanted = |name: &str| {
-            args.functions.is_empty() || args.functions.iter().any(|wanted| wanted == name)
-        };
-        let reports = replay(files, &mut port, &is_wanted, progress)?;
-        return match args
-            .functions
-            .iter()
-            .find(|&wanted| reports.iter().all(|report| report.name != *wanted))
-        {
-            _ if let Some(error) =
-                missing_game.filter(|_| reports.iter().all(|report| report.failed == 0)) =>
-            {
-                Err(error)
-            }
-            Some(unknown) => Err(Error::bad_input(format!("{name} has no call of `{unknown}`"))),
-            None => Ok(Report::new(name.into(), reports)),
-        };
-    };
-    session.play(args.overrides.ticks.unwrap_or(0))?;
-    let generation = Generation { cases: args.generate, seed: args.seed };
-    Checker {
-        session: &mut session,
-        port: &mut port,
-        files,
-        functions: &args.functions,
-        generation,
-        progress,
-    }
-    .run()
+    })
 }
 
 /// Prints a report, and gives its verdict.
 fn verdict(report: &Report, output: &Output) -> Verdict {
+    output.warn(&report.warnings);
     output.result(report, report);
     let (summary, details) = (report.headline(), report.to_string());
     Verdict {

@@ -2,10 +2,11 @@
 
 use std::fmt::Display;
 
-use sameframe::{Error, Hello, Port, PortCall, Result, Settings, Status};
-use sameframe_calls::{Checker, Generation, Report, Signature};
+use sameframe::{Error, Result, Settings, Status};
+use sameframe_calls::{CheckOptions, Report};
 use sameframe_carry::Carry;
 use sameframe_formats::{Game, Symbols};
+use sameframe_harness::{Functions, NamedCall};
 use sameframe_html::text_page;
 use sameframe_samples::field::{FILES, VOLUME_1, VOLUME_2, VOLUME_2_ANSWERS};
 use sameframe_scenario::{Scenario, Session};
@@ -16,7 +17,7 @@ use crate::commands::carry::json::{CarryJson, hex};
 use crate::commands::carry::{carry_place, symbols_text, write_splat};
 use crate::ports::field::FieldPort;
 
-const GENERATION: Generation = Generation { cases: 1000, seed: 1 };
+const GENERATED_CASES: u64 = 1000;
 
 pub fn run(stage: &mut Stage) -> Result<()> {
     stage.unpack(&FILES)?;
@@ -30,15 +31,15 @@ pub fn run(stage: &mut Stage) -> Result<()> {
     open_a_lesson(stage, &mut second)?;
 
     stage.announce("Each noise level, the lessons and the boxes, on volume 1");
-    let report = check(&mut first, FieldPort::new(None), &[])?;
+    let report = check(&first, FieldPort::new(None), &[])?;
     record(stage, "field-volume1", statuses(&report) == [Status::Same; 3], &report, json!(report))?;
 
     stage.announce("Volume 2, against a port that still has volume 1's noise");
-    let report = check(&mut second, FieldPort::new(Some(1)), &["Disp".into()])?;
+    let report = check(&second, FieldPort::new(Some(1)), &["Disp".into()])?;
     record(stage, "field-stale-port", report.status == Status::Differs, &report, json!(report))?;
 
     stage.announce("Volume 2, against its own rules, with the lessons skipped");
-    let report = check(&mut second, FieldPort::new(None), &[])?;
+    let report = check(&second, FieldPort::new(None), &[])?;
     let is_expected = statuses(&report) == [Status::Same, Status::Skipped, Status::Same];
     record(stage, "field-volume2", is_expected, &report, json!(report))
 }
@@ -91,9 +92,8 @@ fn start(stage: &Stage, version: &str) -> Result<Session> {
 
 /// The call must stop at the read, and name the table that the null pointer came from.
 fn open_a_lesson(stage: &mut Stage, session: &mut Session) -> Result<()> {
-    let signature = Signature::named(session, "openLesson")?;
-    let outcome =
-        sameframe_calls::call(session, &signature, &PortCall::new("openLesson", vec![json!(84)]));
+    let call = NamedCall::new("openLesson", [json!(84)]);
+    let outcome = Functions::of(session).call_in(session, &call, &mut ());
     let text = outcome
         .as_ref()
         .map_or_else(Error::to_string, |reply| format!("it returned {}", reply.result));
@@ -102,17 +102,10 @@ fn open_a_lesson(stage: &mut Stage, session: &mut Session) -> Result<()> {
     record(stage, "field-null-read", is_expected, &text, json!({"error": text}))
 }
 
-fn check(session: &mut Session, mut port: FieldPort, functions: &[String]) -> Result<Report> {
-    port.start(&Hello::of(session.scenario()))?;
-    Checker {
-        session,
-        port: &mut port,
-        files: &[],
-        functions,
-        generation: GENERATION,
-        progress: &mut || {},
-    }
-    .run()
+fn check(session: &Session, mut port: FieldPort, functions: &[String]) -> Result<Report> {
+    let mut options = CheckOptions::generating(GENERATED_CASES);
+    options.functions = functions.into();
+    sameframe_calls::check(Some(session.scenario()), "", &mut port, &options, &mut || {})
 }
 
 fn statuses(report: &Report) -> Vec<Status> {

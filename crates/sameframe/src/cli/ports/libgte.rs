@@ -52,6 +52,8 @@ fn answer(name: &str, args: &[Value], table: SineTable) -> Result<Value, String>
     match name {
         "rsin" => Ok(libgte::rsin(Angle(integer()?)).into()),
         "rcos" => Ok(libgte::rcos(Angle(integer()?)).into()),
+        "csin" => Ok(libgte::csin(Angle(integer()?)).into()),
+        "ccos" => Ok(libgte::ccos(Angle(integer()?)).into()),
         "SquareRoot0" => Ok(libgte::square_root0(integer()?).into()),
         "SquareRoot12" => Ok(libgte::square_root12(integer()?).into()),
         "ratan2" => args.parse("y and x").map(|(y, x)| libgte::ratan2(y, x).0.into()),

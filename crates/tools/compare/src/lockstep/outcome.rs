@@ -21,6 +21,7 @@ impl Lockstep<'_> {
         if let Some(port) = self.sides[1].port() {
             port.finish()?;
         }
+        self.account.borrowed = self.sides[1].take_borrowed();
         self.count_rows();
         self.list_fields();
         let mut warnings = self.warnings();

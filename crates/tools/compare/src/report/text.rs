@@ -84,6 +84,9 @@ impl Comparison {
         remarks.extend_from_slice(&account.gaps);
         remarks.extend(listed("Left out", &account.left_out));
         remarks.extend(listed("Given to the port, and so not checked", &account.given));
+        let borrowed: Vec<_> =
+            account.borrowed.iter().map(|function| function.describe()).collect();
+        remarks.extend(listed("Borrowed from the original, and so not checked", &borrowed));
         remarks.extend(listed("Poked on both sides", &account.poked));
         remarks.extend((account.ticks_reset > 0).then(|| {
             format!("The port was reset to the original's values after {}, so its later ticks started from those.", plural(account.ticks_reset, "tick"))

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 use std::ops::DerefMut;
 use std::sync::Arc;
 
+use sameframe_harness::{Borrowed, Library};
 use sameframe_oracle::{Error, ErrorKind, Result};
 use sameframe_port::{Data, Hello, Input, Port};
 use sameframe_scenario::Scenario;
@@ -19,6 +20,7 @@ pub struct PortSide<'a, P> {
     schema: Arc<Schema>,
     /// `None` once it has gone back.
     last_tick: Option<u64>,
+    library: Library,
 }
 
 impl<'a, P: DerefMut<Target = dyn Port + 'a>> PortSide<'a, P> {
@@ -39,6 +41,8 @@ impl<'a, P: DerefMut<Target = dyn Port + 'a>> PortSide<'a, P> {
         let mut hello = Hello::of(scenario);
         hello.fields = named(Role::Compared).collect();
         hello.given = named(Role::Given).collect();
+        let library = Library::new(scenario, 0);
+        hello.lender = library.lender();
         port.start(&hello)?;
         Ok(Self {
             port,
@@ -46,6 +50,7 @@ impl<'a, P: DerefMut<Target = dyn Port + 'a>> PortSide<'a, P> {
             name: name.into(),
             schema: schema.clone(),
             last_tick: Some(0),
+            library,
         })
     }
 
@@ -68,7 +73,9 @@ impl<'a, P: DerefMut<Target = dyn Port + 'a>> Side for PortSide<'a, P> {
 
     fn play(&mut self, input: &Input, original: Option<&Row>, row: &mut Row) -> Result<Answer> {
         original.map(|original| self.give(original)).transpose()?;
+        self.library.begin_tick(input);
         self.port.step(input)?;
+        self.library.end_tick();
         let follows_on = self.last_tick.replace(input.tick) == Some(input.tick - 1);
         row.fields.resize_with(self.schema.fields.len(), Sample::default);
         let fields = self.schema.fields.iter().zip(&mut row.fields);
@@ -89,12 +96,22 @@ impl<'a, P: DerefMut<Target = dyn Port + 'a>> Side for PortSide<'a, P> {
     }
 
     fn save(&mut self, slot: u32) -> Result<()> {
+        self.library.save(slot);
         self.port.save(slot)
     }
 
     fn restore(&mut self, slot: u32) -> Result<()> {
         self.last_tick = None;
+        self.library.restore(slot);
         self.port.restore(slot)
+    }
+
+    fn take_borrowed(&mut self) -> Vec<Borrowed> {
+        self.library.take_borrowed()
+    }
+
+    fn take_warnings(&mut self) -> Vec<String> {
+        self.library.take_warnings()
     }
 
     fn port(&mut self) -> Option<&mut dyn Port> {

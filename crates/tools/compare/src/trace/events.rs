@@ -5,6 +5,10 @@ use sameframe_types::{Event, Value};
 use serde_json::{Value as Json, json};
 
 pub(super) fn write(events: &[Event]) -> String {
+    // A string may hold brackets and spaces of its own.
+    if !events.iter().all(Event::is_plain) {
+        return json!(events).to_string();
+    }
     events.iter().map(Event::to_string).collect::<Vec<_>>().join(" ")
 }
 
