@@ -44,6 +44,6 @@ pub(crate) fn of(kind: IsaKind) -> &'static dyn Idioms {
     }
 }
 
-fn is_an_end(instruction: &Instruction) -> bool {
+pub(crate) fn is_an_end(instruction: &Instruction) -> bool {
     matches!(instruction.flow, Flow::Return | Flow::ReturnFromException | Flow::Jump(_))
 }

@@ -9,6 +9,7 @@
 
 mod graph;
 mod idioms;
+mod index;
 mod map;
 mod plausible;
 mod program;

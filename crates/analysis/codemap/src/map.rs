@@ -16,6 +16,8 @@ pub struct Hints {
     pub routines: Vec<Address>,
     /// Labels that may be code or data. Each is tried, and kept if it reads as code.
     pub labels: Vec<Address>,
+    /// Where data is known to begin. A jump table ends at the next of these.
+    pub data: Vec<Address>,
     /// Instructions that were seen running.
     pub executed: Vec<Address>,
     /// Computed jumps and calls that were seen running: the instruction, and where it went.
@@ -29,7 +31,7 @@ impl Hints {
         for symbol in symbols.iter() {
             match symbol.kind {
                 SymbolKind::Function => hints.routines.push(symbol.address),
-                SymbolKind::Data => {}
+                SymbolKind::Data => hints.data.push(symbol.address),
                 _ => hints.labels.push(symbol.address),
             }
         }

@@ -1,6 +1,7 @@
 //! The search for code, surest leads first, so that a weak guess never displaces a strong one.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ops::Range;
 
 use sameframe_machine::Address;
 use sameframe_machine::isa::{Flow, Operand, Target};
@@ -50,6 +51,9 @@ struct Recovery<'a> {
     entries: BTreeSet<Address>,
     references: Vec<Reference>,
     labels: BTreeSet<Address>,
+    data: BTreeSet<Address>,
+    /// The tables of addresses that were read, each with its jump and how many targets it gave.
+    tables: Vec<(Range<Address>, usize, usize)>,
     read_as_data: HashSet<Address>,
     never_return: HashSet<Address>,
     executed: HashSet<Address>,
@@ -57,14 +61,28 @@ struct Recovery<'a> {
     steps_to_waste: usize,
 }
 
+/// A table is read before the code that names its neighbour may have been found. If that shows one
+/// to have been read past its end, the search is made again with those names known from the start.
 pub(crate) fn recover(program: &Program, hints: &Hints) -> Recovered {
+    let first = search(program, hints, BTreeSet::new());
+    let late = first.late_labels();
+    if late.is_empty() {
+        return first.finish();
+    }
+    drop(first);
+    search(program, hints, late).finish()
+}
+
+fn search<'a>(program: &'a Program, hints: &Hints, labels: BTreeSet<Address>) -> Recovery<'a> {
     let canonical = |&at: &Address| program.canonical(at);
     let mut recovery = Recovery {
         graph: Graph::new(program),
         leads: BTreeSet::new(),
         entries: program.entries.iter().chain(&hints.routines).map(canonical).collect(),
         references: Vec::new(),
-        labels: BTreeSet::new(),
+        labels,
+        data: hints.data.iter().map(canonical).collect(),
+        tables: Vec::new(),
         read_as_data: HashSet::new(),
         never_return: program.idioms().never_returning(program),
         executed: hints.executed.iter().map(canonical).collect(),
@@ -86,10 +104,35 @@ pub(crate) fn recover(program: &Program, hints: &Hints) -> Recovered {
     recovery.follow_leads(Lead::Gap);
     recovery.sweep();
     recovery.follow_leads(Lead::Sweep);
-    recovery.finish()
+    recovery
 }
 
 impl Recovery<'_> {
+    fn table_reader(&self) -> TableReader<'_> {
+        TableReader { graph: &self.graph, labels: &self.labels, data: &self.data }
+    }
+
+    /// The labels that would have made a table shorter. A compiler's tables have bounds checks.
+    fn late_labels(&self) -> BTreeSet<Address> {
+        let is_overread = |(_, index, targets): &&(Range<Address>, usize, usize)| {
+            computed_target(&self.graph.steps[*index].instruction).is_some_and(|target| {
+                self.table_reader().destinations(*index, target).targets.len() < *targets
+            })
+        };
+        let is_named = |label: &&Address| {
+            let is_lea = |at| self.graph.program.describe(at).mnemonic == "lea";
+            self.read_as_data.contains(label)
+                || self.references.iter().any(|it| it.to == **label && is_lea(it.from))
+        };
+        let tables = self.tables.iter().filter(|_| !self.graph.program.cpu().is_usually_compiled);
+        let inside = |table: &Range<Address>| self.labels.range(table.start + 1..table.end);
+        let labels = tables
+            .filter(|(table, ..)| inside(table).next().is_some())
+            .filter(is_overread)
+            .flat_map(|(table, ..)| inside(table));
+        labels.filter(is_named).copied().collect()
+    }
+
     fn follow_leads(&mut self, weakest: Lead) {
         while let Some(&(lead, at)) = self.leads.first().filter(|(lead, _)| *lead <= weakest) {
             self.leads.pop_first();
@@ -314,14 +357,15 @@ matches!(effect.target, Operand::Memory(place) if place.address.base.is_none_or(
     fn resolve(&mut self, at: Address) {
         let Some(index) = self.graph.index_of(at) else { return };
         let Some(target) = computed_target(&self.graph.steps[index].instruction) else { return };
-        let mut found =
-            TableReader { graph: &self.graph, labels: &self.labels }.destinations(index, target);
+        let mut found = self.table_reader().destinations(index, target);
+        let read = found.targets.len();
         found.targets.extend(self.seen_transfers.get(&at).into_iter().flatten());
         found.targets.sort_unstable();
         found.targets.dedup();
         for table in found.tables.into_iter().filter(|table| !table.is_empty()) {
             self.graph.claim(table.start, table.end, Use::Table);
             self.leads.insert((Lead::Gap, table.end));
+            self.tables.push((table, index, read));
         }
         let origin = self.graph.steps[index].origin;
         found.targets.retain(|&target| self.explore(target, origin, Lead::Transfer(origin)));

@@ -1,7 +1,8 @@
 //! Where a computed jump or call may go: tables of offsets, of pointers and of branches.
 //!
-//! Hand-written tables have no bounds check. One ends where something else begins: code, its own
-//! lowest target, another address that code names, or an entry that leads to no code.
+//! Hand-written tables seldom have a bounds check. One ends where its index cannot reach, or where
+//! something else begins: code, its own lowest target, another address that code or a symbol names,
+//! or an entry that leads to no code.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -10,6 +11,8 @@ use sameframe_machine::Address;
 use sameframe_machine::isa::{Flow, Instruction, Operand, Target};
 
 use crate::graph::{Graph, Use};
+use crate::idioms::is_an_end;
+use crate::index::largest_offset;
 use crate::plausible::reads_as_code;
 use crate::values::{Query, Value};
 
@@ -18,6 +21,8 @@ const MAX_ENTRIES: u32 = 1024;
 const MAX_SKIPPED_BYTES: u32 = 8;
 /// How far before a compiled jump its bounds check may lie, in steps.
 const BOUND_DISTANCE: usize = 12;
+/// How many instructions one case may run before it falls into the next.
+const MAX_CASE_LENGTH: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Destinations {
@@ -37,6 +42,8 @@ pub(crate) struct TableReader<'a> {
     pub graph: &'a Graph<'a>,
     /// Every address that code names.
     pub labels: &'a BTreeSet<Address>,
+    /// Where symbols say that data begins.
+    pub data: &'a BTreeSet<Address>,
 }
 
 impl TableReader<'_> {
@@ -50,8 +57,10 @@ impl TableReader<'_> {
                     found.targets.extend(self.leads_to_code(address).then_some(address));
                 }
                 Value::Entry { table, width, origin } => {
-                    let count = self.bound(index).unwrap_or(MAX_ENTRIES);
-                    self.entries(table, width, origin, count, &mut found);
+                    let by_index = largest_offset(self.graph, index, Some(width))
+                        .map(|offset| (offset / u32::from(width)).saturating_add(1));
+                    let count = self.bound(index).or(by_index).unwrap_or(MAX_ENTRIES);
+                    self.entries(table, width, origin, count.min(MAX_ENTRIES), &mut found);
                 }
                 Value::Indexed(base) => {
                     self.branches(index, self.graph.program.canonical(base), &mut found)
@@ -105,9 +114,16 @@ impl TableReader<'_> {
         let is_in_code = |at: Address| matches!(graph.use_of(at), Use::Start(_) | Use::Inside);
         let mut early = (table..=table + MAX_SKIPPED_BYTES).step_by(width.into());
         let Some(start) = early.find(|&at| !is_in_code(at)) else { return };
-        let mut limit = self.labels.range(start + stride..).next().copied().unwrap_or(Address::MAX);
+        let next_of = |places: &BTreeSet<Address>| {
+            places.range(start + stride..).next().copied().unwrap_or(Address::MAX)
+        };
+        // Code often names the next table a little early, so a label alone only casts doubt on the
+        // offsets just after it. Pointers would pass any test whichever table they are in.
+        let label = next_of(self.labels);
+        let slack = if width == 2 { MAX_SKIPPED_BYTES } else { 0 };
+        let mut limit = label.saturating_add(slack).min(next_of(self.data));
         let (mut at, mut end) = (start, start);
-        while at.saturating_add(stride) <= limit && at - start < count * stride && !is_in_code(at) {
+        while at.saturating_add(stride) <= limit && at - table < count * stride && !is_in_code(at) {
             let Some(entry) = program.read(at, width) else { break };
             let offset = if width == 2 { entry as i16 as u32 } else { entry };
             let target = program.canonical(origin.wrapping_add(offset));
@@ -118,7 +134,12 @@ impl TableReader<'_> {
             }
             let is_clean =
                 program.idioms().may_be_table_entry(program, origin.wrapping_add(offset), target);
-            if (start..at).contains(&target) || !is_clean || !self.leads_to_code(target) {
+            let is_doubted = || at > label && !self.begins_case(target, &found.targets);
+            if (start..at).contains(&target)
+                || !is_clean
+                || !self.leads_to_code(target)
+                || is_doubted()
+            {
                 break;
             }
             if target >= at {
@@ -130,6 +151,18 @@ impl TableReader<'_> {
         found.tables.push(start..end);
     }
 
+    /// Whether `at` follows a return or a jump, or one of the `cases` so far runs on into it.
+    fn begins_case(&self, at: Address, cases: &[Address]) -> bool {
+        let program = self.graph.program;
+        let before = cases.iter().copied().filter(|&case| case <= at).max();
+        let next = |&here: &Address| {
+            let instruction = program.describe(here);
+            (here < at && !is_an_end(&instruction)).then(|| instruction.end())
+        };
+        program.idioms().follows_an_end(program, at)
+            || std::iter::successors(before, next).take(MAX_CASE_LENGTH).any(|here| here == at)
+    }
+
     /// A jump into a row of branches, or else into unrolled code, which its first instruction stands for.
     fn branches(&self, index: usize, base: Address, found: &mut Destinations) {
         let (program, step) = (self.graph.program, &self.graph.steps[index]);
@@ -139,7 +172,9 @@ impl TableReader<'_> {
             base
         };
         let mut row = Vec::new();
-        let (mut at, mut limit) = (start, Address::MAX);
+        let reach = largest_offset(self.graph, index, None);
+        let mut limit = reach.map_or(Address::MAX, |it| base.saturating_add(it).saturating_add(1));
+        let mut at = start;
         while at < limit && (row.len() as u32) < MAX_ENTRIES && self.leads_to_code(at) {
             let instruction = program.describe(at);
             match instruction.flow {

@@ -19,7 +19,7 @@ pub struct Overrides {
     /// How many ticks to run
     #[arg(long, value_name = "N")]
     pub ticks: Option<u64>,
-    /// A pad script or movie; for compare, coverage and explore, also a folder of scripts
+    /// A pad script or movie; for compare, coverage, explore and lint, also a folder of scripts
     #[arg(long, value_name = "FILE")]
     pub input: Option<PathBuf>,
     /// The game file, wherever the scenario says that it is

@@ -24,3 +24,15 @@ fn a_scenario_gives_values_names_and_a_page() {
     ran.expect(1, &["d6 was $", "not 3", "Load_Player_Art"]);
     assert!(scratch.read("lint.html").contains("moveq #3,d6"));
 }
+
+#[test]
+fn a_folder_of_scripts_is_proved_by_the_one_that_reaches_the_fault() {
+    let scratch = Scratch::with(&FILES);
+    std::fs::create_dir(scratch.path("cover")).unwrap();
+    scratch.write("cover/a.pad", scratch.read("tube.pad"));
+    scratch.write("cover/b.pad", "60 - | -\n");
+    let report =
+        scratch.run(&["lint", "tube.toml", "--input", "cover", "--ticks", "60", "--json"]).json(1);
+    let run = report["findings"][0]["proof"]["input"]["run"].as_str().unwrap();
+    assert!(run.contains("a.pad"), "{run}");
+}

@@ -1,9 +1,39 @@
-//! Which bytes of an effect's sources decide each byte of its result.
+//! What an instruction touches, and which bytes of an effect's sources decide each byte of its result.
 //!
 //! Both passes follow values a byte at a time. That is what keeps `move.b` then `andi.w #$F` from
 //! looking like a read of the byte above, and lets a stale upper half be seen.
 
-use sameframe_machine::isa::{Effect, Flow, Instruction, Op, Operand, Target};
+use sameframe_machine::isa::{
+    Effect, Flow, Instruction, MAX_LENGTH, MemoryOperand, Op, Operand, Target,
+};
+use sameframe_machine::{Address, Machine};
+use smallvec::SmallVec;
+
+/// The instruction at `pc`, as memory holds it now.
+pub(crate) fn describe(machine: &dyn Machine, pc: Address) -> Instruction {
+    let mut bytes = [0; MAX_LENGTH];
+    let readable =
+        (1..=MAX_LENGTH).rev().find(|&length| machine.peek(pc, &mut bytes[..length]).is_ok());
+    machine.isa().describe(pc, &bytes[..readable.unwrap_or(0)])
+}
+
+/// The memory that an instruction reads or writes, each operand once, with whether it is written.
+pub(crate) fn accesses(
+    instruction: &Instruction,
+) -> impl Iterator<Item = (MemoryOperand, bool)> + use<> {
+    let mut found = SmallVec::<[(MemoryOperand, bool); 2]>::new();
+    for effect in &instruction.effects {
+        let reads = effect.sources.iter().map(|&source| (source, false));
+        for (operand, is_write) in reads.chain([(effect.target, true)]) {
+            let Operand::Memory(memory) = operand else { continue };
+            match found.iter_mut().find(|known| known.0 == memory) {
+                Some(known) => known.1 |= is_write,
+                None => found.push((memory, is_write)),
+            }
+        }
+    }
+    found.into_iter()
+}
 
 /// The width of an operand in bytes.
 pub(crate) fn width(operand: Operand) -> u8 {

@@ -1,39 +1,27 @@
-//! The static pass: registers that do not survive a call.
+//! Registers that do not survive a call.
 //!
-//! Each routine is summarised by what it leaves in each byte of each register ([`summary`]). Each
-//! call after which an overwritten byte matters is a suspect ([`suspects`]), and is ranked by the
-//! [`evidence`] that it is an accident.
-//!
-//! Left out: whether a path can really be taken, and registers saved other than on the stack, in
-//! another register or at a fixed address.
+//! Each call after which an overwritten byte matters is a suspect ([`suspects`]), and is ranked by
+//! the [`evidence`] that it is an accident.
 
-mod code;
 mod evidence;
-mod lanes;
-mod lowering;
-mod search;
-mod state;
-mod summary;
 mod suspects;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use sameframe_codemap::CodeMap;
 use sameframe_machine::Address;
 use sameframe_machine::isa::RegisterId;
 
-use crate::finding::{Breach, Clobber, Condition, Confidence, Detail, Finding, Kind};
-use code::Code;
-use evidence::{Evidence, Judge};
-use search::Search;
-use summary::Summaries;
+use crate::finding::{
+    Breach, Clobber, Condition, Confidence, Detail, Finding, Kind, POSSIBLE, total,
+};
+use crate::flow::code::Code;
+use crate::flow::search::Search;
+use evidence::Judge;
 use suspects::Suspect;
 
-type SeenWrites = HashMap<(Address, RegisterId), Address>;
+pub(crate) type SeenWrites = HashMap<(Address, RegisterId), Address>;
 
-const LIKELY: i32 = 8;
-const POSSIBLE: i32 = 5;
 /// Below this a suspect is plainly a result.
 const WEAK: i32 = 0;
 /// The writes weighed for one suspect. Only a call through an object's routine pointer has more.
@@ -43,14 +31,11 @@ const TEST_DISTANCE: usize = 4;
 
 /// Every finding, weak ones included, in no order. `seen` gives, for a call and a register, the
 /// write that a run saw, which is then the one shown.
-pub(crate) fn find(map: &CodeMap, seen: &SeenWrites) -> Vec<Finding> {
-    let code = Code::new(map);
-    let summaries = Summaries::new(&code);
-    let search = Search { code: &code, summaries: &summaries };
-    let survey = suspects::survey(&search);
-    let judge = Judge::new(&search, &survey);
+pub(crate) fn find(search: &Search, seen: &SeenWrites) -> Vec<Finding> {
+    let survey = suspects::survey(search);
+    let judge = Judge::new(search, &survey);
     let clobbers =
-        survey.suspects.iter().filter_map(|suspect| clobber(&search, &judge, suspect, seen));
+        survey.suspects.iter().filter_map(|suspect| clobber(search, &judge, suspect, seen));
     let mut findings: Vec<Finding> = clobbers.collect();
     // A breach that a caller feels has been reported as that caller's clobber.
     let felt: HashSet<_> = findings
@@ -59,23 +44,9 @@ pub(crate) fn find(map: &CodeMap, seen: &SeenWrites) -> Vec<Finding> {
         .map(|it| (it.cause(), it.register()))
         .collect();
     findings.extend(
-        breaches(&search).into_iter().filter(|it| !felt.contains(&(it.cause(), it.register()))),
+        breaches(search).into_iter().filter(|it| !felt.contains(&(it.cause(), it.register()))),
     );
     findings
-}
-
-fn finding(kind: Kind, evidence: Evidence, detail: Detail) -> Finding {
-    let score = total(&evidence);
-    let confidence = match score {
-        LIKELY.. => Confidence::Likely,
-        POSSIBLE.. => Confidence::Possible,
-        _ => Confidence::Weak,
-    };
-    Finding { kind, confidence, score, evidence, detail, accepted: None }
-}
-
-fn total(evidence: &Evidence) -> i32 {
-    evidence.iter().map(|(points, _)| points).sum()
 }
 
 fn clobber(
@@ -116,7 +87,7 @@ fn clobber(
         read: code.address_where(suspect.read.step, |part| part.reads & lanes != 0),
         sighting: None,
     };
-    Some(finding(Kind::Clobber, evidence, Detail::Clobber(clobber)))
+    Some(Finding::new(Kind::Clobber, evidence, Detail::Clobber(clobber)))
 }
 
 fn condition(code: &Code, (branch, is_taken, depth): (usize, bool, usize)) -> Condition {
@@ -166,6 +137,6 @@ fn breaches(search: &Search) -> Vec<Finding> {
     let evidence = || vec![(POSSIBLE, "the calling convention promises to preserve it")];
     found
         .into_values()
-        .map(|breach| finding(Kind::Convention, evidence(), Detail::Breach(breach)))
+        .map(|breach| Finding::new(Kind::Convention, evidence(), Detail::Breach(breach)))
         .collect()
 }

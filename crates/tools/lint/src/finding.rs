@@ -1,7 +1,32 @@
 //! What lint reports.
 
-use sameframe_machine::Address;
+use std::ops::Range;
+
+use sameframe_codemap::Program;
 use sameframe_machine::isa::RegisterId;
+use sameframe_machine::{Address, Machine};
+
+use crate::proof::Proof;
+
+/// The scores from which a finding is likely, and possible.
+pub(crate) const LIKELY: i32 = 8;
+pub(crate) const POSSIBLE: i32 = 5;
+/// The Mega Drive's RAM and its mirrors begin here.
+pub(crate) const RAM_START: Address = 0xE0_0000;
+/// How much of what a mistake touches is shown.
+const BYTES_SHOWN: u32 = 16;
+
+/// Points, each with the fact that earns them.
+pub(crate) type Evidence = Vec<(i32, &'static str)>;
+
+/// The facts that hold.
+pub(crate) fn facts<const N: usize>(all: [(bool, i32, &'static str); N]) -> Evidence {
+    all.into_iter().filter(|fact| fact.0).map(|(_, points, text)| (points, text)).collect()
+}
+
+pub(crate) fn total(evidence: &Evidence) -> i32 {
+    evidence.iter().map(|(points, _)| points).sum()
+}
 
 /// The sorts of finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -18,23 +43,73 @@ pub enum Kind {
     AddressError,
     /// An access where nothing answers.
     Unmapped,
+    /// An object is used after a call has cleared its record.
+    UseAfterDelete,
+    /// A loop goes on past the end of its buffer.
+    Overrun,
+    /// A routine overwrites a register that it still needs.
+    OverwrittenRegister,
+    /// An absolute address stands where a field or a number was meant.
+    AbsoluteAddress,
+    /// A field is reached through the wrong register.
+    WrongBase,
+    /// An index leads outside its table.
+    OutOfBounds,
+    /// A byte stands where a word was meant, or the reverse.
+    OperandSize,
+    /// A register is read that nothing set for the purpose.
+    UnsetRegister,
+    /// A field is given two constants in a row.
+    DeadStore,
+    /// A function reads a part of its frame that it never wrote.
+    UnwrittenStack,
+    /// A register is read before its load has arrived.
+    LoadDelay,
 }
 
 impl Kind {
     /// Every kind.
-    pub const ALL: [Kind; 6] = [
+    pub const ALL: [Kind; 17] = [
         Self::Clobber,
         Self::Convention,
         Self::NullRead,
         Self::UninitialisedRead,
         Self::AddressError,
         Self::Unmapped,
+        Self::UseAfterDelete,
+        Self::Overrun,
+        Self::OverwrittenRegister,
+        Self::AbsoluteAddress,
+        Self::WrongBase,
+        Self::OutOfBounds,
+        Self::OperandSize,
+        Self::UnsetRegister,
+        Self::DeadStore,
+        Self::UnwrittenStack,
+        Self::LoadDelay,
     ];
 
     /// Its name in JSON and in scenarios.
     pub fn name(self) -> &'static str {
-        ["clobber", "convention", "null-read", "uninitialised-read", "address-error", "unmapped"]
-            [self as usize]
+        match self {
+            Self::Clobber => "clobber",
+            Self::Convention => "convention",
+            Self::NullRead => "null-read",
+            Self::UninitialisedRead => "uninitialised-read",
+            Self::AddressError => "address-error",
+            Self::Unmapped => "unmapped",
+            Self::UseAfterDelete => "use-after-delete",
+            Self::Overrun => "overrun",
+            Self::OverwrittenRegister => "overwritten-register",
+            Self::AbsoluteAddress => "absolute-address",
+            Self::WrongBase => "wrong-base",
+            Self::OutOfBounds => "out-of-bounds",
+            Self::OperandSize => "operand-size",
+            Self::UnsetRegister => "unset-register",
+            Self::DeadStore => "dead-store",
+            Self::UnwrittenStack => "unwritten-stack",
+            Self::LoadDelay => "load-delay",
+        }
     }
 }
 
@@ -43,9 +118,9 @@ impl Kind {
 pub enum Confidence {
     /// More likely a result or an impossible path. Reported only on request.
     Weak,
-    /// Worth reading.
+    /// Worth reading, but wrong as often as right. Reported only on request.
     Possible,
-    /// Nearly all the evidence points to an accident.
+    /// Nearly all the evidence points to an accident, or an isolated call has shown its effect.
     Likely,
     /// It happened while the scenario ran.
     Seen,
@@ -193,6 +268,87 @@ pub struct BadAccess {
     pub occurrence: Occurrence,
 }
 
+/// Memory that the original really reads or overwrites.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Touched {
+    /// The first byte.
+    pub address: Address,
+    /// In bytes.
+    pub length: u32,
+    /// Whether it is written.
+    pub is_write: bool,
+    /// The first few bytes that are there beforehand, if they are known.
+    pub bytes: Vec<u8>,
+}
+
+impl Touched {
+    /// For a cartridge, whose RAM holds nothing that can be known without a run.
+    pub(crate) fn in_program(
+        program: &Program,
+        address: Address,
+        length: u32,
+        is_write: bool,
+    ) -> Self {
+        let known = program.bytes(address).iter().filter(|_| address < RAM_START);
+        let bytes = known.take(length.min(BYTES_SHOWN) as usize).copied().collect();
+        Self { address, length, is_write, bytes }
+    }
+
+    /// `None` if there is no memory there.
+    pub(crate) fn in_machine(
+        machine: &dyn Machine,
+        at: Address,
+        length: u32,
+        is_write: bool,
+    ) -> Option<Self> {
+        let mut bytes = vec![0; length.min(BYTES_SHOWN) as usize];
+        machine.peek(at, &mut bytes).ok()?;
+        Some(Self { address: machine.canonical(at), length, is_write, bytes })
+    }
+}
+
+/// A slip in one routine. Which of the fields have values depends on its kind.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Mistake {
+    /// The instruction that identifies it.
+    pub at: Address,
+    /// The instruction to blame.
+    pub cause: Address,
+    /// Its instructions in the order that they run, each with the part that it plays.
+    pub steps: Vec<(&'static str, Address)>,
+    /// The register that is wrong, or that points to the object.
+    pub register: Option<RegisterId>,
+    /// The other register of a wrong base.
+    pub meant: Option<RegisterId>,
+    /// The offset of the field, or of the slot on the stack.
+    pub offset: Option<i32>,
+    /// The buffer or table that it leaves.
+    pub buffer: Option<Range<Address>>,
+    /// What it really reads or overwrites.
+    pub memory: Option<Touched>,
+    /// An access of the usual size, or the dispatcher's last write to an unset register.
+    pub elsewhere: Option<Address>,
+    /// What the register held when a run first came to the last step.
+    pub value: Option<u32>,
+    /// When and how often a run passed through its steps.
+    pub sighting: Option<Occurrence>,
+    /// It was a run that found it.
+    pub(crate) is_from_run: bool,
+}
+
+impl Mistake {
+    /// One that is known by its last step.
+    pub(crate) fn of(steps: impl Into<Vec<(&'static str, Address)>>) -> Self {
+        let steps = steps.into();
+        let last = steps.last().map_or(0, |step| step.1);
+        Self { steps, ..Self::default() }.blaming(last)
+    }
+
+    pub(crate) fn blaming(self, at: Address) -> Self {
+        Self { at, cause: at, ..self }
+    }
+}
+
 /// The facts of a finding.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Detail {
@@ -204,6 +360,8 @@ pub enum Detail {
     StrayRead(StrayRead),
     /// Of [`Kind::AddressError`] and [`Kind::Unmapped`], and of a null read that the machine refused.
     BadAccess(BadAccess),
+    /// Of every other kind.
+    Mistake(Mistake),
 }
 
 /// One place where the original relies on an accident.
@@ -219,11 +377,34 @@ pub struct Finding {
     pub evidence: Vec<(i32, &'static str)>,
     /// The facts.
     pub detail: Detail,
+    /// A run in which putting the register back made a difference.
+    pub proof: Option<Proof>,
+    /// How many times that was tried.
+    pub trials: u32,
     /// The scenario's reason for accepting it.
     pub accepted: Option<String>,
 }
 
 impl Finding {
+    pub(crate) fn new(kind: Kind, evidence: Evidence, detail: Detail) -> Self {
+        let score = total(&evidence);
+        let confidence = match score {
+            LIKELY.. => Confidence::Likely,
+            POSSIBLE.. => Confidence::Possible,
+            _ => Confidence::Weak,
+        };
+        Self { kind, confidence, score, evidence, detail, proof: None, trials: 0, accepted: None }
+    }
+
+    pub(crate) fn mistake(kind: Kind, evidence: Evidence, mistake: Mistake) -> Self {
+        Self::new(kind, evidence, Detail::Mistake(mistake))
+    }
+
+    /// `proved`, or else its confidence.
+    pub(crate) fn standing(&self) -> &'static str {
+        if self.proof.is_some() { "proved" } else { self.confidence.name() }
+    }
+
     /// The address that identifies it: the call, the routine, or the instruction at fault.
     pub fn at(&self) -> Address {
         match &self.detail {
@@ -231,6 +412,7 @@ impl Finding {
             Detail::Breach(breach) => breach.routine,
             Detail::StrayRead(read) => read.read,
             Detail::BadAccess(access) => access.pc,
+            Detail::Mistake(mistake) => mistake.at,
         }
     }
 
@@ -239,6 +421,7 @@ impl Finding {
         match &self.detail {
             Detail::Clobber(clobber) => Some(clobber.register),
             Detail::Breach(breach) => Some(breach.register),
+            Detail::Mistake(mistake) => mistake.register,
             Detail::StrayRead(_) | Detail::BadAccess(_) => None,
         }
     }
@@ -248,6 +431,7 @@ impl Finding {
         match &self.detail {
             Detail::Clobber(clobber) => clobber.write,
             Detail::Breach(breach) => breach.write,
+            Detail::Mistake(mistake) => mistake.cause,
             Detail::StrayRead(_) | Detail::BadAccess(_) => self.at(),
         }
     }

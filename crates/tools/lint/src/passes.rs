@@ -1,245 +1,177 @@
-//! Runs the passes on a game or a scenario, and gathers what they find.
+//! Runs the passes on a game or on its runs, and gathers what they find.
 
 use std::collections::HashMap;
 
 use sameframe_codemap::{CodeMap, Hints, Program};
-use sameframe_formats::{Content, Game, Symbols};
-use sameframe_machine::isa::Operand;
-use sameframe_machine::{Address, Moment, Notice, NoticeKind};
-use sameframe_oracle::{Error, ErrorKind, Past, Result, Tooling};
-use sameframe_scenario::{Advance, Scenario, Session};
+use sameframe_formats::setup::ConsoleOptions;
+use sameframe_formats::{Content, Game, PadScript, Symbols};
+use sameframe_machine::Machine;
+use sameframe_oracle::{Error, Result, Tooling};
+use sameframe_scenario::Scenario;
 
-use crate::finding::{
-    BadAccess, Confidence, Detail, Finding, Kind, Occurrence, Sighting, StrayRead,
-};
-use crate::replay::{Observations, Seen, replay};
+use crate::bounds::Bounds;
+use crate::clobbers::SeenWrites;
+use crate::finding::{Confidence, Detail, Finding, Kind};
+use crate::flow::code::Code;
+use crate::flow::search::Search;
+use crate::flow::summary::Summaries;
+use crate::proof::{Input, isolated};
 use crate::report::{Report, Run};
-use crate::{accepted, clobbers};
+use crate::run::Played;
+use crate::{accepted, clobbers, mistakes};
 
-/// A scenario that gives no length runs for a minute.
-const DEFAULT_TICKS: u64 = 3600;
-/// An access below this that faults went through a null pointer.
-const NULL_PAGE: Address = 0x8000;
+/// The score from which a clobber is likely with no proof, unless so many trials had no effect.
+const SURE_UNPROVED: i32 = 10;
+const MANY_TRIALS: u32 = 8;
 
-/// The static pass alone. `symbols`, and an ELF's own, give names and more places to look for code.
+/// The static pass, and proofs by isolated calls from power-on. `symbols`, and an ELF's own, give
+/// names, bounds and more places to look for code.
 pub fn lint_game(game: &Game, mut symbols: Symbols) -> Result<Report> {
     if let Content::Elf(elf) = &game.content {
         symbols.merge(Symbols::from_bytes(game.path(), elf.bytes.to_vec())?);
     }
     let program = Program::from_game(game)?;
     symbols.set_address_mask(program.cpu().physical_mask);
-    Ok(lint_program(game.path().display().to_string(), &program, &symbols))
+    Ok(lint_code(game.path().display().to_string(), &program, &symbols, power_on(game)))
 }
 
-/// The static pass on bytes that are already at their addresses.
+/// The static pass on bytes that are already at their addresses. Nothing is run.
 pub fn lint_program(name: String, program: &Program, symbols: &Symbols) -> Report {
+    lint_code(name, program, symbols, None)
+}
+
+/// `None` for what can be read but not run, such as an overlay.
+fn power_on(game: &Game) -> Option<Box<dyn Machine>> {
+    let setup = sameframe_registry::setup(game.console())?;
+    Some((setup.power_on)(game, &PadScript::default(), &ConsoleOptions::default()).ok()?.machine)
+}
+
+fn lint_code(
+    name: String,
+    program: &Program,
+    symbols: &Symbols,
+    machine: Option<Box<dyn Machine>>,
+) -> Report {
     let map = CodeMap::recover(program, &Hints::from_symbols(symbols));
-    let findings = clobbers::find(&map, &HashMap::new());
+    let code = Code::new(&map);
+    let mut findings = read_code(&code, symbols, &HashMap::new());
+    if let Some(mut machine) = machine {
+        isolated::prove(machine.as_mut(), &code, &mut findings);
+    }
+    findings.iter_mut().for_each(settle);
     Report::new(name, &map, findings, &|at| symbols.describe(at))
 }
 
-/// Both passes. `progress` hears of each tick that ends, and of how many are planned.
+fn read_code(code: &Code, symbols: &Symbols, seen: &SeenWrites) -> Vec<Finding> {
+    let (program, summaries) = (code.map.program(), Summaries::new(code));
+    let search = Search::new(code, &summaries);
+    let bounds = Bounds::new(symbols, program.cpu().is_big_endian, |at| program.canonical(at));
+    let mut findings = clobbers::find(&search, seen);
+    findings.extend(mistakes::find(&search, &bounds));
+    findings
+}
+
+/// Gives a finding the confidence that running it has earned.
+fn settle(finding: &mut Finding) {
+    let has_happened = match &finding.detail {
+        Detail::Clobber(clobber) => clobber.sighting.is_some(),
+        Detail::Mistake(mistake) => mistake.sighting.is_some(),
+        _ => false,
+    };
+    // For most kinds, that the code ran does not say that it is wrong.
+    let is_sure = finding.confidence >= Confidence::Likely || finding.kind == Kind::UseAfterDelete;
+    let input = finding.proof.as_ref().map(|proof| &proof.input);
+    finding.confidence = match input {
+        Some(Input::Run { .. }) => Confidence::Seen,
+        _ if has_happened && (is_sure || input.is_some()) => Confidence::Seen,
+        Some(Input::Call { .. }) => Confidence::Likely,
+        // A clobber that could not be shown has to stand on its evidence, and on not having been tried much.
+        None if finding.kind == Kind::Clobber
+            && (finding.score < SURE_UNPROVED || finding.trials >= MANY_TRIALS) =>
+        {
+            finding.confidence.min(Confidence::Possible)
+        }
+        None => finding.confidence,
+    };
+}
+
+/// Every pass. `progress` hears of each tick that ends, and of how many are planned.
 ///
 /// The scenario's settings should have `no_cache` on: a cached start has no history to replay.
 pub fn lint_scenario(scenario: &Scenario, progress: &mut dyn FnMut(u64, u64)) -> Result<Report> {
-    let mut session = Session::start(scenario)?;
-    let acceptances = accepted::read_all(&session)?;
-    let failure = play(&mut session, progress)?;
-    let state_hash = session.oracle_mut().state_hash();
-    let game = session.original().game.clone();
-    let is_from_state = scenario.state_path().is_some();
-    let journal = session.oracle().journal();
-    let past = session.oracle_mut().past();
-    let mut warnings = Vec::from_iter(short_history_warning(&session, &past));
-    let is_from_power_on = past.is_whole() && !is_from_state;
-    let mut seen = replay(past, &journal, is_from_power_on.then_some(&game), failure.is_some());
-    let mut findings = stray_reads(&session, &mut seen);
-    let notices = session.oracle_mut().take_notices();
-    findings.extend(notices.iter().filter_map(|notice| bad_access(&session, notice)));
-    warnings.extend(
-        notices
-            .iter()
-            .filter(|it| {
-                matches!(it.kind, NoticeKind::NotModelled | NoticeKind::IllegalInstruction)
-            })
-            .map(|it| format!("{} (at {:#x})", it.message, it.pc)),
-    );
-    if let Some(error) = failure {
-        let finding = fatal_access(&session, &seen).ok_or(error)?;
-        findings.retain(|other| other.at() != finding.at());
-        findings.push(finding);
-        warnings.push(format!("the run ended on a fault in tick {}", session.ticks() + 1));
-    } else if seen.state_hash != state_hash {
-        warnings
-            .push("the replay did not end in the run's state, so its findings may be wrong".into());
-    }
-    warnings.extend(session.take_warnings());
+    lint_runs(scenario.name(), &scenario.clone().for_each_script()?, progress)
+}
 
-    let (machine, original) = (session.oracle().machine(), session.original());
-    let mut program = Program::from_machine(machine);
+/// The code is read once, as the last run leaves it. Only that run is kept in memory, so the others
+/// are played again for their proofs.
+fn lint_runs(
+    name: String,
+    runs: &[Scenario],
+    progress: &mut dyn FnMut(u64, u64),
+) -> Result<Report> {
+    let (last, earlier) = runs
+        .split_last()
+        .ok_or_else(|| Error::bad_input("the input folder holds no .pad script"))?;
+    let (mut findings, mut warnings, mut all_seen) = (Vec::new(), Vec::new(), Vec::new());
+    let mut ticks = 0;
+    for run in earlier {
+        let mut played = Played::new(run, progress)?;
+        all_seen.push(played.observe(&mut findings, &mut warnings)?);
+        ticks += played.session.ticks();
+    }
+    let mut played = Played::new(last, progress)?;
+    let acceptances = accepted::read_all(&played.session)?;
+    let seen = played.observe(&mut findings, &mut warnings)?;
+    let run = Run {
+        ticks: ticks + played.session.ticks(),
+        instructions: all_seen.iter().chain([&seen]).map(|seen| seen.instructions).sum(),
+        state_hash: played.session.oracle_mut().state_hash(),
+        replay_hash: seen.state_hash,
+    };
+    all_seen.push(seen);
+
+    let original = played.session.original();
+    let mut program = Program::from_machine(played.session.oracle().machine());
     program
         .entries
-        .extend(Program::from_game(&game).into_iter().flat_map(|program| program.entries));
-    let named = Hints::from_symbols(&original.symbols);
-    let hints =
-        Hints { routines: named.routines, labels: named.labels, ..std::mem::take(&mut seen.hints) };
+        .extend(Program::from_game(&original.game).into_iter().flat_map(|it| it.entries));
+    let (mut hints, mut writers) = (Hints::from_symbols(&original.symbols), HashMap::new());
+    for seen in &all_seen {
+        hints.executed.extend(&seen.hints.executed);
+        hints.transfers.extend(&seen.hints.transfers);
+        seen.first_writers().for_each(|(site, writer)| _ = writers.entry(site).or_insert(writer));
+    }
     let map = CodeMap::recover(&program, &hints);
-    findings.extend(clobbers_seen(&session, &map, &seen));
+    let code = Code::new(&map);
+    merge(&mut findings, read_code(&code, &original.symbols, &writers));
+
+    for (run, seen) in earlier.iter().zip(&all_seen) {
+        Played::new(run, &mut |_, _| {})?.confirm(seen, &mut findings);
+    }
+    played.confirm(&all_seen[earlier.len()], &mut findings);
+    isolated::prove(played.session.oracle_mut().fork_machine().as_mut(), &code, &mut findings);
+    findings.iter_mut().for_each(settle);
     warnings.extend(accepted::apply(&acceptances, &mut findings));
 
-    let mut report = Report::new(scenario.name(), &map, findings, &|at| original.name(machine, at));
-    report.run = Some(Run {
-        ticks: session.ticks(),
-        instructions: seen.instructions,
-        state_hash,
-        replay_hash: seen.state_hash,
-    });
+    let (machine, original) = (played.session.oracle().machine(), played.session.original());
+    let mut report = Report::new(name, &map, findings, &|at| original.name(machine, at));
+    report.run = Some(run);
     report.warnings = warnings;
     Ok(report)
 }
 
-fn short_history_warning(session: &Session, past: &Past) -> Option<String> {
-    (!past.is_whole()).then(|| {
-        format!(
-            "pokes and stubs changed so much that the history begins only on tick {}: earlier ticks \
-             were not checked, nor were reads of unwritten memory; lint fewer ticks",
-            tick_at(session, past.span().start)
-        )
-    })
-}
-
-/// Runs the scenario to its end. Gives the guest's fault, if that is what ended it.
-fn play(session: &mut Session, progress: &mut dyn FnMut(u64, u64)) -> Result<Option<Error>> {
-    let ticks = session.planned_ticks().unwrap_or(DEFAULT_TICKS);
-    while session.ticks() < ticks {
-        match session.tick() {
-            Ok(Advance::TickEnded | Advance::Paused) => progress(session.ticks(), ticks),
-            Ok(Advance::Stopped | Advance::Exited(_)) => break,
-            Err(error) if error.kind() == ErrorKind::GuestFault => return Ok(Some(error)),
-            Err(error) => return Err(error),
-        }
-    }
-    Ok(None)
-}
-
-/// The tick that holds `moment`, or 0 for the scenario's start.
-fn tick_at(session: &Session, moment: Moment) -> u64 {
-    if session.tick_span(1).is_some_and(|first| moment < first.start) {
-        return 0;
-    }
-    let (mut low, mut high) = (1, session.ticks() + 1);
-    while low < high {
-        let middle = low.midpoint(high);
-        if session.tick_span(middle).is_some_and(|span| span.end <= moment) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    low
-}
-
-fn witnessed(kind: Kind, detail: Detail) -> Finding {
-    Finding {
-        kind,
-        confidence: Confidence::Seen,
-        score: 0,
-        evidence: Vec::new(),
-        detail,
-        accepted: None,
-    }
-}
-
-fn stray_reads(session: &Session, seen: &mut Observations) -> Vec<Finding> {
-    let finding = |(kind, moment, mut read): (Kind, Moment, StrayRead)| {
-        read.occurrence.first_tick = tick_at(session, moment);
-        witnessed(kind, Detail::StrayRead(read))
+/// Adds the static findings to those of the runs, and keeps one of any that both have.
+fn merge(findings: &mut Vec<Finding>, read: Vec<Finding>) {
+    let last_step = |finding: &Finding| match &finding.detail {
+        Detail::Mistake(mistake) => mistake.steps.last().map(|step| step.1),
+        _ => None,
     };
-    seen.strays.drain(..).map(finding).collect()
-}
-
-fn bad_access(session: &Session, notice: &Notice) -> Option<Finding> {
-    let kind = match notice.kind {
-        NoticeKind::AddressError => Kind::AddressError,
-        NoticeKind::Unmapped => Kind::Unmapped,
-        _ => return None,
-    };
-    let occurrence =
-        Occurrence { first_tick: tick_at(session, notice.moment), count: notice.count };
-    let pc = session.oracle().machine().canonical(notice.pc);
-    let access = BadAccess {
-        pc,
-        address: notice.address,
-        message: notice.message.clone(),
-        pointer: None,
-        occurrence,
-    };
-    Some(witnessed(kind, Detail::BadAccess(access)))
-}
-
-/// The fault that ended the run, if it was a bad access.
-fn fatal_access(session: &Session, seen: &Observations) -> Option<Finding> {
-    let (fault, pointer) = seen.fault.clone()?;
-    let (machine, address) = (session.oracle().machine(), fault.address?);
-    let is_load = session
-        .oracle()
-        .describe(fault.pc)
-        .effects
-        .iter()
-        .any(|effect| effect.sources.iter().any(|source| matches!(source, Operand::Memory(_))));
-    let kind = match address {
-        _ if address % 16 != 0
-            && address >= NULL_PAGE
-            && machine.peek(address, &mut [0]).is_ok() =>
-        {
-            Kind::AddressError
-        }
-        ..NULL_PAGE if is_load => Kind::NullRead,
-        _ => Kind::Unmapped,
-    };
-    let occurrence = Occurrence { first_tick: session.ticks() + 1, count: 1 };
-    let access = BadAccess {
-        pc: machine.canonical(fault.pc),
-        address,
-        message: fault.message,
-        pointer,
-        occurrence,
-    };
-    Some(witnessed(kind, Detail::BadAccess(access)))
-}
-
-/// The static findings, with what the run saw of each.
-fn clobbers_seen(session: &Session, map: &CodeMap, seen: &Observations) -> Vec<Finding> {
-    let mut by_site: HashMap<_, Vec<(u8, Seen)>> = HashMap::new();
-    for (&(call, register, bytes), &change) in &seen.changes {
-        by_site.entry((call, register)).or_default().push((bytes, change));
-    }
-    by_site
-        .values_mut()
-        .for_each(|changes| changes.sort_by_key(|(bytes, change)| (change.first, *bytes)));
-    let writers = by_site.iter().map(|(&site, changes)| (site, changes[0].1.writer)).collect();
-    let mut findings = clobbers::find(map, &writers);
-    for finding in &mut findings {
-        let Detail::Clobber(clobber) = &mut finding.detail else { continue };
-        let changes = by_site.get(&(clobber.call, clobber.register)).into_iter().flatten();
-        let changes: Vec<Seen> = changes
-            .filter(|(bytes, _)| bytes & clobber.bytes != 0)
-            .map(|change| change.1)
-            .collect();
-        let Some(&Seen { first, before, after, .. }) = changes.first() else { continue };
-        let occurrence = Occurrence {
-            first_tick: tick_at(session, first),
-            count: changes.iter().map(|change| change.count).sum(),
-        };
-        clobber.sighting = Some(Sighting {
-            occurrence,
-            calls: seen.calls.get(&clobber.call).copied().unwrap_or(0),
-            before,
-            after,
-        });
-        if finding.confidence > Confidence::Weak {
-            finding.confidence = Confidence::Seen;
-        }
-    }
-    findings
+    let is_loop = |it: &&Finding| it.kind == Kind::Overrun && it.confidence >= Confidence::Likely;
+    let loops: Vec<_> = read.iter().filter(is_loop).filter_map(last_step).collect();
+    findings.retain(|it| last_step(it).is_none_or(|at| !loops.contains(&at)));
+    let strays: Vec<_> =
+        findings.iter().filter(|it| it.kind == Kind::UninitialisedRead).map(Finding::at).collect();
+    findings.extend(
+        read.into_iter().filter(|it| it.kind != Kind::UnwrittenStack || !strays.contains(&it.at())),
+    );
 }

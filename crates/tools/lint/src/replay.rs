@@ -7,6 +7,7 @@
 mod calls;
 mod decoded;
 mod memory;
+mod reach;
 mod strays;
 
 use std::collections::{HashMap, HashSet};
@@ -17,11 +18,15 @@ use sameframe_machine::isa::{Flow, Operand, RegisterId, Target};
 use sameframe_machine::{Address, Fault, Machine, Moment, Step, Stop};
 use sameframe_oracle::{Change, Entry, Past};
 
+use crate::bounds::Bounds;
 use crate::finding::{Kind, PointerSource, StrayRead};
 use calls::Calls;
-pub(crate) use calls::Seen;
+use calls::Seen;
+pub(crate) use calls::is_sampled;
 use decoded::Decoder;
 use memory::{CODE, Memory, RELEASED, WRITTEN};
+pub(crate) use reach::Reach;
+use reach::Reaches;
 use strays::Strays;
 
 /// A stopped 68000 is run this many clocks at a time: too few to get past an interrupt's entry.
@@ -34,12 +39,35 @@ pub(crate) struct Observations {
     pub changes: HashMap<(Address, RegisterId, u8), Seen>,
     pub calls: HashMap<Address, u64>,
     pub strays: Vec<(Kind, Moment, StrayRead)>,
+    /// The accesses that left a table.
+    pub reaches: Vec<Reach>,
     /// The fault that the run ended on, and where its pointer came from.
     pub fault: Option<(Fault, Option<PointerSource>)>,
     pub hints: Hints,
     pub instructions: u64,
     /// The scratch machine's hash where the run ended.
     pub state_hash: u64,
+}
+
+impl Observations {
+    /// The reads of any of these bytes of a register, after the call had changed them.
+    pub fn changes_of(
+        &self,
+        call: Address,
+        register: RegisterId,
+        bytes: u8,
+    ) -> impl Iterator<Item = &Seen> {
+        let overlapping = (1..16).filter(move |read| read & bytes != 0);
+        overlapping.filter_map(move |read| self.changes.get(&(call, register, read)))
+    }
+
+    /// For each call and register, the first write that was read afterwards.
+    pub fn first_writers(&self) -> impl Iterator<Item = ((Address, RegisterId), Address)> {
+        self.changes.keys().filter_map(|&(call, register, _)| {
+            let first = self.changes_of(call, register, 0xF).min_by_key(|seen| seen.first)?;
+            Some(((call, register), first.writer))
+        })
+    }
 }
 
 /// A jump whose destination shows once its delay slot has run.
@@ -49,7 +77,9 @@ struct Jump {
     steps_left: u8,
 }
 
-struct Tracer {
+struct Tracer<'a> {
+    bounds: &'a Bounds<'a>,
+    reaches: Reaches,
     decoder: Decoder,
     memory: Memory,
     strays: Strays,
@@ -66,11 +96,12 @@ pub(crate) fn replay(
     mut past: Past,
     journal: &[Entry],
     game: Option<&Game>,
+    bounds: &Bounds,
     has_faulted: bool,
 ) -> Observations {
     let span = past.span();
     past.seek(span.start);
-    let mut tracer = Tracer::new(past.machine(), game);
+    let mut tracer = Tracer::new(past.machine(), game, bounds);
     past.machine_mut().set_fast_paths(false);
     past.machine_mut().set_watches(&tracer.memory.watches());
     let mut journal = journal.iter().peekable();
@@ -100,10 +131,12 @@ pub(crate) fn replay(
     tracer.finish(state_hash, fault)
 }
 
-impl Tracer {
-    fn new(machine: &dyn Machine, game: Option<&Game>) -> Self {
+impl<'a> Tracer<'a> {
+    fn new(machine: &dyn Machine, game: Option<&Game>, bounds: &'a Bounds<'a>) -> Self {
         let cpu = machine.isa().architecture();
         Self {
+            bounds,
+            reaches: Reaches::default(),
             decoder: Decoder::new(),
             memory: Memory::new(machine, game),
             strays: Strays::new(cpu),
@@ -148,6 +181,7 @@ impl Tracer {
         }
         if self.is_adrift && step == Step::Instruction {
             self.is_adrift = false;
+            self.reaches.forget();
             self.calls.arrive(machine, pc, &mut self.strays.registers);
         }
         match step {
@@ -175,6 +209,9 @@ impl Tracer {
         self.last_mnemonic = instruction.mnemonic;
         self.calls.before(now, decoded);
         self.strays.before(machine, &mut self.memory, decoded);
+        if !self.bounds.is_empty() {
+            self.reaches.before(machine, self.bounds, index, decoded);
+        }
         if decoded.releases != 0 {
             let top = machine.canonical(machine.register(machine.isa().stack_pointer()) as Address);
             self.memory
@@ -254,6 +291,13 @@ impl Tracer {
             changes: self.calls.seen,
             calls: self.calls.totals,
             strays,
+            reaches: self
+                .reaches
+                .all
+                .into_iter()
+                .flatten()
+                .filter(|it| it.outside.is_some())
+                .collect(),
             fault,
             hints,
             instructions: self.instructions,

@@ -2,6 +2,7 @@
 
 mod html;
 mod json;
+mod mistakes;
 mod story;
 mod text;
 
@@ -12,7 +13,8 @@ use sameframe_codemap::{CodeMap, Coverage};
 use sameframe_machine::Address;
 use sameframe_machine::isa::{Isa, RegisterId};
 
-use crate::finding::{Confidence, Detail, Finding};
+use crate::finding::{Confidence, Detail, Finding, Kind};
+use crate::proof::{Input, Outcome};
 
 /// The run that a report's run-time pass looked at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +40,7 @@ struct Line {
 pub struct Report {
     /// The game or scenario.
     pub target: String,
-    /// Likeliest first. Weak and accepted ones are included; see [`Report::keep`] and [`Report::open`].
+    /// Proved ones first, and then the likeliest. Weak and accepted ones are included; see [`Report::keep`] and [`Report::open`].
     pub findings: Vec<Finding>,
     /// How much code the static pass reached.
     pub coverage: Coverage,
@@ -60,12 +62,17 @@ impl Report {
         name: &dyn Fn(Address) -> Option<String>,
     ) -> Self {
         findings.sort_by_key(|it| {
-            (Reverse(it.confidence), Reverse(it.score), it.kind, it.at(), it.register())
+            let rank = (it.proof.is_some(), it.confidence, it.kind == Kind::Clobber, it.score);
+            (Reverse(rank), it.kind, it.at(), it.register(), it.cause())
         });
         let program = map.program();
         let exact = |at| name(at).filter(|name| !name.contains('+'));
         let line = |at| (at, Line { name: name(at), instruction: program.text(at, &exact) });
-        let lines = findings.iter().flat_map(addresses).map(line).collect();
+        let lines = findings
+            .iter()
+            .flat_map(|it| [addresses(it), proof_addresses(it)].concat())
+            .map(line)
+            .collect();
         let (coverage, isa) = (map.coverage(), program.isa());
         Self {
             target,
@@ -157,5 +164,28 @@ fn addresses(finding: &Finding) -> Vec<Address> {
             [it.read, it.used, it.address].into_iter().chain(of_pointer(it.pointer)).collect()
         }
         Detail::BadAccess(it) => of_pointer(it.pointer).chain([it.pc]).collect(),
+        Detail::Mistake(it) => {
+            let data =
+                [it.buffer.as_ref().map(|it| it.start), it.memory.as_ref().map(|it| it.address)];
+            it.steps
+                .iter()
+                .map(|step| step.1)
+                .chain(data.into_iter().flatten())
+                .chain(it.elsewhere)
+                .collect()
+        }
     }
+}
+
+fn proof_addresses(finding: &Finding) -> Vec<Address> {
+    let mut all = Vec::new();
+    if let Some(proof) = &finding.proof {
+        if let Input::Call { routine, memory, .. } = &proof.input {
+            all.extend(memory.iter().map(|poke| poke.0).chain([*routine]));
+        }
+        if let Outcome::Memory(differences, _) = &proof.effect {
+            all.extend(differences.iter().map(|difference| difference.address));
+        }
+    }
+    all
 }

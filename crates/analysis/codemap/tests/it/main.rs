@@ -28,6 +28,33 @@ fn a_table_of_offsets_ends_at_its_first_target() {
 }
 
 #[test]
+fn a_table_ends_where_its_masked_index_cannot_reach() {
+    // andi.w #1,d0; add.w d0,d0; move.w table(pc,d0.w),d1; jmp table(pc,d1.w)
+    // table: dc.w a-table, b-table; dc.w c-table; a: rts; b: rts; c: rts
+    let words = |mask| [0x0240, mask, 0xD040, 0x323B, 6, 0x4EFB, 0x1002, 6, 8, 10, RTS, RTS, RTS];
+    let cases =
+        |mask| map_68000(&words(mask), &Hints::default()).step(START + 10).unwrap().targets.len();
+    assert_eq!((cases(1), cases(3)), (2, 3));
+}
+
+#[test]
+fn a_table_ends_at_data_that_only_its_own_cases_name() {
+    // move.w table(pc,d0.w),d1; jmp table(pc,d1.w); table: dc.w a-table, b-table
+    // sizes: dc.w -$A; a: move.b sizes-2(pc,d0.w),d2; b: rts. The size happens to lead to the `nop`s.
+    let words = [0x4E71, 0x4E71, 0x323B, 6, 0x4EFB, 0x1002, 6, 10, 0xFFF6, 0x143B, 0xFFFA, RTS];
+    let map = map_68000(&words, &Hints::default());
+    assert_eq!(map.step(START + 8).unwrap().targets[..], [START + 18, START + 22]);
+}
+
+#[test]
+fn a_table_ends_at_a_data_symbol() {
+    // move.w table(pc,d0.w),d1; jmp table(pc,d1.w); table: dc.w a-table; other: dc.w 6; a: rts; rts
+    let hints = Hints { data: vec![START + 10], ..Hints::default() };
+    let map = map_68000(&[0x323B, 0x0006, 0x4EFB, 0x1002, 4, 6, RTS, RTS], &hints);
+    assert_eq!(map.step(START + 4).unwrap().targets[..], [START + 12]);
+}
+
+#[test]
 fn a_row_of_branches_is_followed() {
     // jmp row(pc,d0.w); row: bra.w a; bra.w b; a: rts; b: rts
     let map = map_68000(&[0x4EFB, 0x0002, 0x6000, 6, 0x6000, 4, RTS, RTS], &Hints::default());

@@ -9,14 +9,15 @@ use sameframe_lint::{Confidence, Report, lint_game, lint_scenario};
 use crate::output::{Exit, Output};
 use crate::target::{Overrides, declare_reports};
 
-/// Find the original's own bugs, likeliest first
+/// Find the original's own bugs, proved ones first
 ///
-/// Given a game, it reads the code for registers that do not survive a call. Given a scenario, or
-/// --ticks or --input, it also replays the run for those, for reads through null pointers or of
-/// unwritten memory, and for bad accesses.
+/// Given a game, it reads the code for registers that do not survive a call, objects used after they
+/// are deleted, loops that overrun and other slips, and proves what it can by calling routines. Given a
+/// scenario, or --ticks or --input, it also replays the run for those, for reads through null pointers,
+/// of unwritten memory or outside tables, and for bad accesses.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  sameframe lint game.bin\n  sameframe lint run.toml --report lint.html"
+    after_help = "Examples:\n  sameframe lint game.bin\n  sameframe lint run.toml --report lint.html\n  sameframe lint run.toml --input search/cover"
 )]
 pub struct Args {
     /// A game or a scenario
@@ -24,7 +25,7 @@ pub struct Args {
     /// Write every finding, step by step, to one HTML page
     #[arg(long, value_name = "OUT.html")]
     report: Option<PathBuf>,
-    /// Include weak findings, most of which are results or impossible paths
+    /// Include possible and weak findings, many of which are results or impossible paths
     #[arg(long, conflicts_with = "seen")]
     all: bool,
     /// Report only what happened in the run
@@ -43,7 +44,7 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     report.keep(match (args.all, args.seen) {
         (true, _) => Confidence::Weak,
         (_, true) => Confidence::Seen,
-        _ => Confidence::Possible,
+        _ => Confidence::Likely,
     });
     if let Some(page) = &args.report {
         write_atomically(page, report.html())?;

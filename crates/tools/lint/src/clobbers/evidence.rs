@@ -9,14 +9,13 @@ use std::collections::HashMap;
 
 use sameframe_machine::isa::{Flow, Op, Operand, RegisterId};
 
-use super::code::Code;
-use super::lanes::Lanes;
-use super::lowering::{Source, Spot};
-use super::search::{Search, Set};
-use super::summary::Summary;
 use super::suspects::{Survey, Suspect};
-
-pub(super) type Evidence = Vec<(i32, &'static str)>;
+use crate::finding::{Evidence, POSSIBLE, facts};
+use crate::flow::code::Code;
+use crate::flow::lanes::Lanes;
+use crate::flow::lowering::{Source, Spot};
+use crate::flow::search::{Search, Set};
+use crate::flow::summary::Summary;
 
 /// A write is shared code's once this many calls pass it back.
 const MANY_CALLS: u32 = 8;
@@ -73,10 +72,52 @@ impl<'a> Judge<'a> {
     }
 
     pub fn weigh(&self, suspect: &Suspect, set: Set, writer: usize, callee: usize) -> Evidence {
+        if suspect.is_after_join {
+            return self.of_join(suspect, callee);
+        }
         let mut evidence = self.of_write(suspect, set, writer, callee);
         evidence.extend(self.of_set(suspect, set, callee));
         evidence.extend(self.of_read(suspect, callee));
         evidence
+    }
+
+    /// The write is a result, and is used as one. The accident is that it also reaches the other arm's read.
+    fn of_join(&self, suspect: &Suspect, callee: usize) -> Evidence {
+        let is_argument = self.search.summaries.of(callee).needs(self.search.code.layout.flags())
+            & suspect.lanes
+            != 0;
+        facts([
+            (
+                true,
+                POSSIBLE,
+                "a result that one arm has finished with replaces the value that both arms read",
+            ),
+            (is_argument, -3, "it is also an argument of the call"),
+        ])
+    }
+
+    /// Whether the caller loads a constant and stores it, and after the call stores the register again.
+    fn is_constant_reused(&self, suspect: &Suspect, set: Set) -> bool {
+        let code = self.search.code;
+        let is_store = |step: usize| {
+            code.step(step).instruction.effects.first().is_some_and(|effect| {
+                matches!((effect.target, effect.op, &effect.sources[..]), (Operand::Memory(_), Op::Copy, &[Operand::Register(from)])
+                    if from.id == suspect.register)
+            })
+        };
+        matches!(self.loaded_by(set.step, suspect.register), Some(Operand::Constant(_)))
+            && !set.is_result
+            && set.height == 0
+            && is_store(suspect.read.step)
+            && self.search.read(set.step + 1, suspect.lanes).is_some_and(|first| {
+                is_store(first.step) && first.calls.first().unwrap_or(&first.step) < &suspect.call
+            })
+    }
+
+    /// Whether the callee hands back just what `writer` put in the lanes.
+    fn is_left_alone(&self, writer: usize, lanes: Lanes) -> bool {
+        let after = |&next: &usize| self.search.summaries.follow(next, lanes).changed;
+        self.search.code.nodes[writer].successors.iter().all(|next| after(next) & lanes == 0)
     }
 
     fn of_write(&self, suspect: &Suspect, set: Set, writer: usize, callee: usize) -> Evidence {
@@ -105,8 +146,10 @@ impl<'a> Judge<'a> {
         let others_unprepared =
             callers.unprepared - u32::from(set.is_result || set.height > 0).min(callers.unprepared);
         let is_promised = code.layout.preserved_by_convention() & suspect.lanes != 0;
-        let is_same =
-            set.step == writer || !set.is_result && self.write_the_same(set.step, writer, suspect);
+        let is_same = (set.step == writer
+            || !set.is_result && self.write_the_same(set.step, writer, suspect))
+            && (set.step == writer || self.is_left_alone(writer, suspect.lanes));
+        let is_reused = !is_kept && is_scratch && self.is_constant_reused(suspect, set);
         facts([
             (is_promised, 8, "the calling convention promises to preserve it"),
             (
@@ -117,9 +160,14 @@ impl<'a> Judge<'a> {
             (is_kept, 3, "the callee leaves it alone on other paths"),
             (is_wasted, 2, "the value set can reach no other read"),
             (
-                !is_kept && !is_wasted,
+                !is_kept && !is_wasted && !is_reused,
                 -4,
                 "the callee overwrites it on every path, as it would a result",
+            ),
+            (
+                is_reused,
+                5,
+                "the caller stored its constant before the call, and stores it again after",
             ),
             (is_scratch, 2, "the callee uses the value itself"),
             (!is_scratch, -3, "the callee makes no use of the value, as with a result"),
@@ -130,6 +178,14 @@ impl<'a> Judge<'a> {
                 "few of the calls that lead to the write read it",
             ),
             (is_shared && 2 * readers >= exposures && !is_deep, -2, "most callers read it"),
+            (
+                !is_deep
+                    && callers.readers > 1
+                    && callers.readers as usize >= code.nodes[callee].callers.len()
+                    && !is_promised,
+                -4,
+                "every caller of the routine that writes it reads it",
+            ),
             (
                 is_compiled && register == 0,
                 -6,
@@ -147,6 +203,13 @@ impl<'a> Judge<'a> {
                 -4,
                 "other callers take it as a result",
             ),
+            (
+                self.search.is_compiled
+                    && code.layout.returns_by_stack()
+                    && !code.layout.cpu.is_callee_saved(register),
+                -4,
+                "a compiler keeps a value there only if it knows that the callee does",
+            ),
             (is_same, -8, "the write puts back the value that was set"),
         ])
     }
@@ -154,6 +217,7 @@ impl<'a> Judge<'a> {
     fn of_set(&self, suspect: &Suspect, set: Set, callee: usize) -> Evidence {
         let code = self.search.code;
         let is_junk = set.is_result
+            && !suspect.is_packed
             && !(set.is_used
                 || code
                     .all_callees(set.step)
@@ -161,6 +225,10 @@ impl<'a> Judge<'a> {
         let is_partial = !set.is_result && suspect.lanes & !code.nodes[set.step].writes() != 0;
         let is_argument =
             self.search.summaries.of(callee).needs(code.layout.flags()) & suspect.lanes != 0;
+        // A pointer that the callee works through is wanted, however far up it was made.
+        let is_handed_down = is_argument
+            && !set.is_result
+            && code.layout.cpu.address_registers.contains(&suspect.register);
         let is_wholesale = !set.is_result
             && code
                 .layout
@@ -169,11 +237,13 @@ impl<'a> Judge<'a> {
                 > 8;
         facts([
             (is_argument, 1, "it is also an argument of the call"),
-            (set.is_result, -2, "the value is one that an earlier call left"),
+            (suspect.is_packed, 2, "it holds two words, and the caller swaps to the second"),
+            (set.is_result && !suspect.is_packed, -2, "the value is one that an earlier call left"),
             (is_junk || is_wholesale, -5, "nothing shows that the value was wanted"),
             (is_partial, -1, "the set does not cover all that is read"),
             (
                 suspect.is_leftover
+                    && !suspect.is_packed
                     && !matches!(
                         self.loaded_by(set.step, suspect.register),
                         Some(Operand::Constant(_))
@@ -181,8 +251,8 @@ impl<'a> Judge<'a> {
                 -5,
                 "only upper bytes matter, and the set did not clear them",
             ),
-            (set.height > 0, -1, "it is set by a caller further up"),
-            (set.height > 1, -2, "it is set several callers up"),
+            (set.height > 0 && !is_handed_down, -1, "it is set by a caller further up"),
+            (set.height > 1 && !is_handed_down, -2, "it is set several callers up"),
             (set.distance as usize > FAR, -2, "the set is far from the call"),
         ])
     }
@@ -221,7 +291,10 @@ impl<'a> Judge<'a> {
                 "the calling convention returns nothing there",
             ),
             (
-                !is_direct && !is_passed_again && !self.is_parameter(read.calls[0], suspect),
+                !is_direct
+                    && !is_passed_again
+                    && !suspect.set.is_some_and(|set| self.is_constant_reused(suspect, set))
+                    && !self.is_parameter(read.calls[0], suspect),
                 -5,
                 "the later callee is not usually given it",
             ),
@@ -239,7 +312,11 @@ impl<'a> Judge<'a> {
             (guard != 0, -3, "the read depends on how the callee said it went"),
             (self.is_status(guard, callee), -4, "the callee has a status register just to say so"),
             (!suspect.decides, -1, "it decides no branch or address nearby"),
-            (code.layout.bytes(suspect.lanes) & 0b11 == 0, -2, "only its upper half matters"),
+            (
+                code.layout.bytes(suspect.lanes) & 0b11 == 0 && !suspect.is_packed,
+                -2,
+                "only its upper half matters",
+            ),
             (read.path.len() > NEAR, -1, "the read is some way from the call"),
             (read.path.len() > FAR || read.calls.len() > 2, -2, "the read is far from the call"),
         ])
@@ -291,11 +368,7 @@ impl<'a> Judge<'a> {
     /// lanes that make up that answer.
     fn guard(&self, suspect: &Suspect) -> Lanes {
         let code = self.search.code;
-        let changed = self
-            .search
-            .summaries
-            .called_by(suspect.call)
-            .fold(0, |lanes, callee| lanes | callee.changed);
+        let changed = self.search.changed_by_call(suspect.call);
         let (mut answer, mut consulted) = (changed & !code.layout.whole(suspect.register), 0);
         let before_read = &suspect.read.path[..suspect.read.path.len() - 1];
         for &step in before_read.iter().take(4) {
@@ -356,8 +429,4 @@ pub(super) fn may_be_restore(code: &Code, summary: &Summary, writer: usize, lane
 matches!(*assignment, (Spot::Lane(lane), Source::Copy(Spot::Memory(_))) if lanes >> lane & 1 != 0)
 });
     loads && summary.uses.stored & lanes != 0
-}
-
-fn facts<const N: usize>(all: [(bool, i32, &'static str); N]) -> Evidence {
-    all.into_iter().filter(|fact| fact.0).map(|(_, points, text)| (points, text)).collect()
 }

@@ -20,6 +20,7 @@ const MAX_SKIPPED: usize = 8;
 #[derive(Clone, Copy, Default)]
 struct Change {
     call: Address,
+    returned: Moment,
     writer: Address,
     before: u32,
     after: u32,
@@ -27,13 +28,19 @@ struct Change {
 }
 
 /// Reads of one changed register after one call site.
-#[derive(Clone, Copy)]
 pub(crate) struct Seen {
     pub first: Moment,
     pub count: u64,
     pub before: u32,
     pub after: u32,
     pub writer: Address,
+    /// For a sample of them: when the call returned, and what the register had held.
+    pub returns: Vec<(Moment, u32)>,
+}
+
+/// Whether to keep the occurrence with this number: the first eight, and four in each doubling after.
+pub(crate) fn is_sampled(count: u64) -> bool {
+    count.trailing_zeros() + 2 >= count.max(1).ilog2()
 }
 
 #[derive(Clone, Copy, Default)]
@@ -82,12 +89,15 @@ impl Calls {
         for &(register, bytes) in &decoded.reads {
             let change = &mut self.watched.changes[usize::from(register) % WATCHED];
             if change.bytes & bytes != 0 && usize::from(register) < self.count {
-                let Change { call, writer, before, after, .. } = *change;
+                let Change { call, returned, writer, before, after, .. } = *change;
                 let key = (call, register, std::mem::take(&mut change.bytes) & bytes);
-                self.seen
-                    .entry(key)
-                    .or_insert(Seen { first: now, count: 0, before, after, writer })
-                    .count += 1;
+                let first =
+                    Seen { first: now, count: 0, before, after, writer, returns: Vec::new() };
+                let seen = self.seen.entry(key).or_insert(first);
+                seen.count += 1;
+                if is_sampled(seen.count) {
+                    seen.returns.push((returned, before));
+                }
             }
         }
         for write in decoded.writes.iter().filter(|write| usize::from(write.register) < self.count)
@@ -169,6 +179,7 @@ impl Calls {
                 } else {
                     self.watched.changes[id] = Change {
                         call: frame.call,
+                        returned: machine.now(),
                         writer: self.watched.writers[id],
                         before,
                         after,

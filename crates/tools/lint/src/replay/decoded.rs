@@ -8,7 +8,7 @@ use sameframe_machine::isa::{
 use sameframe_machine::{Address, Machine};
 use smallvec::SmallVec;
 
-use crate::bytes::{deciding, is_half_load, lowest, steering, width};
+use crate::bytes::{accesses, deciding, describe, is_half_load, lowest, steering, width};
 
 /// Registers with higher numbers (coprocessors', mostly) are not followed.
 pub(super) const REGISTERS: usize = 34;
@@ -46,6 +46,10 @@ pub(super) struct Decoded {
     pub reads: SmallVec<[(RegisterId, u8); 4]>,
     pub writes: SmallVec<[Write; 2]>,
     pub loads: SmallVec<[MemoryOperand; 1]>,
+    /// Its loads and stores, with whether each is a store.
+    pub accesses: SmallVec<[(MemoryOperand, bool); 1]>,
+    /// It writes a register that can be the base of an address.
+    pub moves_pointers: bool,
     /// How far it raises the stack pointer.
     pub releases: u32,
     /// Where it was seen to jump or call, if that is computed.
@@ -54,10 +58,9 @@ pub(super) struct Decoded {
 
 impl Decoded {
     fn new(machine: &dyn Machine, pc: Address) -> Self {
-        let mut bytes = [0; MAX_LENGTH];
-        let readable =
-            (1..=MAX_LENGTH).rev().find(|&length| machine.peek(pc, &mut bytes[..length]).is_ok());
-        let instruction = machine.isa().describe(pc, &bytes[..readable.unwrap_or(0)]);
+        let instruction = describe(machine, pc);
+        let pointers = &machine.isa().architecture().address_registers;
+        let is_pointer = |to| matches!(to, Operand::Register(part) if pointers.contains(&part.id));
         let mut decoded = Self {
             instruction: Instruction::plain(pc, instruction.length, ""),
             at: machine.canonical(pc),
@@ -66,6 +69,8 @@ impl Decoded {
             reads: SmallVec::new(),
             writes: SmallVec::new(),
             loads: SmallVec::new(),
+            accesses: accesses(&instruction).collect(),
+            moves_pointers: instruction.effects.iter().any(|effect| is_pointer(effect.target)),
             releases: 0,
             destinations: BTreeSet::new(),
         };

@@ -41,7 +41,7 @@ impl Report {
         html! {
             h2 {
                 (number) ". " (self.cause(group[0])) " "
-                span.quiet { "· " (group[0].confidence.name()) ", " (plural(group.len(), "place")) }
+                span.quiet { "· " (group[0].standing()) ", " (plural(group.len(), "place")) }
             }
             div.card {
                 @for (index, finding) in group.iter().enumerate() {
@@ -58,6 +58,7 @@ impl Report {
                     (self.message(finding))
                     @if let Some(reason) = &finding.accepted { " " em { (reason) } }
                 }
+                @for line in self.proof_lines(finding) { p { (line) } }
                 table {
                     @for row in rows(finding) {
                         @let is_cause = row.is_key && row.at == finding.cause();

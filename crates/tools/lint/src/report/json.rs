@@ -1,10 +1,14 @@
 //! The JSON report. `docs/lint.md` lists its keys.
 
+use std::collections::BTreeMap;
+
 use sameframe_machine::Address;
 use serde::Serialize;
 
 use super::Report;
-use crate::finding::{Clobber, Decision, Detail, Finding, Occurrence, PointerSource};
+use super::mistakes::bytes_text;
+use crate::finding::{Clobber, Decision, Detail, Finding, Mistake, Occurrence, PointerSource};
+use crate::proof::{Input, Outcome, Proof};
 
 /// An address, as `0x…`.
 type Hex = String;
@@ -51,6 +55,8 @@ struct FindingJson<'a> {
     confidence: &'static str,
     score: i32,
     evidence: Vec<EvidenceJson>,
+    proof: Option<ProofJson<'a>>,
+    trials: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<&'a str>,
 }
@@ -95,6 +101,59 @@ enum DetailJson<'a> {
         pointer: Option<PointerJson<'a>>,
         seen: Occurrence,
     },
+    Mistake {
+        register: Option<&'a str>,
+        steps: Vec<StepJson>,
+        offset: Option<i32>,
+        buffer: Option<BufferJson>,
+        memory: Option<MemoryJson>,
+        value: Option<u32>,
+        seen: Option<Occurrence>,
+    },
+}
+
+#[derive(Serialize)]
+struct StepJson {
+    role: &'static str,
+    at: Hex,
+}
+
+#[derive(Serialize)]
+struct BufferJson {
+    address: Hex,
+    length: usize,
+}
+
+#[derive(Serialize)]
+struct MemoryJson {
+    address: Hex,
+    length: u32,
+    write: bool,
+    bytes: String,
+}
+
+#[derive(Serialize)]
+struct ProofJson<'a> {
+    input: InputJson<'a>,
+    expected: u32,
+    found: u32,
+    effect: &'static str,
+    differences: Vec<DifferenceJson<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum InputJson<'a> {
+    Run { run: &'a str, tick: u64 },
+    Call { call: Hex, registers: BTreeMap<&'a str, u32>, memory: BTreeMap<Hex, String> },
+}
+
+#[derive(Serialize)]
+struct DifferenceJson<'a> {
+    address: Hex,
+    symbol: Option<&'a str>,
+    original: String,
+    mended: String,
 }
 
 #[derive(Serialize)]
@@ -175,6 +234,8 @@ impl Report {
             confidence: finding.confidence.name(),
             score: finding.score,
             evidence: evidence.collect(),
+            proof: finding.proof.as_ref().map(|proof| self.proof_json(proof)),
+            trials: finding.trials,
             reason: finding.accepted.as_deref(),
         }
     }
@@ -182,6 +243,7 @@ impl Report {
     fn detail_json(&self, detail: &Detail) -> DetailJson<'_> {
         match detail {
             Detail::Clobber(clobber) => self.clobber_json(clobber),
+            Detail::Mistake(mistake) => self.mistake_json(mistake),
             Detail::Breach(breach) => DetailJson::Breach {
                 register: self.register(breach.register),
                 routine: hex(breach.routine),
@@ -206,6 +268,53 @@ impl Report {
                 seen: access.occurrence,
             },
         }
+    }
+
+    fn mistake_json(&self, mistake: &Mistake) -> DetailJson<'_> {
+        DetailJson::Mistake {
+            register: mistake.register.map(|id| self.register(id)),
+            steps: mistake.steps.iter().map(|&(role, at)| StepJson { role, at: hex(at) }).collect(),
+            offset: mistake.offset,
+            buffer: mistake
+                .buffer
+                .as_ref()
+                .map(|it| BufferJson { address: hex(it.start), length: it.len() }),
+            memory: mistake.memory.as_ref().map(|it| MemoryJson {
+                address: hex(it.address),
+                length: it.length,
+                write: it.is_write,
+                bytes: bytes_text(&it.bytes),
+            }),
+            value: mistake.value,
+            seen: mistake.sighting,
+        }
+    }
+
+    fn proof_json<'a>(&'a self, proof: &'a Proof) -> ProofJson<'a> {
+        let input = match &proof.input {
+            Input::Run { name, tick } => InputJson::Run { run: name, tick: *tick },
+            Input::Call { routine, registers, memory } => InputJson::Call {
+                call: hex(*routine),
+                registers: registers
+                    .iter()
+                    .map(|&(id, value)| (self.register(id), value))
+                    .collect(),
+                memory: memory.iter().map(|(at, bytes)| (hex(*at), bytes_text(bytes))).collect(),
+            },
+        };
+        let (effect, differences) = match &proof.effect {
+            Outcome::Memory(differences, _) => ("memory", &differences[..]),
+            Outcome::Devices => ("devices", &[][..]),
+            Outcome::Returns(_) => ("return", &[][..]),
+        };
+        let differences = differences.iter().map(|it| DifferenceJson {
+            address: hex(it.address),
+            symbol: self.name(it.address),
+            original: bytes_text(&it.original),
+            mended: bytes_text(&it.mended),
+        });
+        let Proof { expected, found, .. } = *proof;
+        ProofJson { input, expected, found, effect, differences: differences.collect() }
     }
 
     fn clobber_json(&self, clobber: &Clobber) -> DetailJson<'_> {

@@ -24,7 +24,7 @@ pub(super) fn plural(count: impl TryInto<u64>, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-fn when(Occurrence { first_tick, .. }: Occurrence) -> String {
+pub(super) fn when(Occurrence { first_tick, .. }: Occurrence) -> String {
     if first_tick == 0 {
         "first before tick 1".into()
     } else {
@@ -36,17 +36,16 @@ impl Report {
     pub(super) fn headline(&self) -> String {
         let open = self.open().count();
         let seen = self.open().filter(|finding| finding.confidence == Confidence::Seen).count();
-        match (open, self.run) {
-            (0, _) => "no findings".into(),
-            (_, None) => {
-                format!("{} with {}", plural(open, "finding"), plural(self.groups().len(), "cause"))
-            }
-            (_, Some(_)) => format!(
-                "{} with {}, {seen} seen in the run",
-                plural(open, "finding"),
-                plural(self.groups().len(), "cause")
-            ),
+        if open == 0 {
+            return "no findings".into();
         }
+        let mut headline =
+            format!("{} with {}", plural(open, "finding"), plural(self.groups().len(), "cause"));
+        match self.open().filter(|finding| finding.proof.is_some()).count() {
+            0 => {}
+            proved => headline += &format!(", {proved} proved"),
+        }
+        headline + &self.run.map_or(String::new(), |_| format!(", {seen} seen in the run"))
     }
 
     /// What was looked at.
@@ -88,6 +87,9 @@ impl Report {
 
     /// What the findings of one group have in common.
     pub(super) fn cause(&self, finding: &Finding) -> String {
+        if let Detail::Mistake(mistake) = &finding.detail {
+            return self.mistake_cause(finding.kind, mistake);
+        }
         let at = self.place(finding.cause());
         match (finding.kind, finding.register()) {
             (Kind::Convention, Some(register)) => {
@@ -139,6 +141,7 @@ impl Report {
                     self.hex(it.read)
                 ),
             },
+            Detail::Mistake(it) => self.mistake_message(finding.kind, it),
             Detail::Breach(it) => {
                 format!(
                     "{} returns with {} changed, against the calling convention.",
@@ -221,5 +224,6 @@ pub(super) fn rows(finding: &Finding) -> Vec<Row> {
             of_pointer(it.pointer).chain([key("read", it.read), key("decides", it.used)]).collect()
         }
         Detail::BadAccess(it) => of_pointer(it.pointer).chain([key("access", it.pc)]).collect(),
+        Detail::Mistake(it) => it.steps.iter().map(|&(role, at)| key(role, at)).collect(),
     }
 }

@@ -22,14 +22,10 @@ impl Report {
                 String::new()
             };
             let gap = if index <= detailed { "\n" } else { "" };
-            _ = write!(
-                text,
-                "{gap}{number}. {} [{}{sites}]",
-                self.cause(first),
-                first.confidence.name()
-            );
+            _ = write!(text, "{gap}{number}. {} [{}{sites}]", self.cause(first), first.standing());
             if index < detailed {
                 _ = writeln!(text, "\n   {}", self.message(first));
+                self.proof_lines(first).iter().for_each(|line| _ = writeln!(text, "   {line}"));
                 self.write_rows(&mut text, first);
                 group[1..]
                     .iter()
@@ -38,7 +34,7 @@ impl Report {
                 if group.len() > SITES_SHOWN + 1 {
                     _ = writeln!(text, "   And {} more.", group.len() - SITES_SHOWN - 1);
                 }
-            } else if first.register().is_some() {
+            } else if group.iter().any(|finding| finding.at() != finding.cause()) {
                 let sites: Vec<_> =
                     group.iter().take(SITES_SHOWN).map(|finding| self.hex(finding.at())).collect();
                 _ = writeln!(text, " under {}", sites.join(", "));

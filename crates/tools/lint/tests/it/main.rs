@@ -2,7 +2,9 @@
 
 use sameframe_codemap::Program;
 use sameframe_formats::Symbols;
-use sameframe_lint::{Clobber, Confidence, Detail, Report, lint_program, lint_scenario};
+use sameframe_lint::{
+    Clobber, Confidence, Detail, Input, Outcome, Report, lint_program, lint_scenario,
+};
 use sameframe_samples::tube;
 use sameframe_scenario::{Scenario, Session, Settings};
 
@@ -66,6 +68,24 @@ fn the_run_time_pass_sees_it_on_some_calls_and_changes_no_hash() {
     let mut plain = Session::start(&scenario).unwrap();
     (0..300).for_each(|_| _ = plain.tick().unwrap());
     assert_eq!(report.run.unwrap().replay_hash, plain.oracle_mut().state_hash());
+}
+
+/// The patch is an independent way to put the register back.
+#[test]
+fn a_proofs_two_values_are_those_of_the_original_and_the_patched_build() {
+    let report = lint_run("").unwrap();
+    let proof = report.findings[0].proof.clone().unwrap();
+    let (Input::Run { tick, .. }, Outcome::Memory(differences, _)) = (proof.input, proof.effect)
+    else {
+        panic!("{}", report.text(9))
+    };
+    let patch = format!("[[patch]]\nat = \"{:#x}\"\nbytes = \"7C04\"", mended_instruction());
+    for (more, expected) in [("", &differences[0].original), (&patch, &differences[0].mended)] {
+        let (scenario, _folder) = scenario(more);
+        let mut session = Session::start(&scenario).unwrap();
+        session.play(tick).unwrap();
+        assert_eq!(session.oracle().read::<u8>(differences[0].address).unwrap(), expected[0]);
+    }
 }
 
 #[test]

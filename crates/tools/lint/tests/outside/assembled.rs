@@ -11,15 +11,23 @@ use sameframe_testkit::{Trial, program, test};
 use serde_json::{Value, json};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Target {
+pub enum Target {
     MegaDrive,
     PlayStation,
 }
 use Target::*;
 
-/// A name, a console, whether to run it, its source (`;` separates lines), and keys of its one
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Read,
+    Run,
+    /// With its labels and their sizes.
+    RunWithSymbols,
+}
+
+/// A name, a console, how to lint it, its source (`;` separates lines), and keys of its one
 /// finding. A value that starts with `@` is that label's address.
-type Case = (&'static str, Target, bool, &'static str, Option<Value>);
+pub type Case = (&'static str, Target, Mode, &'static str, Option<Value>);
 
 const SCRATCH_68000: &str = "middle: tst.b 1(a5); beq.s 1f; bsr.s inner; 1: rts";
 
@@ -30,8 +38,8 @@ fn clobber(register: &str) -> Option<Value> {
 }
 
 fn static_cases() -> Vec<Case> {
-    let case = |name, source, finding| (name, MegaDrive, false, source, finding);
-    let mips = |name, source, finding| (name, PlayStation, false, source, finding);
+    let case = |name, source, finding| (name, MegaDrive, Mode::Read, source, finding);
+    let mips = |name, source, finding| (name, PlayStation, Mode::Read, source, finding);
     vec![
         case("a_loop_counter", "moveq #7,d7; call: bsr.s middle; read: dbf d7,call; bra.s main
             inner:; write: moveq #3,d7; 2: clr.w (a5)+; dbf d7,2b; rts", clobber("d7")),
@@ -64,8 +72,8 @@ fn static_cases() -> Vec<Case> {
 }
 
 fn run_time_cases() -> Vec<Case> {
-    let case = |name, source, finding| (name, MegaDrive, true, source, finding);
-    let mips = |name, source, finding| (name, PlayStation, true, source, finding);
+    let case = |name, source, finding| (name, MegaDrive, Mode::Run, source, finding);
+    let mips = |name, source, finding| (name, PlayStation, Mode::Run, source, finding);
     let unwritten = |is_stack: bool| {
         Some(
             json!({ "kind": "uninitialised-read", "read": "@read", "used": "@used", "stack": is_stack }),
@@ -121,10 +129,11 @@ fn build(target: Target, assembler: &Path, body: &str, folder: &Path) {
     tool("objcopy", "-O binary -j .text game.elf game.bin".into());
 }
 
-fn lint(game: &Path, is_run: bool) -> Report {
+fn lint(game: &Path, mode: Mode) -> Report {
     let mut settings = Settings::default();
     settings.ticks = Some(1);
-    let report = match is_run {
+    settings.symbols.extend((mode == Mode::RunWithSymbols).then(|| game.with_extension("elf")));
+    let report = match mode != Mode::Read {
         true => lint_scenario(&Scenario::load(game, &settings).unwrap(), &mut |_, _| {}),
         false => lint_game(&Game::open(game).unwrap(), Symbols::default()),
     };
@@ -138,6 +147,10 @@ fn assert_has(found: &Value, expected: &Value, labels: &Symbols) {
         (Value::Object(keys), _) => {
             keys.iter().for_each(|(key, value)| assert_has(&found[key], value, labels))
         }
+        (Value::Array(items), _) => items
+            .iter()
+            .enumerate()
+            .for_each(|(index, item)| assert_has(&found[index], item, labels)),
         (_, Some(label)) => {
             assert_eq!(*found, format!("{:#x}", labels.lookup(label).unwrap().address), "{label}")
         }
@@ -146,8 +159,8 @@ fn assert_has(found: &Value, expected: &Value, labels: &Symbols) {
 }
 
 pub fn tests() -> impl Iterator<Item = Trial> {
-    static_cases().into_iter().chain(run_time_cases()).map(
-        |(name, target, is_run, body, expected)| {
+    [static_cases(), run_time_cases(), crate::kinds::cases()].into_iter().flatten().map(
+        |(name, target, mode, body, expected)| {
             let (console, assembler) = if target == MegaDrive {
                 ("mega_drive", "m68k-linux-gnu-as")
             } else {
@@ -160,7 +173,7 @@ pub fn tests() -> impl Iterator<Item = Trial> {
                 move |[assembler]| {
                     let folder = tempfile::tempdir().unwrap();
                     build(target, &assembler, body, folder.path());
-                    let report = lint(&folder.path().join("game.bin"), is_run);
+                    let report = lint(&folder.path().join("game.bin"), mode);
                     let labels = Symbols::open(folder.path().join("game.elf")).unwrap();
                     let findings = report.json()["findings"].as_array().unwrap().clone();
                     assert_eq!(

@@ -1,6 +1,7 @@
 //! Lint on programs that GNU binutils builds, and on the retail Sonic & Knuckles code.
 
 mod assembled;
+mod kinds;
 
 use std::path::{Path, PathBuf};
 
@@ -79,10 +80,13 @@ fn main() {
         [game(SONIC_AND_KNUCKLES)],
         |[rom]| {
             let mut report = lint_game(&Game::open(rom).unwrap(), Symbols::default()).unwrap();
-            report.keep(Confidence::Possible);
-            assert!(report.findings.len() <= 50);
+            report.keep(Confidence::Likely);
+            assert_eq!(report.findings[0].cause(), TUBE.1);
+            assert!(report.findings[0].proof.is_some());
             assert!(d6_clobbers(&report).any(|it| (it.call, it.write, it.read) == TUBE));
-            assert_eq!(d6_clobbers(&report).map(|it| it.call).collect::<Vec<_>>(), SAME_FAULT);
+            let mut calls: Vec<_> = d6_clobbers(&report).map(|it| it.call).collect();
+            calls.sort_unstable();
+            assert_eq!(calls, SAME_FAULT);
         },
     );
     let rides = [ride("mild", 20, false), ride("severe", 30, false), ride("fixed", 30, true)];

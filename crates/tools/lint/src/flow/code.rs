@@ -16,7 +16,7 @@ type Steps = SmallVec<[usize; 2]>;
 const POINTER_DISTANCE: usize = 6;
 
 #[derive(Default)]
-pub(super) struct Node {
+pub(crate) struct Node {
     /// The instruction, then its delay slot.
     pub lowered: SmallVec<[Lowered; 1]>,
     pub successors: Steps,
@@ -58,7 +58,7 @@ fn field(operand: Operand) -> Option<Field> {
     }
 }
 
-pub(super) struct Code<'a> {
+pub(crate) struct Code<'a> {
     pub map: &'a CodeMap,
     pub layout: Layout,
     pub nodes: Vec<Node>,
@@ -144,6 +144,12 @@ impl<'a> Code<'a> {
 
     pub fn step(&self, index: usize) -> &'a Step {
         &self.map.steps()[index]
+    }
+
+    /// The step whose instruction or delay slot is at `at`.
+    pub fn step_holding(&self, at: Address) -> Option<usize> {
+        let index = self.map.steps().partition_point(|step| step.address() <= at).checked_sub(1)?;
+        (at < self.step(index).end()).then_some(index)
     }
 
     /// The address of the step's instruction, or of its delay slot if only that passes `test`.

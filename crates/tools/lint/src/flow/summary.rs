@@ -15,7 +15,7 @@ const MAX_STEPS: usize = 60_000;
 const MAX_DEPTHS: usize = 3;
 
 #[derive(Clone)]
-pub(super) struct Summary {
+pub(crate) struct Summary {
     /// What each lane holds when it returns; `None` if it never does.
     pub exit: Option<Box<[Cell; LANES]>>,
     pub uses: Uses,
@@ -62,7 +62,7 @@ impl Summary {
     }
 }
 
-pub(super) struct Summaries<'a> {
+pub(crate) struct Summaries<'a> {
     code: &'a Code<'a>,
     known: HashMap<usize, Summary>,
     unknown: Summary,

@@ -105,6 +105,11 @@ impl Layout {
         self.lanes(RegisterPart::low(id, 32), u16::MAX)
     }
 
+    /// The lane that holds a register's lowest byte.
+    pub fn lowest(self, id: RegisterId) -> Lanes {
+        self.lanes(RegisterPart::low(id, 32), 1)
+    }
+
     pub fn register(self, lane: Lane) -> RegisterId {
         match self.f20 {
             Some(f20) if lane >= MIPS_INTEGER_REGISTERS => f20 + lane - MIPS_INTEGER_REGISTERS,

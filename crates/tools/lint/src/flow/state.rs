@@ -12,14 +12,14 @@ const NO_WRITER: u32 = u32::MAX;
 const MAX_SLOTS: usize = 192;
 
 /// On some path a cell holds its origin's starting value,
-pub(super) const KEPT: u8 = 1;
+pub(crate) const KEPT: u8 = 1;
 /// or that value changed in place,
-pub(super) const UPDATED: u8 = 2;
+pub(crate) const UPDATED: u8 = 2;
 /// or something else.
-pub(super) const OVERWRITTEN: u8 = 4;
+pub(crate) const OVERWRITTEN: u8 = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Cell {
+pub(crate) struct Cell {
     /// The lanes whose starting values it may depend on.
     pub depends: Lanes,
     /// The first few steps, by address, whose writes it may hold.
@@ -97,7 +97,7 @@ enum Slot {
 
 /// What the steps passed so far did with the starting values.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Uses {
+pub(crate) struct Uses {
     /// Lanes that decided a branch or an address.
     pub decide: Lanes,
     /// Lanes that were stored outside the stack.
@@ -107,7 +107,7 @@ pub(super) struct Uses {
 }
 
 #[derive(Clone)]
-pub(super) struct State {
+pub(crate) struct State {
     pub cells: [Cell; LANES],
     slots: Vec<(Slot, Cell)>,
     /// Relative to the starting stack pointer, where that is known.

@@ -9,13 +9,13 @@ use crate::bytes::{deciding, is_half_load, steering, width};
 
 /// Memory at a fixed distance from a register, or at a fixed address.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(crate) struct Place {
     pub base: Option<RegisterId>,
     pub offset: u32,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Spot {
+pub(crate) enum Spot {
     Lane(Lane),
     Memory(Place),
     /// Indexed memory, or a register that is not followed.
@@ -23,7 +23,7 @@ pub(super) enum Spot {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Source {
+pub(crate) enum Source {
     /// The same bits as are there.
     Copy(Spot),
     /// Worked out from these lanes, and perhaps from memory.
@@ -32,7 +32,7 @@ pub(super) enum Source {
 
 /// How a register that may point into the stack changes.
 #[derive(Clone, Copy)]
-pub(super) enum PointerMove {
+pub(crate) enum PointerMove {
     To {
         base: RegisterId,
         offset: i32,
@@ -43,7 +43,7 @@ pub(super) enum PointerMove {
 }
 
 #[derive(Default)]
-pub(super) struct Lowered {
+pub(crate) struct Lowered {
     pub assignments: Box<[(Spot, Source)]>,
     pub pointer_moves: Box<[(RegisterId, PointerMove)]>,
     /// Lanes that make an address, or that a branch or jump depends on.
@@ -56,7 +56,7 @@ pub(super) struct Lowered {
     pub pops: Lanes,
 }
 
-pub(super) fn lower(layout: Layout, instruction: &Instruction) -> Lowered {
+pub(crate) fn lower(layout: Layout, instruction: &Instruction) -> Lowered {
     let mut lowered = Lowered::default();
     let (mut assignments, mut pointer_moves) = (Vec::new(), Vec::new());
     lowered.decides = steering(instruction)

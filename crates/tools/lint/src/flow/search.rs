@@ -2,6 +2,7 @@
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::ops::Range;
 
 use sameframe_machine::isa::Flow;
 
@@ -11,12 +12,14 @@ use super::summary::Summaries;
 
 /// Steps visited in one search.
 const MAX_STEPS: usize = 30_000;
+/// So many routines with stack arguments and saved registers can be the work of a compiler.
+const MANY_ROUTINES: usize = 16;
 /// How many callers up a register's value may have been set.
 const MAX_CALLERS: u8 = 3;
 
 /// Where the value that a register holds at a call came from.
 #[derive(Clone, Copy)]
-pub(super) struct Set {
+pub(crate) struct Set {
     pub step: usize,
     /// It is an earlier call that left the value there.
     pub is_result: bool,
@@ -29,7 +32,7 @@ pub(super) struct Set {
 }
 
 /// The first use of a register after some step.
-pub(super) struct Read {
+pub(crate) struct Read {
     pub step: usize,
     /// The calls that lead to it, outermost first.
     pub calls: Vec<usize>,
@@ -39,16 +42,18 @@ pub(super) struct Read {
 
 /// One way from a routine's entry to a step in it or its callees.
 #[derive(Default)]
-pub(super) struct Descent {
+pub(crate) struct Descent {
     /// Calls, and jumps into other routines.
     pub transfers: Vec<usize>,
     /// Branches that have to go one way, whether that is to be taken, and the transfers before each.
     pub conditions: Vec<(usize, bool, usize)>,
 }
 
-pub(super) struct Search<'a> {
+pub(crate) struct Search<'a> {
     pub code: &'a Code<'a>,
     pub summaries: &'a Summaries<'a>,
+    /// Its routines keep to the calling convention, so a compiler wrote most of them.
+    pub is_compiled: bool,
 }
 
 fn path_to(mut step: usize, parents: &HashMap<usize, usize>) -> Vec<usize> {
@@ -61,14 +66,63 @@ fn path_to(mut step: usize, parents: &HashMap<usize, usize>) -> Vec<usize> {
     path
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    pub fn new(code: &'a Code<'a>, summaries: &'a Summaries<'a>) -> Self {
+        let layout = code.layout;
+        let saved = (0..layout.cpu.general_registers).filter(|&id| layout.cpu.is_callee_saved(id));
+        let saved = saved.fold(0, |lanes, id| lanes | layout.whole(id));
+        let (mut savers, mut spoilers) = (0, 0);
+        for entry in code.called() {
+            let is_spoiler = summaries.of(entry).overwritten & saved != 0;
+            spoilers += usize::from(is_spoiler);
+            savers += usize::from(!is_spoiler && summaries.of(entry).uses.stack_reach > 4);
+        }
+        let is_compiled =
+            layout.cpu.is_usually_compiled || savers >= MANY_ROUTINES && savers > spoilers;
+        Self { code, summaries, is_compiled }
+    }
+
+    /// Lanes that the step's callees may change.
+    pub fn changed_by_call(&self, step: usize) -> Lanes {
+        self.summaries.called_by(step).fold(0, |lanes, callee| lanes | callee.changed)
+    }
+
+    /// Whether a path leads from one step to another without leaving some steps.
+    pub fn reaches_within(&self, from: usize, to: usize, within: Range<usize>) -> bool {
+        let (mut seen, mut pending) = (HashSet::from([from]), vec![from]);
+        while let Some(step) = pending.pop() {
+            let onward = self.code.nodes[step].successors.iter();
+            pending.extend(onward.filter(|&next| within.contains(next) && seen.insert(*next)));
+        }
+        seen.contains(&to)
+    }
+
+    /// Whether some path from a routine's entry reaches `step` without giving `lanes` a value.
+    pub fn is_entered_without(&self, step: usize, lanes: Lanes) -> bool {
+        let (mut seen, mut pending) = (HashSet::from([step]), vec![step]);
+        while let Some(step) = pending.pop().filter(|_| seen.len() < MAX_STEPS) {
+            if !self.code.nodes[step].callers.is_empty() {
+                return true;
+            }
+            let keeps =
+                |it: usize| (self.code.nodes[it].writes() | self.changed_by_call(it)) & lanes == 0;
+            pending.extend(
+                self.code.nodes[step]
+                    .predecessors
+                    .iter()
+                    .filter(|&&it| keeps(it) && seen.insert(it)),
+            );
+        }
+        false
+    }
+
     /// Lanes that no path through the step's callees leaves as they were, or only updates.
-    fn lost_in_call(&self, step: usize) -> Lanes {
+    pub fn lost_in_call(&self, step: usize) -> Lanes {
         let lost = self.summaries.called_by(step).map(|callee| callee.overwritten & !callee.kept);
         lost.reduce(|a, b| a & b).unwrap_or(0)
     }
 
-    fn needed_by_call(&self, step: usize) -> Lanes {
+    pub fn needed_by_call(&self, step: usize) -> Lanes {
         self.summaries
             .called_by(step)
             .fold(0, |lanes, callee| lanes | callee.needs(self.code.layout.flags()))
