@@ -109,9 +109,13 @@ impl<'a> Judge<'a> {
             && !set.is_result
             && set.height == 0
             && is_store(suspect.read.step)
-            && self.search.read(set.step + 1, suspect.lanes).is_some_and(|first| {
-                is_store(first.step) && first.calls.first().unwrap_or(&first.step) < &suspect.call
-            })
+            && code
+                .next(set.step)
+                .and_then(|next| self.search.read(next, suspect.lanes))
+                .is_some_and(|first| {
+                    is_store(first.step)
+                        && first.calls.first().unwrap_or(&first.step) < &suspect.call
+                })
     }
 
     /// Whether the callee hands back just what `writer` put in the lanes.

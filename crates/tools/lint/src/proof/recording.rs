@@ -25,6 +25,8 @@ pub(crate) struct Recording<'a> {
 #[derive(Clone, Copy, Default)]
 struct Progress {
     passed: usize,
+    /// The frame in which it began. Steps in a later one belong to another call.
+    frame: u64,
     /// The mistake's register: at the call that deletes, or before the write that spoils it.
     held: u32,
 }
@@ -120,7 +122,9 @@ impl Replay<'_> {
         let (machine, finding, progress) =
             (self.past.machine(), &mut self.findings[number], &mut self.progress[number]);
         let Detail::Mistake(mistake) = &mut finding.detail else { return };
-        if index != 0 && index != progress.passed {
+        if index == 0 {
+            progress.frame = machine.vsyncs();
+        } else if index != progress.passed || progress.frame != machine.vsyncs() {
             return;
         }
         let value = |id: RegisterId| machine.register(id) as u32;
@@ -191,6 +195,8 @@ fn note(
     if mistake.sighting.is_none() {
         match kind {
             Kind::Overrun | Kind::AbsoluteAddress => {}
+            // The last step of a listed object's story is the deletion, which does no wrong.
+            Kind::UseAfterDelete if mistake.offset.is_none() => {}
             Kind::OverwrittenRegister | Kind::LoadDelay | Kind::UnsetRegister => {
                 mistake.value = value
             }

@@ -1,9 +1,9 @@
 //! Both passes on our own sample cartridge. What is expected comes from its source in `samples/tube`.
 
 use sameframe_codemap::Program;
-use sameframe_formats::Symbols;
+use sameframe_formats::{Game, Symbols};
 use sameframe_lint::{
-    Clobber, Confidence, Detail, Input, Outcome, Report, lint_program, lint_scenario,
+    Clobber, Confidence, Detail, Input, Outcome, Report, lint_game, lint_program, lint_scenario,
 };
 use sameframe_samples::tube;
 use sameframe_scenario::{Scenario, Session, Settings};
@@ -127,7 +127,7 @@ fn scrambled_code_is_reported_on_without_a_panic() {
         let mut rom = tube::CARTRIDGE[..0x1000].to_vec();
         (0..60).for_each(|_| rom[random.usize(0x200..0x1000)] = random.u8(..));
         let report =
-            lint_program("scrambled".into(), &Program::from_cartridge(&rom), &Symbols::default());
+            lint_game(&Game::from_bytes("scrambled", rom).unwrap(), Symbols::default()).unwrap();
         assert_eq!(report.json()["findings"].as_array().unwrap().len(), report.findings.len());
         assert!(report.text(2).starts_with("scrambled: "));
     }

@@ -131,7 +131,7 @@ fn build(target: Target, assembler: &Path, body: &str, folder: &Path) {
 
 fn lint(game: &Path, mode: Mode) -> Report {
     let mut settings = Settings::default();
-    settings.ticks = Some(1);
+    settings.ticks = Some(3);
     settings.symbols.extend((mode == Mode::RunWithSymbols).then(|| game.with_extension("elf")));
     let report = match mode != Mode::Read {
         true => lint_scenario(&Scenario::load(game, &settings).unwrap(), &mut |_, _| {}),

@@ -78,6 +78,10 @@ fn deletions() -> Vec<Case> {
         read("an_object_that_is_checked_first", deleting!("bsr.s middle; tst.b (a0); beq.s main; move.w 24(a0),(a4); bra.s main"), None),
         read("a_deletion_that_skips_its_caller", deleting!("bsr.s 2f; bra.s .; 2: bsr.s 3f; move.w 24(a0),(a4); rts; 3: tst.b (a5); beq.s 4f; addq.l #4,sp; bra.s inner; 4: rts"), None),
         read("a_record_that_is_cleared_to_be_filled_in", deleting!("bsr.s inner; move.w #3,24(a0); bra.s main"), None),
+        // It is listed on the first frame, and deleted from elsewhere on the next.
+        ("an_object_deleted_a_frame_after_it_is_listed", MegaDrive, Mode::Run, deleting!("lea 0xFF0000,a5; clr.l (a5); lea 0xFF1000,a0; move.w #0x8144,0xC00004; bsr.s 3f
+            4: btst #3,0xC00005; bne.s 4b; 5: btst #3,0xC00005; beq.s 5b; bsr.s inner; bra.s .; 3: bsr.s 2f; tst.b (a5); bne.s inner; rts; 2: lea 0xFF2000,a1; move.w a0,(a1); rts"),
+            Some(json!({ "confidence": "likely", "seen": null }))),
         ("a_deleted_object_in_a_run", MegaDrive, Mode::Run, deleting!("lea 0xFF0000,a5; st 1(a5); lea 0xFF1000,a0; bsr.s middle; move.w 24(a0),(a5); bra.s ."),
             Some(json!({ "confidence": "seen", "seen": { "count": 1 }, "memory": { "address": "0xff1018", "bytes": "0000" } }))),
     ]
