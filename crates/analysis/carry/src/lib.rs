@@ -38,11 +38,6 @@ use search::Findings;
 /// Data of unknown size is compared up to the next symbol, or this far.
 const MAX_UNSIZED_BYTES: u32 = 0x1000;
 
-/// `symbols`, which are `old`'s, at their addresses in `new`. Those not found are left out.
-pub fn carry_symbols(old: &Game, symbols: &Symbols, new: &Game) -> Result<Symbols> {
-    Ok(Carry::between(old, symbols, new)?.new_symbols())
-}
-
 /// Two builds, matched.
 pub struct Carry {
     old: Build,

@@ -34,6 +34,7 @@ mod sweep;
 mod tests;
 mod tick_ends;
 mod types;
+mod unpacking;
 mod warnings;
 mod writes;
 
@@ -50,4 +51,5 @@ pub use scenario::Scenario;
 pub use session::{Advance, Cell, Checkpoint, Session};
 pub use settings::Settings;
 pub use types::Types;
+pub use unpacking::{carry_between, unpacked_program};
 pub use writes::GameWrite;

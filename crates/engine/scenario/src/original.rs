@@ -240,7 +240,7 @@ impl Original {
 fn read_symbols(file: &SymbolFile, game: &Game) -> Result<Symbols> {
     let mut symbols = Symbols::open(&file.path)?;
     if let Some(old) = &file.carry_from {
-        symbols = sameframe_carry::carry_symbols(&Game::open(old)?, &symbols, game)?;
+        symbols = crate::carry_between(&Game::open(old)?, &symbols, game)?.new_symbols();
     }
     Ok(match &file.overlay {
         Some(overlay) => symbols.in_overlay(overlay),

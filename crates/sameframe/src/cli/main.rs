@@ -11,7 +11,7 @@ mod target;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::output::Output;
 
@@ -31,7 +31,8 @@ const AFTER_HELP: &str = "Example:\n  sameframe demo\n\n\
     Exit status: 0 done or the same, 1 a difference or finding, 2 bad input or a failed run, 3 nothing checked.";
 
 fn main() -> ExitCode {
-    let cli = Cli::try_parse().unwrap_or_else(|error| {
+    let matches = commands::group_help(Cli::command()).try_get_matches();
+    let cli = matches.and_then(|matches| Cli::from_arg_matches(&matches)).unwrap_or_else(|error| {
         if error.use_stderr() {
             target::remove_reports_named(&std::env::args_os().collect::<Vec<_>>());
         }

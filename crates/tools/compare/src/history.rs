@@ -22,10 +22,13 @@ const SHIFTS: [i64; 4] = [1, -1, 2, -2];
 /// A difference so near the end that a shift only hides it is not mended by that shift.
 const MIN_SHIFT_EVIDENCE: u64 = 3;
 
+/// Some ticks, each with what both sides had.
+type Pairs<T> = VecDeque<(u64, [T; 2])>;
+
 /// The original's and the port's, on the last few ticks.
 #[derive(Clone, Debug, Default)]
 struct Recent<T> {
-    ticks: VecDeque<(u64, [T; 2])>,
+    ticks: Pairs<T>,
     /// For each of [`SHIFTS`], whether it has failed.
     shift_failed: [bool; 4],
 }
@@ -78,7 +81,7 @@ pub(crate) struct History {
     keeps_series: bool,
     events: Recent<Vec<Event>>,
     /// The fields that are structs or lists, and their last samples.
-    objects: Vec<(usize, VecDeque<(u64, [Sample; 2])>)>,
+    objects: Vec<(usize, Pairs<Sample>)>,
     ticks_since_first: u64,
 }
 

@@ -5,9 +5,12 @@
 pub mod disasm;
 pub mod find;
 pub mod log;
+mod memory;
+pub mod outline;
 pub mod peek;
 mod place;
 mod playback;
+mod pressing;
 mod question;
 pub mod survey;
 pub mod why;

@@ -1,9 +1,9 @@
 //! `survey`: a first look at a game with no symbols.
 
 mod library;
-pub mod loops;
+pub(crate) mod loops;
 mod overlays;
-mod pad;
+pub(crate) mod pad;
 
 use std::path::PathBuf;
 
@@ -53,8 +53,9 @@ struct Report {
 impl Ask for Survey {
     fn ask(&self, playback: &mut Playback) -> Result<Answer> {
         let mut overlays = overlays::Watcher::default();
-        let (loops, in_main_loop) = loops::find(playback, |session| overlays.look(session))?;
-        let mut session = in_main_loop.unwrap_or_else(|| playback.session.fork());
+        let mut sightings = loops::find(playback, |session| overlays.look(session))?;
+        let mut session = sightings.first_mut().map_or(&mut playback.session, |main| &mut main.session).fork();
+        let loops: Vec<_> = sightings.into_iter().map(|own| own.found).collect();
         let seen = Hints {
             routines: loops.iter().filter_map(|own| Some(own.routine?.0)).collect(),
             executed: loops.iter().map(|own| own.address.0).collect(),

@@ -28,8 +28,11 @@ pub(super) fn read(name: &Path, bytes: &[u8]) -> Result<Game> {
     }
 }
 
+/// A file's name and bytes.
+type Member = (String, Vec<u8>);
+
 /// The files in a zipped or gzipped game, by their names without folders. `None` if it is not packed.
-pub fn unpack_game(path: &Path) -> Result<Option<Vec<(String, Vec<u8>)>>> {
+pub fn unpack_game(path: &Path) -> Result<Option<Vec<Member>>> {
     let head = file::read_head(path, 4)?;
     if !packed::is_zip(&head) && !packed::is_gzip(&head) {
         return Ok(None);

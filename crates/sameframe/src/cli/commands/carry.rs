@@ -59,7 +59,7 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     let places = args.at.iter().map(|text| place(&symbols, text)).collect::<Result<Vec<_>>>()?;
     let shown = args.show.iter().map(|text| address(&symbols, text)).collect::<Result<Vec<_>>>()?;
 
-    let carry = Carry::between(&old, &symbols, &new)?;
+    let carry = sameframe_scenario::carry_between(&old, &symbols, &new)?;
     let carried = carry.symbols();
     let mut object = CarryJson::of(&carried);
     let mut sections = Vec::new();

@@ -1,26 +1,32 @@
 //! `sameframe init`.
 
+mod skeleton;
+
 use std::path::{Component, Path, PathBuf};
 
-use sameframe::{Error, Limit, Oracle, Result};
+use sameframe::{Error, Result, Settings, Value};
 use sameframe_formats::{Game, write_atomically};
-use sameframe_machine::{Region, RegionKind};
-use sameframe_oracle::Tooling;
+use sameframe_inspect::Playback;
+use sameframe_inspect::outline::{Outline, Variable};
+use sameframe_scenario::{Scenario, Session};
 use serde_json::json;
 
+use self::skeleton::Language;
 use crate::output::{Exit, Output};
 use crate::target::create_folder;
 
-/// A game is given this long to start, and then its memory is watched for this many VSyncs.
-const STARTING_VSYNCS: u64 = 120;
-const COUNTED_VSYNCS: u64 = 20;
+const SCENARIO: &str = "scenario.toml";
+const INPUT: &str = "input.pad";
+const WAY_IN: &str = "start.pad";
 
-const INPUT: &str = "\
+const INPUT_TEXT: &str = "\
 # A count of ticks, then the buttons held; `-` is none, and `|` comes before the second pad.
-240 -
-  5 start
-115 -
-240 right
+ 60 -
+120 right
+120 left
+ 60 down
+ 60 up
+180 -
 ";
 
 /// Write a scenario, a pad script and the skeleton of a port for a game
@@ -37,136 +43,90 @@ pub struct Args {
     out: PathBuf,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Language {
-    Rust,
-    C,
-    Python,
-}
-
-impl Language {
-    fn files(self) -> &'static [(&'static str, &'static str)] {
-        match self {
-            Self::Rust => &[
-                ("Cargo.toml", include_str!("../skeletons/Cargo.toml.in")),
-                ("src/main.rs", include_str!("../skeletons/main.rs.in")),
-            ],
-            Self::C => &[
-                ("port.c", include_str!("../skeletons/port.c")),
-                ("sameframe.h", sameframe_c::HEADER),
-            ],
-            Self::Python => &[("port.py", include_str!("../skeletons/port.py"))],
-        }
-    }
-
-    /// What builds the port and compares it, from its folder.
-    fn commands(self) -> &'static str {
-        match self {
-            Self::Rust => "cargo build && sameframe compare scenario.toml --port \"cargo run -q\"",
-            Self::C => "cc -o port port.c && sameframe compare scenario.toml --port ./port",
-            Self::Python => "sameframe compare scenario.toml --port \"python3 port.py\"",
-        }
-    }
-}
-
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
     let game = Game::open(&args.game)?;
-    let names = ["scenario.toml", "input.pad"]
-        .into_iter()
-        .chain(args.language.files().iter().map(|file| file.0));
-    let paths: Vec<_> = names.map(|name| args.out.join(name)).collect();
-    if let Some(taken) = paths.iter().find(|path| path.symlink_metadata().is_ok()) {
+    let names = [SCENARIO, INPUT, WAY_IN].into_iter().chain(args.language.file_names());
+    if let Some(taken) = names.map(|name| args.out.join(name)).find(|path| path.symlink_metadata().is_ok()) {
         return Err(Error::bad_input(format!(
             "{} is already there, so nothing was written; choose another folder with --out",
             taken.display()
         )));
     }
+    let outline = outline(&args.game, output)?;
 
-    let mut oracle = sameframe::open(&args.game)?;
-    let ram = oracle.machine().regions().into_iter().find(|region| region.kind == RegionKind::Ram);
-    let ram =
-        ram.ok_or_else(|| Error::bad_input("this machine has no RAM to take a field from"))?;
-    // A machine with no video has no frames to count, and a game that crashes still deserves its scenario.
-    let has_frames = game.console().description().has_video;
-    let counter = has_frames.then(|| find_counter(&mut oracle, ram).ok().flatten()).flatten();
-
-    for folder in paths.iter().filter_map(|path| path.parent()) {
-        create_folder(folder)?;
+    let mut paths = Vec::new();
+    let mut write = |name: &str, text: &str| {
+        paths.push(args.out.join(name));
+        write_atomically(&args.out.join(name), text)
+    };
+    create_folder(&args.out)?;
+    let commands = args.language.commands();
+    write(SCENARIO, &scenario_text(&path_from(&args.out, &args.game)?, &game.sha1()?, &outline, commands))?;
+    write(INPUT, INPUT_TEXT)?;
+    if outline.way_in.ticks() > 0 {
+        write(WAY_IN, &format!("# From power-on into the game, in VSyncs.\n{}", outline.way_in))?;
     }
-    let scenario = scenario_text(
-        &path_from(&args.out, &args.game)?,
-        &game.sha1()?,
-        counter,
-        ram,
-        args.language,
-    );
-    let texts = [scenario.as_str(), INPUT]
-        .into_iter()
-        .chain(args.language.files().iter().map(|file| file.1));
-    for (path, text) in paths.iter().zip(texts) {
-        write_atomically(path, text)?;
+    let values = first_values(&args.out.join(SCENARIO)).unwrap_or_default();
+    for (name, text) in args.language.files(&outline.variables, &values) {
+        write(name, &text)?;
     }
 
     let listing: String = paths.iter().map(|path| format!("wrote {}\n", path.display())).collect();
-    let (folder, commands) = (args.out.display(), args.language.commands());
     output.result(
         &json!({"files": paths, "command": commands}),
         format!(
-            "{listing}\nIn {folder}, run:\n  {commands}\n\nThe skeleton only counts ticks. If the game counts \
-             differently, that shows where, and which instruction did it."
+            "{listing}\nIn {}, run:\n  {commands}\n\nThe skeleton only counts ticks. When the game does \
+             more, that shows where, and which instruction did it.",
+            args.out.display()
         ),
     );
     Ok(Exit::Done)
 }
 
-/// The address of a halfword that grows by one in every VSync.
-fn find_counter(oracle: &mut Oracle, ram: Region) -> Result<Option<u32>> {
-    oracle.run(Limit::VSyncs(STARTING_VSYNCS))?;
-    let mut candidates = Vec::new();
-    for at in (0..ram.length).step_by(2).map(|offset| ram.start + offset) {
-        candidates.push((at, oracle.read::<u16>(at)?));
+/// It has at least one variable.
+fn outline(game: &Path, output: &Output) -> Result<Outline> {
+    let scenario = Scenario::load(game, &Settings::default())?;
+    let mut playback = Playback::new(&scenario, |_| {})?;
+    let console = playback.session.original().console().description();
+    // A machine with no video has no frames, and a game that crashes still deserves its scenario.
+    let found = console.has_video.then(|| Outline::of(&mut playback)).transpose();
+    let mut outline = found.inspect_err(|error| output.warn(&[error.to_string()])).ok().flatten().unwrap_or_default();
+    if outline.variables.is_empty() {
+        outline.variables.push(Variable::placeholder(&playback.session)?);
     }
-    for elapsed in 1..=COUNTED_VSYNCS as u16 {
-        oracle.run(Limit::VSyncs(1))?;
-        candidates.retain(|&(at, first)| {
-            oracle.read::<u16>(at).is_ok_and(|now| now == first.wrapping_add(elapsed))
-        });
-    }
-    Ok(candidates.first().map(|&(at, _)| at))
+    Ok(outline)
 }
 
-fn scenario_text(
-    game: &Path,
-    sha1: &str,
-    counter: Option<u32>,
-    ram: Region,
-    language: Language,
-) -> String {
-    let about = match counter {
-        Some(_) => "It grows by one in every VSync once the game is running.",
-        None => {
-            "This is only the start of RAM: no frame counter was found. Give it a real address."
-        }
-    };
-    // A JSON string is a TOML string too.
-    let (game, at, commands) =
-        (json!(game.to_string_lossy()), counter.unwrap_or(ram.start), language.commands());
-    format!(
-        r#"# {commands}
-game = {game}
-sha1 = "{sha1}"
-input = "input.pad"
-ticks = 600
-strict = true # fail if any field or tick goes uncompared
-# symbols = ["game.map"]  # then addresses can be names
-# tick = "main_loop"      # where one step of the game ends; by default, each VSync
+/// The fields as the first tick ends, from which the skeleton starts.
+fn first_values(scenario: &Path) -> Result<Vec<Value>> {
+    let mut session = Session::start(&Scenario::load(scenario, &Settings::default())?)?;
+    session.play(1)?;
+    Ok(session.row().to_vec())
+}
 
-[fields]
-# {about}
-frames = {{ at = "{at:#X}", type = "u16" }}
-# x = {{ at = "player + 0x10", type = "i16" }}
-"#
-    )
+fn scenario_text(game: &Path, sha1: &str, outline: &Outline, commands: &str) -> String {
+    // A JSON string is a TOML string too.
+    let game = json!(game.to_string_lossy());
+    let mut lines = vec![
+        format!("# {commands}\ngame = {game}\nsha1 = \"{sha1}\"\ninput = \"{INPUT}\""),
+        "strict = true # fail if any field or tick goes uncompared".into(),
+        "# symbols = [\"game.sym\"] # then addresses can be names; `sameframe survey --out` writes some".into(),
+        match outline.main_loop {
+            Some(at) => format!("tick = \"{at:#X}\" # the top of the game's loop, where one step ends"),
+            None => "# tick = \"main_loop\" # where one step of the game ends; by default, each VSync".into(),
+        },
+    ];
+    if outline.latency > 0 {
+        lines.push(format!("latency = {} # the game sees a button so many ticks late", outline.latency));
+    }
+    if outline.way_in.ticks() > 0 {
+        lines.push(format!("start = {{ input = \"{WAY_IN}\", vsyncs = {} }}", outline.way_in.ticks()));
+    }
+    lines.push("\n[fields]".into());
+    lines.extend(outline.variables.iter().map(|Variable { name, at, ty, evidence }| {
+        format!("# {evidence}\n{name} = {{ at = \"{at:#X}\", type = \"{ty}\" }}")
+    }));
+    lines.join("\n") + "\n"
 }
 
 /// The way from a folder to a file, so that the two can move together.

@@ -5,7 +5,9 @@
 
 static struct {
     uint16_t frames;
-} game;
+} game = {
+    .frames = 0,
+};
 
 static void play_tick(const sameframe_port *port) {
     /* Read the pad with sameframe_held(port, 0, "right"). */

@@ -11,7 +11,7 @@ class Game:
     frames: int = 0
 
     def play_tick(self, buttons: list[str]) -> None:
-        # Read the pad with `"right" in buttons`.
+        """Read the pad with `"right" in buttons`."""
         self.frames = (self.frames + 1) & 0xFFFF
 
 

@@ -2,51 +2,72 @@
 
 use std::collections::BTreeSet;
 
+use sameframe_formats::PadScript;
 use sameframe_machine::{Address, Button};
 use sameframe_oracle::Result;
 use sameframe_scenario::Session;
 use sameframe_types::Primitive;
 
-use super::{Match, Memory, hold, press_on};
+use super::{Found, Match, ranking};
 use crate::Playback;
+use crate::memory::Memory;
+use crate::pressing::{ATTEMPTS, hold, press_on};
 
 const SAMPLES: usize = 8;
 const TICKS_PER_SAMPLE: u64 = 4;
-/// With no tick given, how many later places are tried, in case the game is on its title screen.
-const ATTEMPTS: usize = 10;
 /// A match that moves on fewer samples is more likely a menu's cursor than the player.
-const CONVINCING_STEPS: u32 = 5;
+const CONVINCING_STEPS: u32 = 4;
 
 const PRIMITIVES: [Primitive; 4] = [Primitive::I32, Primitive::I16, Primitive::I8, Primitive::F32];
 
-pub(super) fn moved_by(
-    playback: &mut Playback,
-    rises: Option<Button>,
-    falls: Option<Button>,
-    tick: Option<u64>,
-) -> Result<(Session, Vec<Match>)> {
+/// The buttons under which a value rises and falls.
+pub(crate) type Buttons = [Option<Button>; 2];
+
+/// The place in a game at which buttons moved something best.
+pub(crate) struct Best {
+    pub found: Found,
+    /// The game there, and what was pressed to get there.
+    pub session: Session,
+    pub way: PadScript,
+}
+
+/// With no `tick`, later places are tried too, in case the game is on its title screen.
+pub(crate) fn search(playback: &mut Playback, buttons: Buttons, tick: Option<u64>) -> Result<Option<Best>> {
     let tick = playback.named_tick(tick);
     playback.seek(tick.unwrap_or(0))?;
-    let mut session = playback.session.fork();
-    let (mut best, mut best_start) = (Vec::new(), session.checkpoint());
-    let top = |matches: &[Match]| matches.iter().map(|own| own.score).max().unwrap_or(0);
-    for attempt in 0..if tick.is_some() { 1 } else { ATTEMPTS } {
-        let start = session.checkpoint();
-        let matches = try_here(&mut session, [rises, falls])?;
-        if top(&matches) > top(&best) {
-            (best, best_start) = (matches, start.clone());
+    let (mut session, mut way) = (playback.session.fork(), PadScript::default());
+    // A player moves steadily, stays where he is put, and is drawn there.
+    let merit = |found: &Found| {
+        let first = found.candidates.first()?;
+        let is_steady = first.score >= CONVINCING_STEPS * buttons.iter().flatten().count() as u32;
+        Some((first.keeps_its_value, first.copies > 0, is_steady, first.score))
+    };
+    let mut best = None::<Best>;
+    for attempt in 0..=if tick.is_some() { 0 } else { ATTEMPTS } {
+        let found = try_at(&mut session, buttons)?;
+        let own = merit(&found);
+        if own > best.as_ref().and_then(|best| merit(&best.found)) {
+            best = Some(Best { found, session: session.fork(), way: way.clone() });
         }
-        session.restore(&start)?;
-        if top(&best) >= CONVINCING_STEPS * [rises, falls].iter().flatten().count() as u32
-            || !press_on(&mut session, attempt)
-        {
+        if matches!(own, Some((true, true, true, _))) || !press_on(&mut session, attempt, &mut way) {
             break;
         }
     }
-    session.restore(&best_start)?;
+    Ok(best)
+}
+
+/// What the buttons move from here. The game is left as it was.
+pub(crate) fn try_at(session: &mut Session, buttons: Buttons) -> Result<Found> {
+    let start = session.checkpoint();
+    let matches = matches_from_here(session, buttons)?;
+    session.restore(&start)?;
     // Variables are tried while the player is under way, since some are written only then.
-    hold(&mut session, rises.or(falls), 2 * TICKS_PER_SAMPLE);
-    Ok((session, best))
+    if !matches.is_empty() {
+        hold(session, buttons[0].or(buttons[1]), SAMPLES as u64 * TICKS_PER_SAMPLE * 3 / 4);
+    }
+    let found = ranking::rank(session, matches)?;
+    session.restore(&start)?;
+    Ok(found)
 }
 
 /// Memory with a button held, and with none, at the same ticks from one start.
@@ -57,7 +78,7 @@ struct Trial {
 }
 
 /// The second button is held from where the first has led, since a wall may be in its way at the start.
-fn try_here(session: &mut Session, buttons: [Option<Button>; 2]) -> Result<Vec<Match>> {
+fn matches_from_here(session: &mut Session, buttons: Buttons) -> Result<Vec<Match>> {
     let mut trials = Vec::new();
     for (button, sign) in buttons.into_iter().zip([1, -1]).filter(|(button, _)| button.is_some()) {
         let start = session.checkpoint();

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use sameframe_oracle::Result;
-use sameframe_scenario::Session;
 use sameframe_types::Primitive;
 
-use super::{Match, Memory, Reading};
+use super::{Found, Match, Reading, ranking};
+use crate::memory::Memory;
 use crate::{Playback, place};
 
 /// A zero is nearly everywhere.
@@ -16,7 +16,7 @@ pub(super) fn equal_to(
     playback: &mut Playback,
     readings: &[Reading],
     tick: Option<u64>,
-) -> Result<(Session, Vec<Match>)> {
+) -> Result<Found> {
     let default = playback.named_tick(tick).unwrap_or(playback.length());
     let mut readings: Vec<_> =
         readings.iter().map(|&Reading(value, tick)| (tick.unwrap_or(default), value)).collect();
@@ -44,11 +44,8 @@ pub(super) fn equal_to(
         let step = primitive
             .width()
             .min(playback.session.original().console().description().max_alignment as usize);
-        let places = memories[0]
-            .0
-            .regions
-            .iter()
-            .flat_map(|(start, bytes)| (*start..start + bytes.len() as u32).step_by(step));
+        let Memory { start, bytes, .. } = &memories[0].0;
+        let places = (*start..start + bytes.len() as u32).step_by(step);
         let holds = |&at: &u32| {
             memories
                 .iter()
@@ -64,14 +61,14 @@ pub(super) fn equal_to(
             "over {MAX_MATCHES} places hold that; add a tick on which it has another value, as --equals NUMBER@TICK"
         )));
     }
-    Ok((playback.session.fork(), matches))
+    ranking::rank(&mut playback.session.fork(), matches)
 }
 
 pub(super) fn changing_with(
     playback: &mut Playback,
     expression: &str,
     tick: Option<u64>,
-) -> Result<(Session, Vec<Match>)> {
+) -> Result<Found> {
     let (expr, last) = (
         playback.session.scope().parse_value(expression)?,
         playback.named_tick(tick).unwrap_or(playback.length()),
@@ -101,8 +98,6 @@ pub(super) fn changing_with(
     let bytes = together
         .into_iter()
         .filter_map(|(at, count)| Some((at, count.filter(|&count| count * 10 >= changes * 9)?)));
-    Ok((
-        playback.session.fork(),
-        bytes.map(|(at, score)| Match { at, primitive: Primitive::U8, score }).collect(),
-    ))
+    let matches = bytes.map(|(at, score)| Match { at, primitive: Primitive::U8, score }).collect();
+    ranking::rank(&mut playback.session.fork(), matches)
 }

@@ -12,11 +12,12 @@ use sameframe_scenario::Session;
 use sameframe_types::{Primitive, Value};
 use sameframe_why::Hex;
 
-use super::{Candidate, Match, hold};
+use super::{Candidate, Found, Match};
 use crate::place::Named;
+use crate::pressing::hold;
 
 const MAX_WATCHED: usize = 4000;
-const MAX_TRIED: usize = 300;
+const MAX_TRIED: usize = 200;
 const TICKS_WATCHED: u64 = 4;
 const TICKS_TRIED: u64 = 6;
 
@@ -39,7 +40,11 @@ impl Observer for LastWrites {
     }
 }
 
-pub(super) fn rank(session: &mut Session, mut matches: Vec<Match>) -> Result<Vec<Candidate>> {
+pub(super) fn rank(session: &mut Session, mut matches: Vec<Match>) -> Result<Found> {
+    let tick = session.ticks();
+    if matches.is_empty() {
+        return Ok(Found { tick, candidates: Vec::new() });
+    }
     matches.sort_by_key(|own| Reverse(own.score));
     matches.truncate(MAX_WATCHED);
     let start = session.checkpoint();
@@ -75,34 +80,25 @@ pub(super) fn rank(session: &mut Session, mut matches: Vec<Match>) -> Result<Vec
                 vec![false; variables.len()]
             };
         let keeps_its_value = changed[index];
-        let copies = changed.iter().filter(|&&has_changed| has_changed).count()
-            - usize::from(keeps_its_value);
-        let place = Named { address: Hex(own.at), symbol: session.name_of(own.at) };
-        ranked.push((
-            own.score,
-            Candidate {
-                place,
-                ty: own.primitive.name(),
-                value: values[index],
-                writer: writer.map(Hex),
-                keeps_its_value,
-                copies,
-            },
-        ));
+        ranked.push(Candidate {
+            place: Named { address: Hex(own.at), symbol: session.name_of(own.at) },
+            ty: own.primitive.name(),
+            value: values[index],
+            writer: writer.map(Hex),
+            keeps_its_value,
+            copies: changed.iter().filter(|&&has_changed| has_changed).count()
+                - usize::from(keeps_its_value),
+            score: own.score,
+        });
     }
     session.restore(&start)?;
     // Those that fit far worse than the best come after it, whatever they move.
-    let best = ranked.iter().map(|&(score, _)| score).max().unwrap_or(0);
-    ranked.sort_by_key(|(score, own)| {
-        Reverse((
-            own.keeps_its_value && own.copies > 0,
-            score * 3 >= best * 2,
-            own.keeps_its_value,
-            own.copies,
-            *score,
-        ))
+    let best = ranked.iter().map(|own| own.score).max().unwrap_or(0);
+    ranked.sort_by_key(|own| {
+        let is_source = own.keeps_its_value && own.copies > 0;
+        Reverse((is_source, own.score * 3 >= best * 2, own.keeps_its_value, own.copies, own.score))
     });
-    Ok(ranked.into_iter().map(|(_, candidate)| candidate).collect())
+    Ok(Found { tick, candidates: ranked })
 }
 
 /// One match for each variable, by the widths of the game's own writes; each with its writer.
@@ -140,7 +136,9 @@ fn as_variables(
             variables.push((own, write_of(&own).map(|write| write.pc)));
         }
     }
-    variables.sort_by_key(|(own, _)| Reverse(own.score));
+    // Only so many are tried, and a game's lists for drawing can hold more. They lie after its variables as a rule.
+    let best = matches.iter().map(|own| own.score).max().unwrap_or(0);
+    variables.sort_by_key(|(own, _)| (own.score * 3 < best * 2, own.at));
     variables
 }
 

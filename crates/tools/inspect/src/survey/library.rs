@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use sameframe_carry::Carry;
-use sameframe_codemap::{CodeMap, Program};
+use sameframe_codemap::CodeMap;
 use sameframe_formats::{Game, SymbolKind, Symbols};
 use sameframe_machine::{Address, Console};
 use sameframe_oracle::Result;
@@ -66,7 +66,7 @@ pub(super) fn name_routines(
 
 fn carried_from(build: &Path, map: &CodeMap) -> Result<Vec<Name>> {
     let carry = Carry::new(
-        &Program::from_game(&Game::open(build)?)?,
+        &sameframe_scenario::unpacked_program(&Game::open(build)?)?,
         &Symbols::open(build)?,
         map.program(),
     )?;

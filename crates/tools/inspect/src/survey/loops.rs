@@ -6,31 +6,36 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use sameframe_formats::PadScript;
 use sameframe_machine::isa::Flow;
 use sameframe_machine::{Address, FrameKind, Machine, Step, Stop};
-use sameframe_oracle::{Oracle, Result, Tooling};
+use sameframe_oracle::{Limit, Oracle, Result, Tooling};
 use sameframe_scenario::Session;
 use sameframe_why::Hex;
 use serde::Serialize;
 
 use crate::Playback;
+use crate::pressing::{ATTEMPTS, press_on};
 
 /// Long enough for most games to get from their logos to an attract mode.
-const BARE_GAME_TICKS: u64 = 2400;
-const PLACES: u64 = 12;
+const HANDS_OFF_TICKS: u64 = 1200;
+const PLACES: u64 = 8;
 const MAX_FRAMES: u64 = 16;
 const LAPS: usize = 3;
+const MAX_LAP_VSYNCS: u64 = 60;
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Loop {
+pub(crate) struct Loop {
     pub address: Hex,
     pub symbol: Option<String>,
     /// The routine that it is in, if that was called.
     pub routine: Option<Hex>,
     pub vsyncs_per_lap: u64,
-    /// The first and last of the places at which it was running.
-    pub first_tick: u64,
-    pub last_tick: u64,
+    /// A tick on which it was running.
+    pub tick: u64,
+    /// It was seen only after buttons that `survey` pressed by itself.
+    pub needs_buttons: bool,
+    /// How much code a lap runs. A game runs more than a logo, a menu or a fade does.
     #[serde(skip)]
     weight: u64,
 }
@@ -41,45 +46,79 @@ impl fmt::Display for Loop {
         self.symbol.iter().try_for_each(|symbol| write!(f, " {symbol}"))?;
         self.routine.iter().try_for_each(|routine| write!(f, ", in the routine at {routine}"))?;
         let lap = sameframe_types::plural(self.vsyncs_per_lap, "VSync");
-        write!(f, ": every {lap}, seen from tick {} to {}", self.first_tick, self.last_tick)
+        let how = if self.needs_buttons { ", after pressing Start and the like" } else { "" };
+        write!(f, ": a lap takes {lap}; seen on tick {}{how}", self.tick)
     }
 }
 
-/// The loops, likeliest first, and the game as it last was in that one. `visit` sees each place that is looked at.
-pub fn find(
-    playback: &mut Playback,
-    mut visit: impl FnMut(&Session),
-) -> Result<(Vec<Loop>, Option<Session>)> {
-    let length = playback.session.planned_ticks().unwrap_or(BARE_GAME_TICKS);
-    let mut found = BTreeMap::<Address, (Loop, sameframe_scenario::Checkpoint)>::new();
+/// A loop, with the game as it last was there.
+pub(crate) struct Sighting {
+    pub found: Loop,
+    pub session: Session,
+    /// What was pressed to get there.
+    pub way: PadScript,
+}
+
+/// The loops, likeliest first. `visit` sees each place of the run itself that is looked at.
+pub(crate) fn find(playback: &mut Playback, mut visit: impl FnMut(&Session)) -> Result<Vec<Sighting>> {
     playback.seek(0)?;
+    let (mut pressed, mut sightings) = (playback.session.fork(), Vec::new());
+    visit(&pressed);
+    let length = playback.session.planned_ticks().unwrap_or(HANDS_OFF_TICKS);
     for place in 1..=PLACES {
         // A game that crashes late has still shown its loop.
         while playback.session.ticks() < length * place / PLACES
-            && playback
-                .step(&mut ())
-                .or_else(|error| if found.is_empty() { Err(error) } else { Ok(false) })?
+            && playback.step(&mut ()).or_else(|error| if sightings.is_empty() { Err(error) } else { Ok(false) })?
         {}
-        let session = &mut playback.session;
-        if !session.is_between_ticks() {
+        if !playback.session.is_between_ticks() {
             break;
         }
-        visit(session);
-        let Some(own) = loop_here(session) else { continue };
-        let (known, checkpoint) = found
-            .entry(own.address.0)
-            .or_insert_with(|| (Loop { weight: 0, ..own.clone() }, session.checkpoint()));
-        known.last_tick = own.last_tick;
-        known.weight += own.weight;
-        *checkpoint = session.checkpoint();
+        visit(&playback.session);
+        let mut way = PadScript::default();
+        way.push(playback.session.ticks(), Default::default());
+        look(&mut playback.session, &way, false, &mut sightings);
     }
-    let mut found: Vec<_> = found.into_values().collect();
-    found.sort_by_key(|(own, _)| std::cmp::Reverse((own.weight, own.last_tick)));
-    let in_main_loop = found.first().map(|(_, checkpoint)| {
-        let mut session = playback.session.fork();
-        session.restore(checkpoint).map(|()| session)
-    });
-    Ok((found.into_iter().map(|(own, _)| own).collect(), in_main_loop.transpose()?))
+    if pressed.input().script().ticks() == 0 && pressed.original().console().description().has_video {
+        let mut way = PadScript::default();
+        for attempt in 0..ATTEMPTS {
+            if !press_on(&mut pressed, attempt, &mut way) {
+                break;
+            }
+            look(&mut pressed, &way, true, &mut sightings);
+        }
+    }
+    sightings.sort_by_key(|own| std::cmp::Reverse(own.found.weight));
+    Ok(sightings)
+}
+
+fn look(session: &mut Session, way: &PadScript, needs_buttons: bool, sightings: &mut Vec<Sighting>) {
+    // Stepping is slow, and a loop that is known shows itself in a lap.
+    let is_running = |own: &Sighting, session: &mut Session| {
+        let (address, vsyncs) = (own.found.address.0, 2 * own.found.vsyncs_per_lap);
+        session.oracle_mut().fork().run_to(address, Limit::VSyncs(vsyncs)).is_ok()
+    };
+    let known = sightings.iter().position(|own| is_running(own, session));
+    let is_new_way = known.is_none_or(|index| needs_buttons && !sightings[index].way.ever_holds(0, sameframe_machine::Button::Start));
+    if !is_new_way {
+        return;
+    }
+    let Some(found) = loop_here(session) else { return };
+    let mut sighting = Sighting { found: Loop { needs_buttons, ..found }, session: session.fork(), way: way.clone() };
+    match sightings.iter_mut().find(|own| own.found.address == sighting.found.address) {
+        // An attract mode runs the game's own loop, but does not read the pad as the game does.
+        Some(earlier) => {
+            sighting.found = Loop { weight: earlier.found.weight.max(sighting.found.weight), ..earlier.found.clone() };
+            *earlier = sighting;
+        }
+        None => sightings.push(sighting),
+    }
+}
+
+/// Plays on to the next arrival at a loop's address.
+pub(crate) fn lap(session: &mut Session, main_loop: Address) -> Option<()> {
+    let oracle = session.oracle_mut();
+    oracle.run(Limit::Cycles(1)).ok()?;
+    oracle.run_to(main_loop, Limit::VSyncs(MAX_LAP_VSYNCS)).ok()
 }
 
 /// Where control has landed at one depth of calls.
@@ -109,9 +148,10 @@ impl Landings {
     }
 }
 
-fn loop_here(session: &mut Session) -> Option<Loop> {
+pub(crate) fn loop_here(session: &mut Session) -> Option<Loop> {
     let mut past = session.oracle_mut().past();
     let machine = past.machine_mut();
+    let kernel = &machine.info().console.description().kernel_ram;
     let frame = machine.info().cycles_per_second / 60;
     let (mut outermost, mut handlers, mut previous) =
         (Landings::default(), Landings::default(), None);
@@ -121,7 +161,7 @@ fn loop_here(session: &mut Session) -> Option<Loop> {
         if machine.next_step() == Step::Instruction {
             code.insert(pc >> 6);
             match frames.iter().find(|frame| frame.kind == FrameKind::Exception) {
-                Some(handler) if machine.canonical(handler.entry) == pc => {
+                Some(handler) if machine.canonical(handler.entry) == pc && !kernel.contains(&pc) => {
                     handlers.note(pc, machine.vsyncs())
                 }
                 Some(_) => {}
@@ -132,12 +172,9 @@ fn loop_here(session: &mut Session) -> Option<Loop> {
                     previous = Some(pc);
                 }
                 None if outermost.depth == Some(frames.len()) => {
-                    if previous
-                        .replace(pc)
-                        .is_some_and(|from| pc <= from && !is_after_a_call(machine, from))
-                    {
-                        outermost.note(pc, machine.vsyncs());
-                    }
+                    let from = previous.replace(pc).filter(|&from| pc <= from);
+                    from.filter(|&from| !is_after_a_call(machine, from))
+                        .inspect(|_| outermost.note(pc, machine.vsyncs()));
                 }
                 None => {}
             }
@@ -151,17 +188,14 @@ fn loop_here(session: &mut Session) -> Option<Loop> {
         .head(2)
         .map(|head| (head, outermost.routine))
         .or_else(|| Some((handlers.head(LAPS)?, None)))?;
-    let tick = session.ticks();
-    // A game runs more code in a frame than a logo or a fade does.
-    let weight = code.len() as u64;
     Some(Loop {
         address: Hex(address),
         symbol: session.name_of(address),
         routine: routine.map(Hex),
         vsyncs_per_lap,
-        first_tick: tick,
-        last_tick: tick,
-        weight,
+        tick: session.ticks(),
+        needs_buttons: false,
+        weight: code.len() as u64,
     })
 }
 

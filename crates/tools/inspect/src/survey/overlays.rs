@@ -8,7 +8,7 @@ use sameframe_scenario::Session;
 use sameframe_why::Hex;
 use serde::Serialize;
 
-use crate::find::Memory;
+use crate::memory::Memory;
 
 /// Code is the same if this much of it is, from a routine's entry.
 const MARK_BYTES: u32 = 16;

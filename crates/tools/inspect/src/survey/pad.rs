@@ -4,31 +4,30 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use sameframe_machine::{Address, Button, Pad};
-use sameframe_oracle::{Limit, Tooling, Writer};
+use sameframe_oracle::Tooling;
 use sameframe_scenario::Session;
 use serde::Serialize;
 
-use crate::find::Memory;
+use super::loops::lap;
+use crate::memory::{Memory, last_write};
 use crate::place::Named;
 
 const BUTTONS: [Button; 4] = [Button::Right, Button::Down, Button::Cross, Button::Start];
 const MAX_LAPS: u64 = 8;
-const MAX_LAP_VSYNCS: u64 = 60;
 
 #[derive(Serialize)]
-pub(super) struct PadUse {
+pub(crate) struct PadUse {
     /// The first byte that a button changes.
     variable: Named,
     /// What writes it.
-    reader: Option<Named>,
+    reader: Named,
     /// How many laps of the main loop end before the game's own code has stored anything from the button.
-    latency: Option<u64>,
+    pub latency: Option<u64>,
 }
 
 impl fmt::Display for PadUse {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "The pad is read into {}", self.variable)?;
-        self.reader.iter().try_for_each(|reader| write!(f, " by {reader}"))?;
+        write!(f, "The pad is read into {} by {}", self.variable, self.reader)?;
         match self.latency {
             Some(0) => f.write_str(", and the game sees it on the same tick."),
             Some(ticks) => write!(
@@ -41,7 +40,7 @@ impl fmt::Display for PadUse {
     }
 }
 
-pub(super) fn find(session: &mut Session, main_loop: Address) -> Option<PadUse> {
+pub(crate) fn find(session: &mut Session, main_loop: Address) -> Option<PadUse> {
     let start = session.checkpoint();
     let found = lap(session, main_loop).and_then(|()| {
         BUTTONS.into_iter().find_map(|button| {
@@ -49,14 +48,6 @@ pub(super) fn find(session: &mut Session, main_loop: Address) -> Option<PadUse> 
         })
     });
     session.restore(&start).ok().and(found)
-}
-
-fn lap(session: &mut Session, main_loop: Address) -> Option<()> {
-    let oracle = session.oracle_mut();
-    oracle
-        .run(Limit::Cycles(1))
-        .and_then(|_| oracle.run_to(main_loop, Limit::VSyncs(MAX_LAP_VSYNCS)))
-        .ok()
 }
 
 fn try_button(
@@ -69,7 +60,9 @@ fn try_button(
     idle.oracle_mut().set_pads(&Default::default());
     let (mut found, mut asked) = (None::<PadUse>, BTreeSet::new());
     for laps in 0..MAX_LAPS {
-        lap(held, main_loop).and(lap(idle, main_loop))?;
+        if lap(held, main_loop).and(lap(idle, main_loop)).is_none() {
+            break;
+        }
         let machine = held.oracle().machine();
         let stack = machine.canonical(machine.register(machine.isa().stack_pointer()) as u32);
         let is_variable = |at: &Address| stack.wrapping_sub(*at) > 512;
@@ -80,27 +73,16 @@ fn try_button(
             .filter(|&at| asked.insert(at))
             .take(16)
             .collect();
-        let mut past = held.oracle_mut().past();
-        let mut writes: Vec<_> = fresh
-            .into_iter()
-            .filter_map(|at| Some((past.last_write(at, 1, past.span())?, at)))
-            .collect();
+        let mut writes: Vec<_> =
+            fresh.into_iter().filter_map(|at| Some((last_write(held, at)?, at))).collect();
         writes.sort_by_key(|(write, _)| write.moment);
         for (write, at) in writes {
-            let Writer::Guest(access) = write.writer else { continue };
             let pad = found.get_or_insert_with(|| PadUse {
                 variable: Named::new(held, at),
-                reader: Some(Named::new(held, access.pc)),
+                reader: Named::new(held, write.pc),
                 latency: None,
             });
-            past.seek(write.moment);
-            let is_in_interrupt = past
-                .machine()
-                .call_stack()
-                .frames()
-                .iter()
-                .any(|frame| frame.kind == sameframe_machine::FrameKind::Exception);
-            if access.source == sameframe_machine::Source::Cpu && !is_in_interrupt {
+            if write.is_by_main_code {
                 pad.latency = Some(laps);
                 return found;
             }
