@@ -2,6 +2,7 @@
 
 mod comparison;
 mod data;
+mod inspector;
 mod oracle;
 mod port;
 
@@ -36,6 +37,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("Skipped", module.py().get_type::<Skipped>())?;
     module.add_function(wrap_pyfunction!(port::serve, module)?)?;
     module.add_class::<comparison::Comparison>()?;
+    module.add_class::<inspector::Inspector>()?;
     module.add_class::<oracle::Oracle>()?;
     module.add_class::<oracle::Snapshot>()
 }

@@ -1,6 +1,7 @@
 """Runs an old console game's own machine code beside its port."""
 
 from ._comparison import Comparison, compare
+from ._inspector import Inspector
 from ._native import Error, GuestFault, Skipped, Snapshot
 from ._oracle import Access, Oracle
 from ._pad import Pad
@@ -11,6 +12,7 @@ __all__ = [
     "Comparison",
     "Error",
     "GuestFault",
+    "Inspector",
     "Oracle",
     "Pad",
     "Picture",

@@ -32,7 +32,8 @@ pub fn unpacked_program(game: &Game) -> Result<Program> {
 
 /// `None` if no code appears, as in a game that is only small.
 fn after_unpacking(game: &Game) -> Option<Program> {
-    let mut session = Session::start(&Scenario::load(game.path(), &Settings::default()).ok()?).ok()?;
+    let mut session =
+        Session::start(&Scenario::load(game.path(), &Settings::default()).ok()?).ok()?;
     let at_start = returns(&Program::from_machine(session.oracle().machine())).count();
     let mut before = at_start;
     for _ in 0..MAX_LOOKS {
@@ -49,6 +50,9 @@ fn after_unpacking(game: &Game) -> Option<Program> {
 }
 
 fn returns(program: &Program) -> impl Iterator<Item = u32> {
-    let places = program.code_spans().iter().flat_map(|span| span.clone().step_by(program.alignment() as usize));
+    let places = program
+        .code_spans()
+        .iter()
+        .flat_map(|span| span.clone().step_by(program.alignment() as usize));
     places.filter(|&at| program.read(at, 4) != Some(0) && program.describe(at).flow == Flow::Return)
 }

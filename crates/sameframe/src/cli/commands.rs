@@ -59,13 +59,17 @@ commands! {
 
 /// Lists a program's commands by task in its help, for which clap has no setting.
 pub fn group_help(program: clap::Command) -> clap::Command {
-    let (heading, literal) = (*program.get_styles().get_header(), *program.get_styles().get_literal());
+    let (heading, literal) =
+        (*program.get_styles().get_header(), *program.get_styles().get_literal());
     let line = |name: &&str| {
         let about = program.find_subcommand(name).filter(|own| !own.is_hide_set())?.get_about()?;
         Some(format!("  {literal}{name:12}{literal:#} {about}\n"))
     };
     let section = |(task, names): &(&str, &[&str])| {
-        format!("{heading}{task}:{heading:#}\n{}\n", names.iter().filter_map(line).collect::<String>())
+        format!(
+            "{heading}{task}:{heading:#}\n{}\n",
+            names.iter().filter_map(line).collect::<String>()
+        )
     };
     let commands: String = TASKS.iter().map(section).collect();
     program.help_template(format!(

@@ -19,8 +19,12 @@ fn the_c_skeleton_builds_and_is_compared_with_the_games_frame_counter() {
         .status();
     assert!(built.unwrap().success());
     let ran = scratch.run(&["compare", "port/scenario.toml", "--port", "port/port", "--json"]);
-    // The game spends its first VSyncs starting up, and the skeleton counts them too.
-    assert_eq!(ran.json(1)["first"]["field"], "frames");
+    // The skeleton keeps up with the counter, and differs once the player moves.
+    let report = ran.json(1);
+    assert!(
+        report["first"]["field"] == "x" && report["first"]["tick"].as_u64() > Some(60),
+        "{report}"
+    );
 }
 
 #[test]

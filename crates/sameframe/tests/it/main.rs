@@ -8,6 +8,7 @@ mod field;
 mod functions;
 mod info;
 mod init;
+mod inspect;
 mod layers;
 mod library;
 mod limits;

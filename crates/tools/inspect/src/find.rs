@@ -82,7 +82,7 @@ pub(crate) struct Candidate {
     /// Whether a value that is written into it stays, as it does not in a copy.
     pub keeps_its_value: bool,
     /// How many of the others changed when it was changed.
-    copies: usize,
+    pub copies: usize,
     #[serde(skip)]
     score: u32,
 }
@@ -122,7 +122,8 @@ impl Find {
                 "a game may keep it scaled, one less, or as decimal digits; try --changes-with or --rises",
             ),
             None => (
-                by_button::search(playback, [self.rises, self.falls], self.tick)?.map(|own| own.found),
+                by_button::search(playback, [self.rises, self.falls], self.tick)?
+                    .map(|own| own.found),
                 "try the buttons the other way round, or start where the player can move, with --input and --tick; `run --screenshot` shows the screen",
             ),
         };

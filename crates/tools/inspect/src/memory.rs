@@ -21,8 +21,11 @@ impl Memory {
         let regions = session.oracle().machine().regions();
         let ram = regions.iter().find(|region| region.kind == RegionKind::Ram);
         let ram = ram.ok_or_else(|| Error::bad_input("this machine has no RAM to search"))?;
-        let start =
-            if console.kernel_ram.contains(&ram.start) { console.kernel_ram.end } else { ram.start };
+        let start = if console.kernel_ram.contains(&ram.start) {
+            console.kernel_ram.end
+        } else {
+            ram.start
+        };
         let bytes = place::read(session, start, ram.length - (start - ram.start))?;
         Ok(Self { start, bytes, is_big_endian: console.is_big_endian })
     }
@@ -46,6 +49,7 @@ impl Memory {
 pub(crate) struct LastWrite {
     pub moment: u64,
     pub pc: Address,
+    pub routine: Option<Address>,
     /// It was made by the game's own code, and not in an interrupt.
     pub is_by_main_code: bool,
 }
@@ -60,6 +64,7 @@ pub(crate) fn last_write(session: &mut Session, at: Address) -> Option<LastWrite
     Some(LastWrite {
         moment: write.moment,
         pc: access.pc,
+        routine: frames.last().map(|frame| frame.entry),
         is_by_main_code: access.source == Source::Cpu && !is_in_interrupt,
     })
 }

@@ -45,12 +45,18 @@ impl Variable {
 impl Outline {
     pub fn of(playback: &mut Playback) -> Result<Self> {
         const ACROSS: by_button::Buttons = [Some(Button::Right), Some(Button::Left)];
-        const DOWN: by_button::Buttons = [Some(Button::Down), Some(Button::Up)];
         let mut outline = Self::default();
         let mut session = if let Some(mut best) = by_button::search(playback, ACROSS, None)? {
             outline.add("x", &best.found, "It rises while Right is held, and falls with Left.");
-            let down = by_button::try_at(&mut best.session, DOWN)?;
-            outline.add("y", &down, "It rises while Down is held, and falls with Up.");
+            let down =
+                by_button::try_at(&mut best.session, [Some(Button::Down), Some(Button::Up)])?;
+            let up = by_button::try_at(&mut best.session, [Some(Button::Up), Some(Button::Down)])?;
+            let copies = |found: &Found| found.candidates.first().map(|own| own.copies);
+            if copies(&up) > copies(&down) {
+                outline.add("y", &up, "It rises while Up is held, and falls with Down.");
+            } else {
+                outline.add("y", &down, "It rises while Down is held, and falls with Up.");
+            }
             outline.way_in = best.way;
             hold(&mut best.session, None, SETTLING_TICKS);
             best.session
@@ -62,9 +68,15 @@ impl Outline {
         };
         outline.main_loop = loops::loop_here(&mut session).map(|own| own.address.0);
         if let Some(main_loop) = outline.main_loop {
-            outline.latency = pad::find(&mut session, main_loop).and_then(|pad| pad.latency).unwrap_or(0);
+            outline.latency =
+                pad::find(&mut session, main_loop).and_then(|pad| pad.latency).unwrap_or(0);
             let evidence = "It grows by one in every tick.";
-            let frames = counter(&mut session, main_loop).map(|at| Variable { name: "frames", at, ty: "u16", evidence });
+            let frames = counter(&mut session, main_loop).map(|at| Variable {
+                name: "frames",
+                at,
+                ty: "u16",
+                evidence,
+            });
             outline.variables.splice(..0, frames);
         }
         Ok(outline)
@@ -72,8 +84,9 @@ impl Outline {
 
     fn add(&mut self, name: &'static str, found: &Found, evidence: &'static str) {
         let is_new = |at| self.variables.iter().all(|own| own.at != at);
-        let first = found.candidates.iter().find(|own| own.keeps_its_value && is_new(own.place.address.0));
-        let variable = first.map(|own| Variable { name, at: own.place.address.0, ty: own.ty, evidence });
+        let first = found.candidates.iter().find(|own| is_new(own.place.address.0));
+        let variable =
+            first.map(|own| Variable { name, at: own.place.address.0, ty: own.ty, evidence });
         self.variables.extend(variable);
     }
 }
@@ -83,9 +96,14 @@ fn counter(session: &mut Session, main_loop: Address) -> Option<Address> {
     let mut next = || loops::lap(session, main_loop).and_then(|()| Memory::of(session).ok());
     let (first, second) = (next()?, next()?);
     let has_risen = |now: &Memory, at, by: u64| {
-        now.word(at, Primitive::U16) == first.word(at, Primitive::U16).map(|then| (then + by) & 0xFFFF)
+        now.word(at, Primitive::U16)
+            == first.word(at, Primitive::U16).map(|then| (then + by) & 0xFFFF)
     };
-    let mut counters: Vec<_> = second.differing(&first).map(|at| at & !1).filter(|&at| has_risen(&second, at, 1)).collect();
+    let mut counters: Vec<_> = second
+        .differing(&first)
+        .map(|at| at & !1)
+        .filter(|&at| has_risen(&second, at, 1))
+        .collect();
     for laps in 2..COUNTED_LAPS {
         let now = next()?;
         counters.retain(|&at| has_risen(&now, at, laps));

@@ -268,20 +268,7 @@ impl Subject {
     fn ranges(&self, session: &Session) -> Vec<(Address, u32)> {
         let canonical = |(at, length)| (session.oracle().machine().canonical(at), length);
         let ranges = match self {
-            Self::Field(field) => match &session.schema().fields[*field].shape {
-                Shape::Number(_) => session
-                    .scope()
-                    .parse_value(&format!("`{}`", session.schema().fields[*field].name))
-                    .map_or(Vec::new(), |value| value.reads(session.context())),
-                Shape::Objects(objects) => Vec::from_iter(
-                    session
-                        .field_address(*field)
-                        .map(|at| (at, objects.item.size() * objects.capacity as u32)),
-                ),
-                shape => Vec::from_iter(
-                    session.field_address(*field).map(|at| (at, shape.parts() as u32)),
-                ),
-            },
+            Self::Field(field) => place::field_ranges(session, *field),
             Self::Value(value) => value.reads(session.context()),
             Self::Typed(at, ty) => {
                 Vec::from_iter(at.address(session.context()).map(|at| (at, ty.size())))

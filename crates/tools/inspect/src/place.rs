@@ -5,6 +5,7 @@ use std::fmt::Display;
 use sameframe_machine::Address;
 use sameframe_oracle::{Error, Result, Tooling};
 use sameframe_scenario::Session;
+use sameframe_scenario::schema::Shape;
 use sameframe_why::Hex;
 use serde::Serialize;
 
@@ -34,7 +35,21 @@ impl Display for Named {
     }
 }
 
-/// The canonical start and the length of `START..END`, of `bytes` from an address, or of a symbol that has a size.
+/// The memory that decides a field now, as starts and lengths.
+pub(crate) fn field_ranges(session: &Session, field: usize) -> Vec<(Address, u32)> {
+    let own = &session.schema().fields[field];
+    let length = match &own.shape {
+        Shape::Number(_) => {
+            let value = session.scope().parse_value(&format!("`{}`", own.name));
+            return value.map_or(Vec::new(), |value| value.reads(session.context()));
+        }
+        Shape::Objects(objects) => objects.item.size() * objects.capacity as u32,
+        shape => shape.parts() as u32,
+    };
+    Vec::from_iter(session.field_address(field).map(|at| (at, length)))
+}
+
+/// The canonical start and the length of `START..END`, of `bytes` from an address, or of a field or symbol that has a size.
 pub(crate) fn range(
     session: &Session,
     text: &str,
@@ -42,10 +57,19 @@ pub(crate) fn range(
 ) -> Result<(Address, Option<u32>)> {
     let (start, end) =
         text.split_once("..").map_or((text, None), |(start, end)| (start, Some(end)));
-    let at = session.address(start)?;
+    let field = session.scenario().fields().position(start).map(|field| {
+        let cause =
+            format!("the field `{start}` has no one address on tick {}; give one", session.ticks());
+        <[_; 1]>::try_from(field_ranges(session, field))
+            .map(|[only]| only)
+            .map_err(|_| Error::bad_input(cause))
+    });
+    let field = field.transpose()?;
+    let at = field.map_or_else(|| session.address(start), |(at, _)| Ok(at))?;
     let length = match (end, bytes) {
         (Some(end), _) => Some(session.address(end)?.wrapping_sub(at)),
         (None, Some(bytes)) => Some(session.address(bytes)?),
+        (None, None) if field.is_some() => field.map(|(_, length)| length),
         (None, None) => session
             .scope()
             .parse_part(start)

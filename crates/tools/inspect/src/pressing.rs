@@ -43,8 +43,10 @@ pub(crate) fn press_on(session: &mut Session, attempt: usize, script: &mut PadSc
         0 => Some(second),
         _ => Some(Button::Start),
     };
-    [(first_pad(button.as_slice()), TAP_TICKS), (Pads::default(), WAIT_TICKS)].into_iter().all(|(pads, ticks)| {
-        script.push(ticks, pads);
-        play(session, &pads, ticks)
-    })
+    [(first_pad(button.as_slice()), TAP_TICKS), (Pads::default(), WAIT_TICKS)].into_iter().all(
+        |(pads, ticks)| {
+            script.push(ticks, pads);
+            play(session, &pads, ticks)
+        },
+    )
 }

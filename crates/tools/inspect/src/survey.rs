@@ -54,7 +54,8 @@ impl Ask for Survey {
     fn ask(&self, playback: &mut Playback) -> Result<Answer> {
         let mut overlays = overlays::Watcher::default();
         let mut sightings = loops::find(playback, |session| overlays.look(session))?;
-        let mut session = sightings.first_mut().map_or(&mut playback.session, |main| &mut main.session).fork();
+        let mut session =
+            sightings.first_mut().map_or(&mut playback.session, |main| &mut main.session).fork();
         let loops: Vec<_> = sightings.into_iter().map(|own| own.found).collect();
         let seen = Hints {
             routines: loops.iter().filter_map(|own| Some(own.routine?.0)).collect(),
@@ -101,7 +102,7 @@ impl Survey {
         );
         lines.extend(report.overlays.iter().map(Overlay::to_string));
         lines.push(format!(
-            "{}, of which {} are library routines with a name.",
+            "{}, with a library's name for {}.",
             plural(report.functions.len() as u64, "function"),
             report.symbols.len()
         ));

@@ -46,7 +46,9 @@ pub struct Args {
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
     let game = Game::open(&args.game)?;
     let names = [SCENARIO, INPUT, WAY_IN].into_iter().chain(args.language.file_names());
-    if let Some(taken) = names.map(|name| args.out.join(name)).find(|path| path.symlink_metadata().is_ok()) {
+    if let Some(taken) =
+        names.map(|name| args.out.join(name)).find(|path| path.symlink_metadata().is_ok())
+    {
         return Err(Error::bad_input(format!(
             "{} is already there, so nothing was written; choose another folder with --out",
             taken.display()
@@ -61,7 +63,10 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     };
     create_folder(&args.out)?;
     let commands = args.language.commands();
-    write(SCENARIO, &scenario_text(&path_from(&args.out, &args.game)?, &game.sha1()?, &outline, commands))?;
+    write(
+        SCENARIO,
+        &scenario_text(&path_from(&args.out, &args.game)?, &game.sha1()?, &outline, commands),
+    )?;
     write(INPUT, INPUT_TEXT)?;
     if outline.way_in.ticks() > 0 {
         write(WAY_IN, &format!("# From power-on into the game, in VSyncs.\n{}", outline.way_in))?;
@@ -75,9 +80,8 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     output.result(
         &json!({"files": paths, "command": commands}),
         format!(
-            "{listing}\nIn {}, run:\n  {commands}\n\nThe skeleton only counts ticks. When the game does \
-             more, that shows where, and which instruction did it.",
-            args.out.display()
+            "{listing}\nIn that folder, run:\n  {commands}\n\nThe skeleton only counts ticks. When the game does \
+             more, that shows where, and which instruction did it."
         ),
     );
     Ok(Exit::Done)
@@ -90,7 +94,11 @@ fn outline(game: &Path, output: &Output) -> Result<Outline> {
     let console = playback.session.original().console().description();
     // A machine with no video has no frames, and a game that crashes still deserves its scenario.
     let found = console.has_video.then(|| Outline::of(&mut playback)).transpose();
-    let mut outline = found.inspect_err(|error| output.warn(&[error.to_string()])).ok().flatten().unwrap_or_default();
+    let mut outline = found
+        .inspect_err(|error| output.warn(&[error.to_string()]))
+        .ok()
+        .flatten()
+        .unwrap_or_default();
     if outline.variables.is_empty() {
         outline.variables.push(Variable::placeholder(&playback.session)?);
     }
@@ -117,11 +125,18 @@ fn scenario_text(game: &Path, sha1: &str, outline: &Outline, commands: &str) -> 
         },
     ];
     if outline.latency > 0 {
-        lines.push(format!("latency = {} # the game sees a button so many ticks late", outline.latency));
+        lines.push(format!(
+            "latency = {} # the game sees a button so many ticks late",
+            outline.latency
+        ));
     }
     if outline.way_in.ticks() > 0 {
-        lines.push(format!("start = {{ input = \"{WAY_IN}\", vsyncs = {} }}", outline.way_in.ticks()));
+        lines.push(format!(
+            "\n[[start]]\ninput = \"{WAY_IN}\"\nvsyncs = {}",
+            outline.way_in.ticks()
+        ));
     }
+    lines.extend(outline.main_loop.map(|at| format!("\n[[start]]\nreach = \"{at:#X}\"")));
     lines.push("\n[fields]".into());
     lines.extend(outline.variables.iter().map(|Variable { name, at, ty, evidence }| {
         format!("# {evidence}\n{name} = {{ at = \"{at:#X}\", type = \"{ty}\" }}")

@@ -32,7 +32,11 @@ pub(crate) struct Best {
 }
 
 /// With no `tick`, later places are tried too, in case the game is on its title screen.
-pub(crate) fn search(playback: &mut Playback, buttons: Buttons, tick: Option<u64>) -> Result<Option<Best>> {
+pub(crate) fn search(
+    playback: &mut Playback,
+    buttons: Buttons,
+    tick: Option<u64>,
+) -> Result<Option<Best>> {
     let tick = playback.named_tick(tick);
     playback.seek(tick.unwrap_or(0))?;
     let (mut session, mut way) = (playback.session.fork(), PadScript::default());
@@ -49,7 +53,8 @@ pub(crate) fn search(playback: &mut Playback, buttons: Buttons, tick: Option<u64
         if own > best.as_ref().and_then(|best| merit(&best.found)) {
             best = Some(Best { found, session: session.fork(), way: way.clone() });
         }
-        if matches!(own, Some((true, true, true, _))) || !press_on(&mut session, attempt, &mut way) {
+        if matches!(own, Some((true, true, true, _))) || !press_on(&mut session, attempt, &mut way)
+        {
             break;
         }
     }

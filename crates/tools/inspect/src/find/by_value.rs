@@ -98,6 +98,18 @@ pub(super) fn changing_with(
     let bytes = together
         .into_iter()
         .filter_map(|(at, count)| Some((at, count.filter(|&count| count * 10 >= changes * 9)?)));
-    let matches = bytes.map(|(at, score)| Match { at, primitive: Primitive::U8, score }).collect();
+    // The game's own writes then choose among the widths. With none to go by, the byte itself wins.
+    let max_alignment = playback.session.original().console().description().max_alignment;
+    let holding = |(at, score): (u32, u32)| {
+        [Primitive::U8, Primitive::I16, Primitive::I32].map(|primitive| {
+            let alignment = (primitive.width() as u32).min(max_alignment);
+            Match {
+                at: at - at % alignment,
+                primitive,
+                score: score - u32::from(primitive != Primitive::U8),
+            }
+        })
+    };
+    let matches = bytes.flat_map(holding).collect();
     ranking::rank(&mut playback.session.fork(), matches)
 }

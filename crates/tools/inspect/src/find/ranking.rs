@@ -20,6 +20,9 @@ const MAX_WATCHED: usize = 4000;
 const MAX_TRIED: usize = 200;
 const TICKS_WATCHED: u64 = 4;
 const TICKS_TRIED: u64 = 6;
+/// Friction takes a change of speed away in this time, but not a change of place.
+const TICKS_TO_SETTLE: u64 = 48;
+const MAX_SETTLED: usize = 6;
 
 /// For each byte, the last write to it.
 struct LastWrites(Arc<Breakpoints>, HashMap<Address, Access>);
@@ -91,14 +94,31 @@ pub(super) fn rank(session: &mut Session, mut matches: Vec<Match>) -> Result<Fou
             score: own.score,
         });
     }
-    session.restore(&start)?;
     // Those that fit far worse than the best come after it, whatever they move.
     let best = ranked.iter().map(|own| own.score).max().unwrap_or(0);
-    ranked.sort_by_key(|own| {
+    let mut ranked: Vec<_> = ranked.into_iter().zip(&variables).collect();
+    ranked.sort_by_key(|(own, _)| {
         let is_source = own.keeps_its_value && own.copies > 0;
         Reverse((is_source, own.score * 3 >= best * 2, own.keeps_its_value, own.copies, own.score))
     });
-    Ok(Found { tick, candidates: ranked })
+    // A speed moves all that a place does, and the place too.
+    let sources = ranked
+        .iter()
+        .take(MAX_SETTLED)
+        .take_while(|(own, _)| own.copies > 0 && own.keeps_its_value)
+        .count();
+    if sources > 1 {
+        let mut settled = |variable: &(Match, _), is_changed: bool| {
+            let plays =
+                session.restore(&start).is_ok() && (!is_changed || nudge(session, variable.0));
+            (plays && hold(session, None, TICKS_TO_SETTLE)).then(|| read(session, &[*variable]))
+        };
+        ranked[..sources].sort_by_cached_key(|(_, variable)| {
+            settled(variable, true) == settled(variable, false)
+        });
+    }
+    session.restore(&start)?;
+    Ok(Found { tick, candidates: ranked.into_iter().map(|(own, _)| own).collect() })
 }
 
 /// One match for each variable, by the widths of the game's own writes; each with its writer.

@@ -41,12 +41,10 @@ pub(super) fn name_routines(
     }
     sources.push(signatures::find(signature_files, map)?);
     if session.original().console() == Console::PlayStation {
-        let stubs = sony::bios_stubs(session, map);
         sources.extend([
             behaviour::find(session, map),
             sony::by_strings(map),
-            sony::wrappers(map, &stubs),
-            stubs,
+            sony::by_bios_calls(session, map),
         ]);
     }
     // An earlier source wins both the address and the name.

@@ -3,7 +3,7 @@
 //! At several places in the run, a few frames are played a step at a time. The loop there is where a backward jump
 //! lands again and again, never twice in a frame, in the outermost routine that is seen.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use sameframe_formats::PadScript;
@@ -23,6 +23,13 @@ const PLACES: u64 = 8;
 const MAX_FRAMES: u64 = 16;
 const LAPS: usize = 3;
 const MAX_LAP_VSYNCS: u64 = 60;
+const BLOCK_BYTES: u32 = 64;
+/// Main code that only waits is no larger than this.
+const MAX_WAITING_BLOCKS: usize = 2;
+/// A routine that has run so long without a call is run to its end at full speed.
+const MAX_STEPS_IN_A_CALL: u32 = 2000;
+/// A game that is still in its only loop after so many attempts has just the one.
+const ATTEMPTS_IN_ONE_LOOP: usize = 4;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Loop {
@@ -38,6 +45,9 @@ pub(crate) struct Loop {
     /// How much code a lap runs. A game runs more than a logo, a menu or a fade does.
     #[serde(skip)]
     weight: u64,
+    /// It is an interrupt's handler, which runs beside any other loop.
+    #[serde(skip)]
+    is_handler: bool,
 }
 
 impl fmt::Display for Loop {
@@ -60,7 +70,10 @@ pub(crate) struct Sighting {
 }
 
 /// The loops, likeliest first. `visit` sees each place of the run itself that is looked at.
-pub(crate) fn find(playback: &mut Playback, mut visit: impl FnMut(&Session)) -> Result<Vec<Sighting>> {
+pub(crate) fn find(
+    playback: &mut Playback,
+    mut visit: impl FnMut(&Session),
+) -> Result<Vec<Sighting>> {
     playback.seek(0)?;
     let (mut pressed, mut sightings) = (playback.session.fork(), Vec::new());
     visit(&pressed);
@@ -68,8 +81,11 @@ pub(crate) fn find(playback: &mut Playback, mut visit: impl FnMut(&Session)) -> 
     for place in 1..=PLACES {
         // A game that crashes late has still shown its loop.
         while playback.session.ticks() < length * place / PLACES
-            && playback.step(&mut ()).or_else(|error| if sightings.is_empty() { Err(error) } else { Ok(false) })?
-        {}
+            && playback
+                .step(&mut ())
+                .or_else(|error| if sightings.is_empty() { Err(error) } else { Ok(false) })?
+        {
+        }
         if !playback.session.is_between_ticks() {
             break;
         }
@@ -78,40 +94,43 @@ pub(crate) fn find(playback: &mut Playback, mut visit: impl FnMut(&Session)) -> 
         way.push(playback.session.ticks(), Default::default());
         look(&mut playback.session, &way, false, &mut sightings);
     }
-    if pressed.input().script().ticks() == 0 && pressed.original().console().description().has_video {
+    if pressed.input().script().ticks() == 0 && pressed.original().console().description().has_video
+    {
         let mut way = PadScript::default();
         for attempt in 0..ATTEMPTS {
             if !press_on(&mut pressed, attempt, &mut way) {
                 break;
             }
             look(&mut pressed, &way, true, &mut sightings);
+            if attempt == ATTEMPTS_IN_ONE_LOOP
+                && matches!(&sightings[..], [only] if only.way == way)
+            {
+                break;
+            }
         }
     }
-    sightings.sort_by_key(|own| std::cmp::Reverse(own.found.weight));
+    sightings.sort_by_key(|own| std::cmp::Reverse((!own.found.is_handler, own.found.weight)));
     Ok(sightings)
 }
 
-fn look(session: &mut Session, way: &PadScript, needs_buttons: bool, sightings: &mut Vec<Sighting>) {
+fn look(
+    session: &mut Session,
+    way: &PadScript,
+    needs_buttons: bool,
+    sightings: &mut Vec<Sighting>,
+) {
     // Stepping is slow, and a loop that is known shows itself in a lap.
-    let is_running = |own: &Sighting, session: &mut Session| {
-        let (address, vsyncs) = (own.found.address.0, 2 * own.found.vsyncs_per_lap);
-        session.oracle_mut().fork().run_to(address, Limit::VSyncs(vsyncs)).is_ok()
+    let mut is_running = |own: &Loop| {
+        let limit = Limit::VSyncs(2 * own.vsyncs_per_lap);
+        !own.is_handler && session.oracle_mut().fork().run_to(own.address.0, limit).is_ok()
     };
-    let known = sightings.iter().position(|own| is_running(own, session));
-    let is_new_way = known.is_none_or(|index| needs_buttons && !sightings[index].way.ever_holds(0, sameframe_machine::Button::Start));
-    if !is_new_way {
+    let known = sightings.iter().map(|own| &own.found).find(|own| is_running(own)).cloned();
+    let Some(found) = known.or_else(|| Some(Loop { needs_buttons, ..loop_here(session)? })) else {
         return;
-    }
-    let Some(found) = loop_here(session) else { return };
-    let mut sighting = Sighting { found: Loop { needs_buttons, ..found }, session: session.fork(), way: way.clone() };
-    match sightings.iter_mut().find(|own| own.found.address == sighting.found.address) {
-        // An attract mode runs the game's own loop, but does not read the pad as the game does.
-        Some(earlier) => {
-            sighting.found = Loop { weight: earlier.found.weight.max(sighting.found.weight), ..earlier.found.clone() };
-            *earlier = sighting;
-        }
-        None => sightings.push(sighting),
-    }
+    };
+    // The last sighting is kept, since an attract mode runs the game's own loop but does not read the pad.
+    sightings.retain(|own| own.found.address != found.address);
+    sightings.push(Sighting { found, session: session.fork(), way: way.clone() });
 }
 
 /// Plays on to the next arrival at a loop's address.
@@ -150,44 +169,14 @@ impl Landings {
 
 pub(crate) fn loop_here(session: &mut Session) -> Option<Loop> {
     let mut past = session.oracle_mut().past();
-    let machine = past.machine_mut();
-    let kernel = &machine.info().console.description().kernel_ram;
-    let frame = machine.info().cycles_per_second / 60;
-    let (mut outermost, mut handlers, mut previous) =
-        (Landings::default(), Landings::default(), None);
-    let (end, mut code) = (machine.now() + MAX_FRAMES * frame, std::collections::HashSet::new());
-    while machine.now() < end && outermost.head(LAPS).is_none() {
-        let (frames, pc) = (machine.call_stack().frames(), machine.canonical(machine.pc()));
-        if machine.next_step() == Step::Instruction {
-            code.insert(pc >> 6);
-            match frames.iter().find(|frame| frame.kind == FrameKind::Exception) {
-                Some(handler) if machine.canonical(handler.entry) == pc && !kernel.contains(&pc) => {
-                    handlers.note(pc, machine.vsyncs())
-                }
-                Some(_) => {}
-                None if outermost.depth.is_none_or(|depth| frames.len() < depth) => {
-                    let routine = frames.last().map(|frame| machine.canonical(frame.entry));
-                    outermost =
-                        Landings { depth: Some(frames.len()), routine, at: BTreeMap::new() };
-                    previous = Some(pc);
-                }
-                None if outermost.depth == Some(frames.len()) => {
-                    let from = previous.replace(pc).filter(|&from| pc <= from);
-                    from.filter(|&from| !is_after_a_call(machine, from))
-                        .inspect(|_| outermost.note(pc, machine.vsyncs()));
-                }
-                None => {}
-            }
-        }
-        if machine.run(machine.now() + 1, false) != Stop::Paused {
-            break;
-        }
-    }
-    // Some games do all their work in the interrupt.
-    let ((address, vsyncs_per_lap), routine) = outermost
-        .head(2)
-        .map(|head| (head, outermost.routine))
-        .or_else(|| Some((handlers.head(LAPS)?, None)))?;
+    let mut walk = Walk::default();
+    walk.follow(past.machine_mut());
+    // Some games do all their work in the interrupt, while their main code only waits.
+    let in_handler =
+        || walk.handlers.head(LAPS).filter(|_| walk.main_code.len() <= MAX_WAITING_BLOCKS);
+    let ((address, vsyncs_per_lap), routine) = (walk.outermost.head(2))
+        .map(|head| (head, walk.outermost.routine))
+        .or_else(|| Some((in_handler()?, None)))?;
     Some(Loop {
         address: Hex(address),
         symbol: session.name_of(address),
@@ -195,8 +184,85 @@ pub(crate) fn loop_here(session: &mut Session) -> Option<Loop> {
         vsyncs_per_lap,
         tick: session.ticks(),
         needs_buttons: false,
-        weight: code.len() as u64,
+        weight: (walk.main_code.len() + walk.handler_code.len()) as u64,
+        is_handler: walk.outermost.head(2).is_none(),
     })
+}
+
+/// What is seen of a few frames, a step at a time.
+#[derive(Default)]
+struct Walk {
+    outermost: Landings,
+    handlers: Landings,
+    /// The last instruction of the outermost routine.
+    previous: Option<Address>,
+    /// The blocks of code that have run.
+    main_code: BTreeSet<Address>,
+    handler_code: BTreeSet<Address>,
+}
+
+impl Walk {
+    fn follow(&mut self, machine: &mut dyn Machine) {
+        let frame = machine.info().cycles_per_second / 60;
+        let (end, mut last_call, mut steps_at_depth) =
+            (machine.now() + MAX_FRAMES * frame, machine.now(), (0, 0));
+        while machine.now() < end && self.outermost.head(LAPS).is_none() {
+            let depth = machine.call_stack().frames().len();
+            if machine.next_step() == Step::Instruction {
+                self.note(machine);
+            }
+            let is_outermost = self.outermost.depth == Some(depth);
+            if !is_outermost
+                && machine.call_stack().frames().iter().all(|own| own.kind != FrameKind::Exception)
+            {
+                last_call = machine.now();
+            } else if machine.now() - last_call > (LAPS as u64 + 1) * frame {
+                // It goes round by itself, and has had time to show any laps.
+                break;
+            }
+            steps_at_depth =
+                (depth, if steps_at_depth.0 == depth { steps_at_depth.1 + 1 } else { 0 });
+            let stop = match machine.call_stack().frames().last() {
+                // Most of a frame is spent in a routine that waits for the next.
+                Some(innermost) if !is_outermost && steps_at_depth.1 > MAX_STEPS_IN_A_CALL => {
+                    let back = innermost.return_to;
+                    machine.add_trap(back);
+                    let stop = machine.run(end, true);
+                    machine.remove_trap(back);
+                    stop
+                }
+                _ => machine.run(machine.now() + 1, true),
+            };
+            if !matches!(stop, Stop::Paused | Stop::Trap) {
+                break;
+            }
+        }
+    }
+
+    fn note(&mut self, machine: &dyn Machine) {
+        let (frames, pc) = (machine.call_stack().frames(), machine.canonical(machine.pc()));
+        if let Some(handler) = frames.iter().find(|frame| frame.kind == FrameKind::Exception) {
+            self.handler_code.insert(pc / BLOCK_BYTES);
+            let kernel = &machine.info().console.description().kernel_ram;
+            if machine.canonical(handler.entry) == pc && !kernel.contains(&pc) {
+                self.handlers.note(pc, machine.vsyncs());
+            }
+            return;
+        }
+        self.main_code.insert(pc / BLOCK_BYTES);
+        if self.outermost.depth.is_none_or(|depth| frames.len() < depth) {
+            let routine = frames.last().map(|frame| machine.canonical(frame.entry));
+            self.outermost = Landings { depth: Some(frames.len()), routine, at: BTreeMap::new() };
+            self.previous = Some(pc);
+        } else if self.outermost.depth == Some(frames.len())
+            && self
+                .previous
+                .replace(pc)
+                .is_some_and(|from| pc <= from && !is_after_a_call(machine, from))
+        {
+            self.outermost.note(pc, machine.vsyncs());
+        }
+    }
 }
 
 /// A call's delay slot runs after it, and a return may lead to before either.

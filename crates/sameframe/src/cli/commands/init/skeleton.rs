@@ -46,7 +46,11 @@ impl Language {
                 }),
             ],
             Self::Python => &[("    frames: int = 0", |own, value| {
-                format!("    {}: {} = {value}", own.name, if own.ty == "f32" { "float" } else { "int" })
+                format!(
+                    "    {}: {} = {value}",
+                    own.name,
+                    if own.ty == "f32" { "float" } else { "int" }
+                )
             })],
         }
     }
@@ -65,11 +69,16 @@ impl Language {
         };
         let counts = fields.iter().any(|own| own.name == "frames");
         let lines_for = |line: &str| match self.repeated().iter().find(|(own, _)| *own == line) {
-            Some((_, make)) => (0..fields.len()).map(|index| make(&fields[index], &start(index)) + "\n").collect(),
+            Some((_, make)) => {
+                (0..fields.len()).map(|index| make(&fields[index], &start(index)) + "\n").collect()
+            }
             None if !counts && line.contains(".frames") => String::new(),
             None => format!("{line}\n"),
         };
-        self.sources().iter().map(|&(name, text)| (name, text.lines().map(lines_for).collect())).collect()
+        self.sources()
+            .iter()
+            .map(|&(name, text)| (name, text.lines().map(lines_for).collect()))
+            .collect()
     }
 
     /// What builds the port and compares it, from its folder.

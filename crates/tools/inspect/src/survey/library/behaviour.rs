@@ -1,10 +1,11 @@
-//! Sony's maths routines, known by answering as `sameframe-math` does. Each small routine is called on a few inputs.
+//! Routines known by their answers: Sony's maths, which answers as `sameframe-math` does, and `VSync`.
+//! Each small routine is called on a few inputs.
 
 use sameframe_codemap::{CodeMap, Routine};
 use sameframe_machine::Address;
 use sameframe_math::libgte::{self, Normalised};
 use sameframe_math::{Angle, Angles, Matrix, ShortVector, SineTable, Vector};
-use sameframe_oracle::{Call, Oracle, Tooling};
+use sameframe_oracle::{Call, Limit, Oracle, Tooling};
 use sameframe_scenario::Session;
 
 use super::Name;
@@ -17,8 +18,9 @@ const SCRATCH: Address = 0x8000_FE00;
 const SLOT_BYTES: u32 = 64;
 /// Routines that round differently agree on most inputs, so there must be enough.
 const PROBES: i32 = 24;
+const VSYNCS_COUNTED: u32 = 7;
 
-#[derive(Clone)]
+#[derive(PartialEq)]
 enum Argument {
     Number(i32),
     /// A pointer to these bytes.
@@ -104,7 +106,9 @@ fn normalised<T>(input: Vec<u8>, result: Normalised<T>, bytes: fn(T) -> Vec<u8>)
 
 type MakeProbe = fn(&Inputs) -> Option<Probe>;
 
-const ROUTINES: [(&str, MakeProbe); 21] = [
+const ROUTINES: [(&str, MakeProbe); 23] = [
+    ("csin", |own| own.scalar(4000, |angle| libgte::csin(Angle(angle)))),
+    ("ccos", |own| own.scalar(4000, |angle| libgte::ccos(Angle(angle)))),
     ("rsin", |own| own.scalar(9000, |angle| libgte::rsin(Angle(angle)))),
     ("rcos", |own| own.scalar(9000, |angle| libgte::rcos(Angle(angle)))),
     ("SquareRoot0", |own| own.scalar(1 << 22, libgte::square_root0)),
@@ -182,22 +186,52 @@ pub(super) fn find(session: &mut Session, map: &CodeMap) -> Vec<Name> {
     for (name, make) in ROUTINES {
         let probes =
             |table| (0..PROBES).filter_map(|probe| make(&Inputs(probe, table))).collect::<Vec<_>>();
-        let tables = [SineTable::Standard, SineTable::Old].map(probes);
-        let mut answers = |routine: &&&Routine| {
-            tables
-                .iter()
-                .any(|probes| probes.iter().all(|probe| passes(&mut oracle, routine.entry, probe)))
-        };
-        let matches: Vec<_> = candidates.iter().filter(&mut answers).collect();
-        // A game's own routine that only calls the library's answers alike.
-        let innermost = matches.iter().filter(|routine| {
-            matches.iter().all(|other| {
-                !routine.callees.contains(&other.entry) || other.entry == routine.entry
-            })
-        });
-        names.extend(innermost.map(|routine| Name::new(name, routine.entry, "its results")));
+        let mut tables = Vec::from([SineTable::Standard, SineTable::Old].map(probes));
+        tables.dedup();
+        names.extend(innermost(name, &candidates, |entry| {
+            tables.iter().any(|probes| probes.iter().all(|probe| passes(&mut oracle, entry, probe)))
+        }));
+    }
+    let mut later = oracle.fork();
+    if later.run(Limit::VSyncs(VSYNCS_COUNTED.into())).is_ok() {
+        names.extend(innermost("VSync", &candidates, |entry| {
+            is_vsync([&mut oracle, &mut later], entry)
+        }));
     }
     names
+}
+
+/// A game's own routine that only calls the library's answers alike, and is left out.
+fn innermost(
+    name: &str,
+    candidates: &[&Routine],
+    mut answers: impl FnMut(Address) -> bool,
+) -> Vec<Name> {
+    let matches: Vec<_> = candidates.iter().filter(|routine| answers(routine.entry)).collect();
+    let calls_another = |routine: &Routine| {
+        matches
+            .iter()
+            .any(|other| other.entry != routine.entry && routine.callees.contains(&other.entry))
+    };
+    let own = matches.iter().filter(|routine| !calls_another(routine));
+    own.map(|routine| Name::new(name, routine.entry, "its results")).collect()
+}
+
+/// Given a negative number it counts frames, and given 1 it counts something else.
+fn is_vsync([now, later]: [&mut Oracle; 2], function: Address) -> bool {
+    let result = |oracle: &mut Oracle, argument: i32| {
+        let call = Call::new(function).arguments(&[argument as u32]).budget(BUDGET_CYCLES);
+        oracle
+            .isolated(|oracle| {
+                oracle.call_with(&call, &mut Default::default(), |oracle| Ok(oracle.result()))
+            })
+            .ok()
+    };
+    let Some(frames) = result(now, -1) else { return false };
+    // Either machine may stand between a VSync and its interrupt.
+    result(later, -1).is_some_and(|own| own.wrapping_sub(frames).abs_diff(VSYNCS_COUNTED) <= 1)
+        && result(now, -2) == Some(frames)
+        && result(now, 1).is_some_and(|lines| lines != frames)
 }
 
 fn passes(oracle: &mut Oracle, function: Address, (arguments, result): &Probe) -> bool {
