@@ -47,7 +47,7 @@ fn survey_finds_the_loop_in_main_and_writes_symbols_that_can_be_read_back() {
         .iter()
         .map(|own| (own["name"].clone(), address(own)))
         .collect();
-    assert_eq!(names, [(json!("rsin"), symbol("rsin"))]);
+    assert_eq!(names, [(json!("rsin"), symbol("sine"))]);
     scratch.run(&["disasm", "game.exe", "rsin", "--symbols", "game.sym"]).expect(0, &["jr ra"]);
 }
 
@@ -126,7 +126,7 @@ fn log_lists_calls_writes_and_drawing_with_a_count_of_the_rest() {
         let ran = scratch.run(&line.split(' ').chain(["--json"]).collect::<Vec<_>>());
         ran.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     };
-    let calls = lines(format!("log walk.toml --calls {:#x} --args 1 --tick 2", symbol("rsin")));
+    let calls = lines(format!("log walk.toml --calls {:#x} --args 1 --tick 2", symbol("sine")));
     let results: Vec<_> =
         calls.iter().filter(|own| own["args"] == json!([1024])).map(|own| &own["result"]).collect();
     assert!(!results.is_empty() && results.iter().all(|result| **result == 4096));
@@ -215,7 +215,7 @@ fn survey_and_carry_see_through_a_packer() {
     scratch.write("packed.exe", packed(GAME));
     scratch.write("game.sym", SYMBOLS);
     let report = ask(&scratch, "survey packed.exe --ticks 80");
-    assert_eq!(address(&report["symbols"][0]), symbol("rsin"));
+    assert_eq!(address(&report["symbols"][0]), symbol("sine"));
     assert!(!report["overlays"].as_array().unwrap().is_empty());
     scratch
         .run(&["carry", "game.exe", "packed.exe", "--symbols", "game.sym", "--out", "new.sym"])

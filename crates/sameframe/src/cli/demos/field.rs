@@ -26,7 +26,7 @@ pub fn run(stage: &mut Stage) -> Result<()> {
     );
     carry(stage)?;
 
-    let (mut first, mut second) = (start(stage, "volume1")?, start(stage, "volume2")?);
+    let (first, mut second) = (start(stage, "volume1")?, start(stage, "volume2")?);
     stage.announce("Opening a lesson on volume 2, which has the code but not the lines");
     open_a_lesson(stage, &mut second)?;
 
