@@ -40,6 +40,25 @@ fn lag_is_named_with_its_counter_and_the_line_that_it_prints_mends_it() {
     scratch.run(&["demo", "glider"]).expect(0, &["This is timing"]);
 }
 
+/// A sound driver has many.
+#[test]
+fn other_bytes_that_rise_in_the_interrupt_do_not_hide_the_count_of_vsyncs() {
+    let scratch = Scratch::with(&FILES);
+    let mut rom = std::fs::read(scratch.path("glider.bin")).unwrap();
+    // The count moves to 0xFF0100, above five bytes that the interrupt also raises.
+    for at in (0x200..0x2A0).step_by(2) {
+        if rom[at..at + 4] == [0, 0xFF, 0, 0] {
+            rom[at + 2] = 1;
+        }
+    }
+    let handler = u32::from_be_bytes(rom[0x78..0x7C].try_into().unwrap()) as usize;
+    // addq.b #1,0xFF00xx, and then rte in place of the handler's own.
+    let more = (0x10..0x15).flat_map(|low| [0x52, 0x39, 0, 0xFF, 0, low]).chain([0x4E, 0x73]);
+    rom.splice(handler + 6..handler + 38, more);
+    scratch.write("glider.bin", rom);
+    assert_eq!(first(&scratch, "glider.toml")["timing"]["address"], "0xff0100");
+}
+
 #[test]
 fn a_real_bug_in_a_value_that_also_follows_lag_is_not_put_down_to_timing() {
     // add.w d1,Distance becomes sub.w, and the top speed 11.
@@ -78,6 +97,25 @@ fn a_poke_that_is_sent_moves_both_sides_and_is_listed() {
     };
     with_poke(false).expect(1, &["differs on tick 9"]);
     with_poke(true).expect(0, &["same on 60", "Poked on both sides: distance"]);
+}
+
+#[test]
+fn another_build_is_given_a_number_an_array_or_a_block() {
+    let scratch = Scratch::with(&FILES);
+    let mut rom = std::fs::read(scratch.path("glider.bin")).unwrap();
+    // move.w #14000,d0 becomes #176, so the smoke no longer lags.
+    let at = rom.windows(4).position(|bytes| bytes == [0x30, 0x3C, 0x36, 0xB0]).unwrap();
+    rom[at + 2] = 0;
+    scratch.write("quick.bin", rom);
+    let scenario = scratch.read("glider.toml").replace("\ndistance =", "\n#");
+    for kind in ["type = 'u32'", "type = 'u16[2]'", "bytes = 4"] {
+        let given = format!("counts = {{ at = 0xFF0000, {kind}, give = true }}\n");
+        let low = "low = { at = 0xFF0003, type = 'u8' }\n";
+        scratch.write("s.toml", [scenario.as_str(), &given, low].concat());
+        let ran = scratch.run(&["compare", "s.toml", "--port-game", "quick.bin", "--json"]);
+        // Only on the five ticks that lag, and not on all that follow.
+        assert_eq!(ran.json(1)["differing"][0]["ticks"], 5, "{kind}");
+    }
 }
 
 #[test]

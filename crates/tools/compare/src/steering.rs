@@ -5,7 +5,7 @@
 use sameframe_oracle::{Error, ErrorKind, Result};
 use sameframe_port::{Ability, Data};
 use sameframe_scenario::Session;
-use sameframe_scenario::schema::{Role, Schema, Shape};
+use sameframe_scenario::schema::{Role, Sample, Schema, Shape};
 use sameframe_types::Value;
 
 use crate::scan::{Mismatch, Presence};
@@ -26,12 +26,29 @@ pub(crate) fn require_settable(side: &mut dyn Side, option: &str) -> Result<()> 
 /// Another build is given a value by having it written in as the tick ends.
 pub(crate) fn give_to_build(build: &mut Session, schema: &Schema, original: &Row) -> Result<()> {
     let fields = schema.fields.iter().zip(&original.fields).enumerate();
-    for (index, (_, sample)) in fields.filter(|(_, (field, _))| field.role == Role::Given) {
-        if let Some(cell) = build.cell(index, 0) {
-            build.set_cell(&cell, sample.number())?;
+    for (index, (field, sample)) in fields.filter(|(_, (field, _))| field.role == Role::Given) {
+        for (part, value) in parts_to_give(&field.shape, sample) {
+            if let Some(cell) = build.cell(index, part) {
+                build.set_cell(&cell, value)?;
+            }
         }
     }
     Ok(())
+}
+
+fn parts_to_give(shape: &Shape, sample: &Sample) -> Vec<(usize, Value)> {
+    match (shape, sample) {
+        (Shape::Block(_), Sample::Bytes(bytes)) => {
+            let offsets = (0..bytes.len()).filter(|&offset| shape.is_compared(offset));
+            offsets.map(|offset| (offset, bytes[offset].into())).collect()
+        }
+        (Shape::Objects(objects), _) if !sample.is_absent() => {
+            let (view, leaves) = (objects.view(sample), objects.leaves.len());
+            let parts = (0..objects.capacity * leaves).filter(|part| view.is_live(part / leaves));
+            parts.map(|part| (part, view.value(part / leaves, part % leaves))).collect()
+        }
+        _ => vec![(0, sample.number())],
+    }
 }
 
 /// Gives the port the original's values of the parts that differ.

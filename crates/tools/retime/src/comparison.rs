@@ -88,6 +88,13 @@ impl Comparison {
         differing.into_iter().filter(|&offset| self.excused_until[offset] < self.frame).count()
     }
 
+    /// The bytes that differ, but for the stack's and the kernel's.
+    pub fn differing_variables(&mut self, machine: &dyn Machine) -> Vec<Address> {
+        let differing = self.differing(machine).into_iter();
+        let counted = differing.filter(|&offset| self.excused_until[offset] != FOR_EVER);
+        counted.map(|offset| self.start + offset as Address).collect()
+    }
+
     /// Whether the machine has made every change that the recorder made in this frame.
     pub fn has_caught_up(&mut self, machine: &dyn Machine) -> bool {
         let (Some(&first), Some(&last)) = (self.changed.first(), self.changed.last()) else {

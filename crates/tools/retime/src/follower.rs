@@ -46,6 +46,7 @@ pub struct Follower {
 impl Follower {
     /// `oracle` has just been switched on, and the recorder shows this much system RAM.
     pub fn new(mut oracle: Oracle, recorders_ram_bytes: u32) -> Result<Self> {
+        oracle.keep_no_history();
         let console = oracle.console();
         let ram = main_ram(oracle.machine()).filter(|_| console.description().has_video);
         let ram = ram.ok_or_else(|| {
@@ -71,7 +72,8 @@ impl Follower {
     /// Plays the next frame, in which the recorder held `pads` and made `changes`.
     pub fn follow(&mut self, pads: &Pads, changes: &RamChanges) -> Result<()> {
         self.comparison.begin_frame(changes);
-        let mut played = self.play_nearest(pads)?;
+        self.probe.begin_frame();
+        let mut played = self.play_nearest(pads, true)?;
         if played.distance > 0 {
             played = self.reconsider_previous(pads, played)?;
         }
@@ -98,7 +100,8 @@ impl Follower {
         if self.retiming.checkpoint(frame).is_none() && frame > 0 {
             self.add_checkpoint(frame);
         }
-        let report = self.tally.report(frame, &self.retiming);
+        let differing = self.comparison.differing_variables(self.oracle.machine());
+        let report = self.tally.report(frame, &self.retiming, &differing);
         (self.retiming, report)
     }
 
@@ -114,7 +117,7 @@ impl Follower {
     }
 
     /// Plays a frame so that it ends as much like the recorder's as it can.
-    fn play_nearest(&mut self, pads: &Pads) -> Result<Played> {
+    fn play_nearest(&mut self, pads: &Pads, may_look_far: bool) -> Result<Played> {
         self.oracle.set_pads(pads);
         let start =
             Start { oracle: self.oracle.snapshot(), machine: self.oracle.machine_snapshot() };
@@ -129,13 +132,14 @@ impl Follower {
                 return Ok(Played { start, cue: None, end: own_end, distance: 0 });
             }
         }
-        let stretch = self.probe.nearest_stretch(&start.machine, vsync, &mut self.comparison);
+        let stretch =
+            self.probe.nearest_stretch(&start.machine, vsync, may_look_far, &mut self.comparison);
         let cue = match stretch.until {
             Some(until) if until <= vsync.max(stretch.from) + 2 * margin => {
                 Some(self.lag(&start, until - 1))
             }
             _ if stretch.from + margin > vsync => {
-                self.probe.milestone(&start.machine, stretch.from).map(Cue::Done)
+                self.probe.milestone_after(&start.machine, stretch.from).map(Cue::Done)
             }
             _ => None,
         };
@@ -152,16 +156,15 @@ impl Follower {
     /// RAM does not show how far the recorder's CPU had got within a stretch, nor what it did
     /// between the frame's end and the interrupt. The next frame does, so other ends are tried.
     fn reconsider_previous(&mut self, pads: &Pads, mut best: Played) -> Result<Played> {
-        let Some(Played { start, cue: first_cue, end, .. }) = self.previous.take() else {
-            return Ok(best);
-        };
+        let previous = self.previous.take().filter(|_| self.probe.can_try_again());
+        let Some(Played { start, cue: first_cue, end, .. }) = previous else { return Ok(best) };
         let delay = CuePlayer::interrupt_delay(self.oracle.machine());
         let later = [0, 1, 2, 3, 4, 6, 10].map(|quarters| end.end + quarters * delay / 4);
         let ends = later.into_iter().chain([end.start, end.start.midpoint(end.end)]);
         let (mut tried, mut best_cue) = (vec![first_cue], first_cue);
         let mut best_end = self.oracle.snapshot();
         for end in ends.map(Some).chain([None]) {
-            if best.distance == 0 {
+            if best.distance == 0 || !self.probe.can_try_again() {
                 break;
             }
             let cue = end.map(|end| self.lag(&start, end));
@@ -170,7 +173,7 @@ impl Follower {
             }
             tried.push(cue);
             self.play(&start, cue)?;
-            let played = self.play_nearest(pads)?;
+            let played = self.play_nearest(pads, false)?;
             if played.distance < best.distance {
                 (best, best_cue, best_end) = (played, cue, self.oracle.snapshot());
             }

@@ -12,6 +12,15 @@ const LOOK_FRAMES: u64 = 2;
 const LONG_LOOK_FRAMES: u64 = 120;
 const FEW_BYTES: usize = 8;
 
+/// Searching is paid for in stops at a write, so that its cost has a bound and its result does not
+/// depend on the host. Each frame earns some, and only so many can be saved up.
+const STOPS_PER_FRAME: u64 = 10_000;
+const MAX_STOPS_SAVED: u64 = 10_000_000;
+/// Running for this many cycles costs about as much as a stop.
+const CYCLES_PER_STOP: u64 = 256;
+/// How far a routine of the replacement BIOS is followed, to the instruction after it.
+const MAX_BIOS_STEPS: usize = 10_000;
+
 /// A stretch in which no byte that counts is changed.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Stretch {
@@ -35,18 +44,31 @@ pub(crate) struct Probe {
     /// The [`Comparison::generation`] whose watches are set.
     generation: u32,
     plain: Box<dyn Machine>,
+    stops_saved: u64,
 }
 
 impl Probe {
     pub fn new(machine: &mut dyn Machine) -> Self {
-        Self { watched: machine.fork(), generation: 0, plain: machine.fork() }
+        let (watched, plain) = (machine.fork(), machine.fork());
+        Self { watched, generation: 0, plain, stops_saved: MAX_STOPS_SAVED }
+    }
+
+    pub fn begin_frame(&mut self) {
+        self.stops_saved = MAX_STOPS_SAVED.min(self.stops_saved + STOPS_PER_FRAME);
+    }
+
+    /// Whether there is enough saved up for more than a frame's one search.
+    pub fn can_try_again(&self) -> bool {
+        self.stops_saved > MAX_STOPS_SAVED / 4
     }
 
     /// The stretch that is most like the recorder's RAM. Left alone, the frame ends at `vsync`.
+    /// It looks far beyond that only if it `may_look_far`.
     pub fn nearest_stretch(
         &mut self,
         start: &Snapshot,
         vsync: Moment,
+        may_look_far: bool,
         comparison: &mut Comparison,
     ) -> Stretch {
         if std::mem::replace(&mut self.generation, comparison.generation) != comparison.generation {
@@ -62,20 +84,23 @@ impl Probe {
             let best =
                 closed.filter(|closed| closed.rank(vsync) <= open.rank(vsync)).unwrap_or(open);
             let look = match best.distance {
+                _ if self.stops_saved == 0 => 0,
                 0 => 2 * margin,
-                1..=FEW_BYTES => LOOK_FRAMES * frame,
-                _ => LONG_LOOK_FRAMES * frame,
+                distance if distance > FEW_BYTES && may_look_far => LONG_LOOK_FRAMES * frame,
+                _ => LOOK_FRAMES * frame,
             };
             // Once it has done the work of several frames, it is not going to get any nearer.
             let is_leaving = open.distance > 4 * best.distance + 1000 && machine.now() > vsync;
-            let horizon = last.min(vsync.max(best.from) + look);
-            if machine.now() >= horizon
+            let (now, horizon) = (machine.now(), last.min(vsync.max(best.from) + look));
+            if now >= horizon
                 || is_leaving
                 || machine.vsyncs() != vsyncs
                 || machine.run(horizon, false) != Stop::Paused
             {
                 return best;
             }
+            let cost = 1 + (machine.now() - now) / CYCLES_PER_STOP;
+            self.stops_saved = self.stops_saved.saturating_sub(cost);
             if let Some(distance) = distance_after_step(machine, comparison, open.distance) {
                 let ended = Stretch { until: Some(machine.now()), ..open };
                 closed =
@@ -83,6 +108,25 @@ impl Probe {
                 open = Stretch { from: machine.now(), until: None, distance };
             }
         }
+    }
+
+    /// An instruction that shows the step which ends at `end` to be over. It is that step itself,
+    /// unless the step is the replacement BIOS's.
+    pub fn milestone_after(&mut self, start: &Snapshot, end: Moment) -> Option<Milestone> {
+        let machine = restart(self.plain.as_mut(), start);
+        let before = end.saturating_sub(1);
+        while machine.now() < before && machine.run(before, false) == Stop::Paused {}
+        let mut end = end;
+        if matches!(machine.next_step(), Step::Bios(_)) {
+            for _ in 0..MAX_BIOS_STEPS {
+                let is_instruction = machine.next_step() == Step::Instruction;
+                if machine.run(machine.now() + 1, false) != Stop::Paused || is_instruction {
+                    end = machine.now();
+                    break;
+                }
+            }
+        }
+        self.milestone(start, end)
     }
 
     /// The frame's last instruction that is over by `end`.

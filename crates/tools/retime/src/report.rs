@@ -3,6 +3,7 @@
 use std::fmt;
 
 use sameframe_formats::Retiming;
+use sameframe_machine::Address;
 use sameframe_why::Hex;
 use serde::Serialize;
 
@@ -25,6 +26,10 @@ pub struct Report {
     pub unlike_frames: u64,
     /// RAM that differed at some time, or is the stack's or the kernel's. Checkpoints leave it out.
     pub ignored_bytes: u64,
+    /// The bytes that differ from the core's at the end, but for the stack's and the kernel's.
+    pub differing_bytes: usize,
+    /// The first byte in each of the first few words of those.
+    pub differing_at: Vec<Hex>,
     pub lost: Option<Lost>,
 }
 
@@ -35,7 +40,7 @@ pub struct Lost {
     /// How many bytes the recorder changed in that frame, and in how many of them we differ.
     pub changed: usize,
     pub differing: usize,
-    /// The first few of those.
+    /// The first byte in each of the first few words of those.
     pub addresses: Vec<Hex>,
 }
 
@@ -49,7 +54,7 @@ pub(crate) struct Tally {
 impl Tally {
     pub fn count(&mut self, frame: u64, Likeness { changed, differing }: Likeness) {
         if differing.len() > FEW_BYTES.max(changed / 4) {
-            let addresses = differing.iter().copied().take(MAX_ADDRESSES).map(Hex).collect();
+            let addresses = first_words(&differing);
             let lost = Lost { frame, changed, differing: differing.len(), addresses };
             self.unlike_frames += 1;
             self.doubt.get_or_insert((0, lost)).0 += 1;
@@ -63,7 +68,7 @@ impl Tally {
         self.doubt.as_ref().filter(|(score, _)| *score >= LOST_FRAMES).map(|(_, lost)| lost.clone())
     }
 
-    pub fn report(&self, frames: u64, retiming: &Retiming) -> Report {
+    pub fn report(&self, frames: u64, retiming: &Retiming, differing: &[Address]) -> Report {
         // A movie may end before there has been time to be sure.
         let doubt = self.doubt.as_ref().filter(|(score, _)| *score >= LOST_FRAMES / 4);
         let lost = doubt.map(|(_, lost)| lost.clone());
@@ -73,29 +78,48 @@ impl Tally {
             checkpoints: retiming.checkpoints.len(),
             unlike_frames: self.unlike_frames,
             ignored_bytes: retiming.ignored.iter().map(|&(_, (_, length))| u64::from(length)).sum(),
+            differing_bytes: differing.len(),
+            differing_at: first_words(differing),
             lost,
         }
     }
 }
 
+fn first_words(bytes: &[Address]) -> Vec<Hex> {
+    let words = bytes.chunk_by(|a, b| a / 4 == b / 4);
+    words.map(|word| Hex(word[0])).take(MAX_ADDRESSES).collect()
+}
+
+fn list(addresses: &[Hex]) -> String {
+    addresses.iter().map(Hex::to_string).collect::<Vec<_>>().join(", ")
+}
+
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Self { frames, cues, checkpoints, unlike_frames, ignored_bytes, .. } = self;
-        let Some(Lost { frame, changed, differing, addresses }) = &self.lost else {
+        if let Some(Lost { frame, changed, differing, addresses }) = &self.lost {
             return write!(
                 f,
-                "In step for all {frames} frames, with {cues} cues and {checkpoints} checkpoints.\n\
-                 {unlike_frames} frames ended unlike the core's. Checkpoints leave out {ignored_bytes} bytes of RAM."
+                "Could not follow the core from frame {frame} on. It changed {changed} bytes of RAM in that frame, \
+                 and at the nearest end that was found for ours, {differing} of them differ, first at {}.\n\
+                 The game may have read something other than lag there, such as a timer, a save, or another kind \
+                 of pad or region. Ask `sameframe why` about those addresses, and check the core's options.",
+                list(addresses)
             );
-        };
-        let addresses: Vec<_> = addresses.iter().map(Hex::to_string).collect();
-        write!(
+        }
+        writeln!(
             f,
-            "Could not follow the core from frame {frame} on. It changed {changed} bytes of RAM in that frame, \
-             and wherever ours ends, {differing} of them differ, first at {}.\n\
-             So it is not lag: the game read something else there, such as a timer, the disc, a save or \
-             another kind of pad or region. Check the core's options against the movie's.",
-            addresses.join(", ")
-        )
+            "In step for all {frames} frames, with {cues} cues and {checkpoints} checkpoints.\n\
+             {unlike_frames} frames ended unlike the core's. Checkpoints leave out {ignored_bytes} bytes of RAM."
+        )?;
+        match self.differing_bytes {
+            0 => write!(f, "At the end, RAM is the core's, but for the stack and the kernel."),
+            count => write!(
+                f,
+                "At the end, RAM differs from the core's in {count} of its bytes, first at {}. \
+                 Check that these are only timers' readings and the like.",
+                list(&self.differing_at)
+            ),
+        }
     }
 }

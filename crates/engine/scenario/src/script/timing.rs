@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use sameframe_formats::Retiming;
+use sameframe_formats::{Cue, Retiming};
 use sameframe_machine::{Address, Moment};
 use sameframe_oracle::{
     Breakpoints, CuePlayer, Observer, Oracle, Result, Tooling, checkpoint_hash,
@@ -25,6 +25,7 @@ pub(crate) struct Timing {
     held: Option<(Moment, Moment)>,
     frames_that_lagged: u64,
     cue: CuePlayer,
+    cue_ends_frame: bool,
     /// The frame in which a cue's instruction never came. No cue is played after it.
     missed_cue: Option<u64>,
     last_good_checkpoint: u64,
@@ -60,6 +61,7 @@ impl Timing {
         let cue =
             retiming.filter(|_| self.missed_cue.is_none()).and_then(|own| own.cue(self.frame));
         self.cue = CuePlayer::begin(oracle, cue)?;
+        self.cue_ends_frame = matches!(cue, Some(Cue::Lag(_) | Cue::Stall));
         if !spec.has_lag {
             let (now, frame) = (oracle.cycles(), frame_cycles(oracle));
             oracle.hold_vsync(2 * MAX_HELD_FRAMES * frame)?;
@@ -72,7 +74,8 @@ impl Timing {
 
     /// Gives or takes the CPU's time a millisecond at a time.
     fn keep_speed(&mut self, oracle: &mut Oracle, percent: u32) -> Result<Moment> {
-        if percent == 100 {
+        // Time that is lent to a CPU which a cue has stopped would let it go on before the VSync.
+        if percent == 100 || (self.cue_ends_frame && !self.cue.is_waiting()) {
             return Ok(Moment::MAX);
         }
         if oracle.cycles() >= self.next_speed_change {

@@ -1,17 +1,20 @@
 //! Finding the variables in which a game counts VSyncs.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use sameframe_machine::{AccessKind, FrameKind, Machine, RegionKind, Source, Watch};
-use sameframe_oracle::Tooling;
+use sameframe_oracle::{Past, Tooling};
 
 use super::Variable;
 use crate::diagnosis::Scene;
 
 const FRAMES_WATCHED: u64 = 6;
 const MAX_COUNTERS: usize = 4;
+/// Music has many counters that rise with each VSync, but only until the next note.
+const FRAMES_BACK: [u64; 2] = [60, 300];
 
-/// Those that an interrupt or the BIOS has raised by one in each of the last few frames.
+/// Those that an interrupt or the BIOS has raised by one in each of the last few frames, the steadiest first.
 pub(super) fn find(scene: &mut Scene) -> Vec<Variable> {
     let Some(session) = scene.sides[0].session() else { return Vec::new() };
     let mut past = session.oracle_mut().past();
@@ -48,12 +51,34 @@ pub(super) fn find(scene: &mut Scene) -> Vec<Variable> {
     let is_counter = |&((at, _), count): &((u32, u8), u64)| {
         count.abs_diff(vsyncs) <= 1 && stack.wrapping_sub(at).wrapping_sub(1) >= 128
     };
-    counts
-        .into_iter()
-        .filter(is_counter)
-        .map(|((at, width), _)| Variable { at, width })
-        .take(MAX_COUNTERS)
-        .collect()
+    let counters = counts.into_iter().filter(is_counter);
+    let counters = counters.map(|((at, width), _)| Variable { at, width }).collect();
+    steadiest(&mut past, counters, frame)
+}
+
+/// Those that have kept up with the VSyncs for longest before the moment that `past` is at.
+fn steadiest(past: &mut Past, counters: Vec<Variable>, frame: u64) -> Vec<Variable> {
+    if counters.len() < 2 {
+        return counters;
+    }
+    // A true count is always as far from the machine's own.
+    let lead = |machine: &dyn Machine, Variable { at, width }: Variable| {
+        let count = machine.read_unsigned(at, width.into()).unwrap_or_default();
+        count.wrapping_sub(machine.vsyncs())
+    };
+    let end = past.machine().now();
+    let mut ranked: Vec<_> =
+        counters.into_iter().map(|counter| (counter, lead(past.machine(), counter), 0)).collect();
+    for frames in FRAMES_BACK {
+        past.seek(end.saturating_sub(frames * frame));
+        for (counter, last_lead, score) in &mut ranked {
+            let change = lead(past.machine(), *counter).wrapping_sub(*last_lead);
+            let mask = (1 << (8 * counter.width)) - 1;
+            *score += u32::from(change.wrapping_add(1) & mask <= 2);
+        }
+    }
+    ranked.sort_by_key(|&(counter, _, score)| Reverse((score, counter.width)));
+    ranked.into_iter().map(|(counter, ..)| counter).take(MAX_COUNTERS).collect()
 }
 
 fn is_in_interrupt(machine: &dyn Machine) -> bool {

@@ -4,7 +4,7 @@ use std::collections::{HashSet, VecDeque};
 
 use sameframe_machine::Pads;
 use sameframe_oracle::Tooling;
-use sameframe_scenario::schema::{Role, Shape};
+use sameframe_scenario::schema::{Role, Sample, Shape};
 use sameframe_scenario::{Advance, Checkpoint, Sampler, Session};
 use sameframe_types::{Event, Value};
 
@@ -254,7 +254,12 @@ impl<'a> Lab<'a> {
         let [changed, plain] = self.subjects.each_ref().map(|subject| &subject.row.fields);
         let mut fields = self.scanner.schema.fields.iter().zip(changed.iter().zip(plain));
         fields.any(|(field, (changed, plain))| {
-            field.role == Role::Given && changed.number() != plain.number()
+            field.role == Role::Given
+                && match (changed, plain) {
+                    (Sample::Bytes(changed), Sample::Bytes(plain)) => changed[..] != plain[..],
+                    (Sample::Values(changed), Sample::Values(plain)) => changed != plain,
+                    _ => changed.number() != plain.number(),
+                }
         })
     }
 

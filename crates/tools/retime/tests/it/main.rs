@@ -56,7 +56,12 @@ fn a_retimed_movie_lags_where_its_recorder_did_even_after_our_timing_changes() {
         for ours in ["1", "0.98", "1.02"] {
             let played =
                 play(folder.path(), &format!("input = 'out.pad'\n[console]\ncpu_speed = {ours}"));
-            assert_eq!(played, recorded, "recorded at {speed}, played at {ours}");
+            let unlike = played.0.lines().zip(recorded.0.lines()).find(|(a, b)| a != b);
+            assert_eq!(
+                (unlike, played.1.first()),
+                (None, None),
+                "recorded at {speed}, played at {ours}"
+            );
         }
     }
 }
@@ -70,6 +75,13 @@ fn a_run_that_leaves_the_movie_is_told_between_which_frames() {
     let numbers = warnings[0].split([' ', ',', '.']).filter_map(|word| word.parse().ok());
     let [good, bad] = numbers.collect::<Vec<u64>>()[..] else { panic!("{warnings:?}") };
     assert!((70..130).contains(&good) && (130..195).contains(&bad), "{warnings:?}");
+}
+
+#[test]
+fn a_few_bytes_that_differ_to_the_end_are_listed() {
+    let report = retime(lagging::folder().path(), "", |_, ram| ram[0x101..0x103].fill(7));
+    assert!(report.lost.is_none(), "{report}");
+    assert_eq!((report.differing_bytes, report.differing_at[0].0), (2, 0xFF_0101));
 }
 
 #[test]
