@@ -150,9 +150,10 @@ impl<'a> Judge<'a> {
         let others_unprepared =
             callers.unprepared - u32::from(set.is_result || set.height > 0).min(callers.unprepared);
         let is_promised = code.layout.preserved_by_convention() & suspect.lanes != 0;
-        let is_same = (set.step == writer
-            || !set.is_result && self.write_the_same(set.step, writer, suspect))
-            && (set.step == writer || self.is_left_alone(writer, suspect.lanes));
+        let is_same = set.step == writer
+            || !set.is_result
+                && self.write_the_same(set.step, writer, suspect)
+                && self.is_left_alone(writer, suspect.lanes);
         let is_reused = !is_kept && is_scratch && self.is_constant_reused(suspect, set);
         facts([
             (is_promised, 8, "the calling convention promises to preserve it"),
