@@ -1,6 +1,6 @@
 //! Retimed movies: a pad script whose rows are VSyncs, with `#@` comments that keep it in step.
 //!
-//! `docs/movies.md` has the lines. None of them counts cycles, so they outlast changes to our timing.
+//! `docs/timing.md` has the lines. None of them counts cycles, so they outlast changes to our timing.
 
 use std::fmt::{self, Write};
 
