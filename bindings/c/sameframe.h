@@ -106,12 +106,19 @@ typedef struct {
     size_t size;
 } sameframe_block_;
 
+typedef struct {
+    unsigned char *at;
+    size_t address, size;
+} sameframe_region_;
+
 /* One conversation. Its members are private. */
 typedef struct {
     int output, supervisor, is_bulk, wants_only_listed;
     size_t next_field;
     sameframe_buffer_ request, hello, fields, bulk, raw, events, result, error, scratch;
     sameframe_buffer_ known, state, slots; /* arrays of sameframe_field_, _block_ and _slot_ */
+    sameframe_buffer_ lent, waiting;       /* a borrowed call's answer, and the requests that came before it */
+    sameframe_buffer_ registers, regions, regions_before; /* of a call with no signature */
 } sameframe_port;
 
 #ifdef __cplusplus
@@ -239,6 +246,43 @@ static inline const char *sameframe_base64_digits_(void) {
     return "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 }
 
+/* Decodes up to `room` bytes, and gives how many there are. */
+static inline size_t sameframe_read_base64_(const char *text, unsigned char *to, size_t room) {
+    const char *digits = sameframe_base64_digits_();
+    size_t count = 0, length = strspn(text, digits);
+    for (unsigned group = 0, bits = 0; length--; text++) {
+        group = group << 6 | (unsigned)(strchr(digits, *text) - digits);
+        if ((bits += 6) < 8) continue;
+        bits -= 8;
+        if (count++ < room) to[count - 1] = (unsigned char)(group >> bits);
+    }
+    return count;
+}
+
+/* Copies a string or a range of bytes, with a zero after it if there is room. Gives its whole length. */
+static inline size_t sameframe_bytes(sameframe_json value, void *buffer, size_t room) {
+    static const char escapes[] = "b\bf\fn\nr\rt\t";
+    unsigned char *to = (unsigned char *)buffer;
+    sameframe_json encoded = sameframe_member(value, "bytes");
+    size_t count = encoded && *encoded == '"' ? sameframe_read_base64_(encoded + 1, to, room) : 0;
+    for (const char *at = value && *value == '"' ? value + 1 : ""; *at && *at != '"'; at++, count++) {
+        char byte = *at;
+        if (byte == '\\' && at[1]) {
+            const char *escape = strchr(escapes, byte = *++at);
+            if (escape) byte = escape[1];
+            /* sameframe escapes only control characters in this way. */
+            if (byte == 'u' && strspn(at + 1, "0123456789abcdefABCDEF") >= 4) {
+                char digits[3] = {at[3], at[4], 0};
+                byte = (char)strtoul(digits, NULL, 16);
+                at += 4;
+            }
+        }
+        if (count < room) to[count] = (unsigned char)byte;
+    }
+    if (count < room) to[count] = 0;
+    return count;
+}
+
 static inline void sameframe_put_base64_(sameframe_buffer_ *buffer, const sameframe_buffer_ *bytes) {
     const unsigned char *from = (const unsigned char *)bytes->text;
     const char *digits = sameframe_base64_digits_();
@@ -248,6 +292,23 @@ static inline void sameframe_put_base64_(sameframe_buffer_ *buffer, const samefr
         long group = (long)from[at] << 16 | (left > 1 ? from[at + 1] << 8 : 0) | (left > 2 ? from[at + 2] : 0);
         for (size_t index = 0; index < 4; index++) *to++ = index > left ? '=' : digits[group >> (18 - 6 * index) & 63];
     }
+}
+
+/* Gives the member "bytes" of an object that is open, and closes it. */
+static inline void sameframe_put_blob_(sameframe_buffer_ *buffer, const char *before, const void *bytes, size_t count) {
+    sameframe_buffer_ range = {(char *)(uintptr_t)bytes, count, 0};
+    sameframe_put_(buffer, before);
+    sameframe_put_(buffer, "\"bytes\":\"");
+    sameframe_put_base64_(buffer, &range);
+    sameframe_put_(buffer, "\"}");
+}
+
+/* A game's text need not be UTF-8, so anything but ASCII goes as bytes. */
+static inline void sameframe_put_text_(sameframe_buffer_ *buffer, const char *text) {
+    size_t plain = 0;
+    while (text[plain] && !(text[plain] & 0x80)) plain++;
+    if (text[plain]) sameframe_put_blob_(buffer, "{", text, strlen(text));
+    else sameframe_put_string_(buffer, text);
 }
 
 /* A comma unless it is the first, a name and a colon. */
@@ -324,6 +385,11 @@ static inline sameframe_json sameframe_argument(const sameframe_port *port, size
     return sameframe_item(sameframe_request(port, "args"), index);
 }
 
+/* In a call with no signature: a register as the function is entered. */
+static inline long long sameframe_register(const sameframe_port *port, const char *name) {
+    return sameframe_integer(sameframe_member(sameframe_request(port, "registers"), name));
+}
+
 /* The answer. */
 
 /* A field as the tick ends. */
@@ -355,6 +421,34 @@ static inline void sameframe_event(sameframe_port *port, const char *name, const
     sameframe_put_(&port->events, "}");
 }
 
+/* Reopens the last event's arguments, or gives NULL if there is no event. */
+static inline sameframe_buffer_ *sameframe_reopen_event_(sameframe_port *port) {
+    if (!port->events.length) return NULL;
+    port->events.length -= 2;
+    sameframe_put_(&port->events, port->events.text[port->events.length - 1] == '[' ? "" : ",");
+    return &port->events;
+}
+
+/* One more argument for the last event: a whole number, */
+static inline void sameframe_event_integer(sameframe_port *port, long long value) {
+    if (sameframe_reopen_event_(port)) sameframe_put_integer_(&port->events, value), sameframe_put_(&port->events, "]}");
+}
+
+/* a float, */
+static inline void sameframe_event_f32(sameframe_port *port, float value) {
+    if (sameframe_reopen_event_(port)) sameframe_put_real_(&port->events, (double)value, 9), sameframe_put_(&port->events, "]}");
+}
+
+/* a string, */
+static inline void sameframe_event_text(sameframe_port *port, const char *text) {
+    if (sameframe_reopen_event_(port)) sameframe_put_text_(&port->events, text), sameframe_put_(&port->events, "]}");
+}
+
+/* or a range of bytes. */
+static inline void sameframe_event_bytes(sameframe_port *port, const void *bytes, size_t count) {
+    if (sameframe_reopen_event_(port)) sameframe_put_blob_(&port->events, "{", bytes, count), sameframe_put_(&port->events, "]}");
+}
+
 /* A call's result: a number, */
 static inline void sameframe_result(sameframe_port *port, long long value) {
     port->result.length = 0;
@@ -367,10 +461,33 @@ static inline void sameframe_result_list(sameframe_port *port, const long long *
     sameframe_put_list_(&port->result, values, count);
 }
 
+/* a float, */
+static inline void sameframe_result_f32(sameframe_port *port, float value) {
+    port->result.length = 0;
+    sameframe_put_real_(&port->result, (double)value, 9);
+}
+
+/* a string, */
+static inline void sameframe_result_text(sameframe_port *port, const char *text) {
+    port->result.length = 0;
+    sameframe_put_text_(&port->result, text);
+}
+
+/* a range of bytes, */
+static inline void sameframe_result_bytes(sameframe_port *port, const void *bytes, size_t count) {
+    port->result.length = 0;
+    sameframe_put_blob_(&port->result, "{", bytes, count);
+}
+
 /* or any JSON on one line, such as an object of several outputs. */
 static inline void sameframe_result_json(sameframe_port *port, const char *json) {
     port->result.length = 0;
     sameframe_put_(&port->result, json);
+}
+
+/* In a call with no signature: a register as the function leaves it. */
+static inline void sameframe_result_register(sameframe_port *port, const char *name, long long value) {
+    sameframe_put_integer_(sameframe_put_key_(&port->registers, name, !port->registers.length), value);
 }
 
 /* Refuses the request. A call that is given no result is refused too. */
@@ -983,6 +1100,68 @@ static inline void sameframe_locate_(sameframe_port *port) {
 #endif
 }
 
+/* Calls with no signature. */
+
+/* Before the first sameframe_next: this memory is laid out as the original's is at `address`. Before such a
+ * call, it gets what the original read. What the call changes in it is sent back. */
+static inline void sameframe_memory(sameframe_port *port, uint32_t address, void *at, size_t size) {
+    sameframe_region_ region = {(unsigned char *)at, address, size};
+    sameframe_put_bytes_(&port->regions, &region, sizeof region);
+}
+
+static inline void sameframe_load_memory_(sameframe_port *port) {
+    const sameframe_region_ *regions = SAMEFRAME_ITEMS_(port->regions, sameframe_region_);
+    sameframe_json runs = sameframe_request(port, "memory");
+    port->regions_before.length = 0;
+    for (size_t index = 0; runs && index < port->regions.length / sizeof *regions; index++) {
+        const sameframe_region_ *region = &regions[index];
+        for (sameframe_json run = sameframe_item(runs, 0); run; run = sameframe_following_(sameframe_end_of_(run))) {
+            size_t at = (size_t)sameframe_integer(sameframe_member(run, "at")), count = sameframe_bytes(run, NULL, 0);
+            if (at >= region->address + region->size || at + count <= region->address) continue;
+            port->scratch.length = 0;
+            sameframe_bytes(run, sameframe_grow_(&port->scratch, count), count);
+            for (size_t offset = 0; offset < count; offset++) {
+                size_t inside = at + offset - region->address;
+                if (inside < region->size) region->at[inside] = (unsigned char)port->scratch.text[offset];
+            }
+        }
+        sameframe_put_bytes_(&port->regions_before, region->at, region->size);
+    }
+}
+
+/* Makes the result of a call with no signature out of its return value, registers and writes. */
+static inline void sameframe_gather_writes_(sameframe_port *port) {
+    const sameframe_region_ *regions = SAMEFRAME_ITEMS_(port->regions, sameframe_region_);
+    const unsigned char *before = (const unsigned char *)port->regions_before.text;
+    sameframe_buffer_ *all = &port->scratch, spare;
+    const char *comma = "";
+    all->length = 0;
+    sameframe_put_(all, "{\"writes\":[");
+    for (size_t index = 0; before && index < port->regions.length / sizeof *regions; before += regions[index++].size) {
+        const unsigned char *now = regions[index].at;
+        for (size_t at = 0, end, size = regions[index].size; at < size; at = end) {
+            end = at + 256;
+            if (end <= size && !memcmp(now + at, before + at, 256)) continue;
+            for (end = end < size ? end : size; at < end && now[at] == before[at];) at++;
+            for (end = at; end < size && now[end] != before[end];) end++;
+            if (at == end) continue;
+            sameframe_put_(all, comma);
+            sameframe_put_(all, "{\"at\":");
+            sameframe_put_unsigned_(all, regions[index].address + at);
+            sameframe_put_blob_(all, ",", now + at, end - at);
+            comma = ",";
+        }
+    }
+    sameframe_put_(all, "],\"registers\":{");
+    sameframe_put_bytes_(all, port->registers.text, port->registers.length);
+    sameframe_put_(all, "}");
+    if (port->result.length && strcmp(port->result.text, "null")) {
+        sameframe_put_(sameframe_put_key_(all, "ret", 0), port->result.text);
+    }
+    sameframe_put_(all, "}");
+    spare = port->result, port->result = *all, *all = spare;
+}
+
 /* Saving and restoring. */
 
 /* Before the first sameframe_next: this memory is part of what a save keeps. Name all that a tick can change. */
@@ -1215,6 +1394,9 @@ static inline void sameframe_answer_(sameframe_port *port, char kind) {
         if (kind == 's' && field->is_lasting && field->is_wanted && !field->is_answered) sameframe_put_field_(port, field);
         field->is_answered = 0;
     }
+    if (kind == 'c' && (port->result.length || port->registers.length) && sameframe_request(port, "registers")) {
+        sameframe_gather_writes_(port);
+    }
     if (kind == 'c' && !port->result.length && !port->error.length) sameframe_error(port, "this port has no such function");
     line->length = 0;
     if (port->error.length) {
@@ -1230,7 +1412,7 @@ static inline void sameframe_answer_(sameframe_port *port, char kind) {
     }
     sameframe_send_(port, line->text, line->length);
     line->length = port->fields.length = port->bulk.length = port->raw.length = 0;
-    port->events.length = port->result.length = port->error.length = 0;
+    port->events.length = port->result.length = port->error.length = port->registers.length = 0;
 }
 
 static inline void sameframe_greet_(sameframe_port *port) {
@@ -1257,6 +1439,7 @@ static inline void sameframe_greet_(sameframe_port *port) {
 static inline int sameframe_handle_(sameframe_port *port) {
     sameframe_json op = sameframe_request(port, "op");
     if (sameframe_equals(op, "step")) return sameframe_set_each_(port, sameframe_request(port, "given"), 1), 0;
+    if (sameframe_equals(op, "call")) return sameframe_load_memory_(port), 0;
     if (sameframe_equals(op, "hello")) sameframe_greet_(port);
     else if (sameframe_equals(op, "bulk")) port->is_bulk = 1, sameframe_forget_shadows_(port);
     else if (sameframe_equals(op, "set")) sameframe_set_each_(port, sameframe_request(port, "fields"), 0);
@@ -1278,9 +1461,54 @@ static inline int sameframe_read_line_(sameframe_buffer_ *line) {
     return line->length != 0;
 }
 
+/* Steps that were sent ahead of a borrowed call's answer come first. */
+static inline int sameframe_read_request_(sameframe_port *port) {
+    sameframe_buffer_ *waiting = &port->waiting;
+    if (!waiting->length) return sameframe_read_line_(&port->request);
+    size_t length = strcspn(waiting->text, "\n");
+    length += length < waiting->length;
+    port->request.length = 0;
+    sameframe_put_bytes_(&port->request, waiting->text, length);
+    waiting->length -= length;
+    memmove(waiting->text, waiting->text + length, waiting->length + 1);
+    return 1;
+}
+
+/* During a step or a call: has the original run one of its functions, on a JSON list of arguments. The result
+ * is valid until the next borrowing. If that fails, it gives NULL and refuses the request under way. */
+static inline sameframe_json sameframe_borrow_json(sameframe_port *port, const char *function, const char *arguments) {
+    sameframe_buffer_ *line = &port->lent;
+    line->length = 0;
+    sameframe_put_(line, "{\"borrow\":{\"fn\":");
+    sameframe_put_string_(line, function);
+    sameframe_put_(sameframe_put_key_(line, "args", 0), arguments);
+    sameframe_put_(line, "}}\n");
+    sameframe_send_(port, line->text, line->length);
+    while (sameframe_read_line_(line)) {
+        sameframe_json error = sameframe_member(line->text, "error");
+        if (!sameframe_equals(sameframe_member(line->text, "op"), "borrowed")) {
+            sameframe_put_(&port->waiting, line->text);
+            continue;
+        }
+        if (!error) return sameframe_member(line->text, "result");
+        port->error.length = 0;
+        sameframe_put_bytes_(&port->error, error, (size_t)(sameframe_end_of_(error) - error));
+        break;
+    }
+    return NULL;
+}
+
+/* The same for a function of whole numbers. It gives 0 if that fails. */
+static inline long long sameframe_borrow(sameframe_port *port, const char *function, const long long *arguments, size_t count) {
+    port->scratch.length = 0;
+    sameframe_put_list_(&port->scratch, arguments, count);
+    return sameframe_integer(sameframe_borrow_json(port, function, port->scratch.text));
+}
+
 static inline void sameframe_free_(sameframe_port *port) {
     sameframe_buffer_ *buffers[] = {&port->request, &port->hello, &port->fields,  &port->bulk,  &port->raw,   &port->events,
-                                    &port->result,  &port->error, &port->scratch, &port->known, &port->state, &port->slots};
+                                    &port->result,  &port->error, &port->scratch, &port->known, &port->state, &port->slots,
+                                    &port->lent,    &port->waiting, &port->registers, &port->regions, &port->regions_before};
     for (size_t index = 0; index < sameframe_field_count_(port); index++) {
         sameframe_stop_tracking_(&sameframe_field_at_(port, index)->tracker);
         free(sameframe_field_at_(port, index)->name.text);
@@ -1300,7 +1528,7 @@ static inline void sameframe_free_(sameframe_port *port) {
 static inline int sameframe_next(sameframe_port *port) {
     if (!port->output) sameframe_take_output_(port);
     if (port->request.length) sameframe_answer_(port, sameframe_is_step(port) ? 's' : 'c');
-    while (sameframe_read_line_(&port->request)) {
+    while (sameframe_read_request_(port)) {
         if (*sameframe_past_(port->request.text, " \t\r\n") && !sameframe_handle_(port)) return 1;
     }
     sameframe_free_(port);

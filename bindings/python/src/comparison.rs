@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use sameframe::Scenario;
 
 use crate::port::PythonPort;
-use crate::raise;
+use crate::{Target, load, raise};
 
 #[pyclass(unsendable)]
 pub struct Comparison(sameframe::Comparison);
@@ -14,12 +13,8 @@ pub struct Comparison(sameframe::Comparison);
 #[pymethods]
 impl Comparison {
     #[new]
-    fn new(scenario: PathBuf, adapter: Bound<'_, PyAny>) -> PyResult<Self> {
-        let mut port = PythonPort::new(adapter);
-        Scenario::load(scenario)
-            .and_then(|scenario| scenario.compare(&mut port))
-            .map(Self)
-            .map_err(raise)
+    fn new(target: Target, adapter: Bound<'_, PyAny>) -> PyResult<Self> {
+        load(target)?.compare(&mut PythonPort::new(adapter)).map(Self).map_err(raise)
     }
 
     fn json(&self) -> String {

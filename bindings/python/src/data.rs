@@ -7,7 +7,7 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes, PyDict, PyMapping, PyMemoryView, PyString};
 use sameframe::serde_json::{Map, Value as Json, json};
-use sameframe::{Data, Picture, Value};
+use sameframe::{Data, Event, Picture, Value};
 
 /// As deep as the pipe protocol goes. An object that holds itself ends here.
 const MAX_DEPTH: usize = 120;
@@ -37,6 +37,16 @@ pub fn from_python(object: &Bound<'_, PyAny>) -> PyResult<Data<'static>> {
     } else {
         tree(object, MAX_DEPTH).map(|tree| Data::Tree(Cow::Owned(tree)))
     }
+}
+
+pub fn event((name, arguments): (String, Vec<Bound<'_, PyAny>>)) -> PyResult<Event> {
+    arguments.iter().try_fold(Event::named(name), |event, argument| {
+        Ok(match (argument.cast::<PyString>(), bytes(argument)?) {
+            (Ok(text), _) => event.with_text(text.to_cow()?.as_bytes()),
+            (_, Some(bytes)) => event.with_bytes(bytes),
+            _ => event.with_number(value(argument.extract()?)),
+        })
+    })
 }
 
 fn bytes(object: &Bound<'_, PyAny>) -> PyResult<Option<Vec<u8>>> {

@@ -3,8 +3,10 @@
 mod comparison;
 mod data;
 mod inspector;
+mod math;
 mod oracle;
 mod port;
+mod tools;
 
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
@@ -30,12 +32,31 @@ fn raise(error: sameframe::Error) -> PyErr {
     }
 }
 
+/// A file, and what overrides it: the version, the ticks and a call's budget.
+type Target = (std::path::PathBuf, Option<String>, Option<u64>, Option<u64>);
+
+fn load((path, version, ticks, budget): Target) -> PyResult<sameframe::Scenario> {
+    let mut settings = sameframe::Settings::default();
+    (settings.version, settings.ticks, settings.budget) = (version, ticks, budget);
+    sameframe::Scenario::load_with(path, &settings).map_err(raise)
+}
+
+fn parse(json: &str) -> PyResult<sameframe::serde_json::Value> {
+    sameframe::serde_json::from_str(json).map_err(|error| Error::new_err(error.to_string()))
+}
+
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("Error", module.py().get_type::<Error>())?;
     module.add("GuestFault", module.py().get_type::<GuestFault>())?;
     module.add("Skipped", module.py().get_type::<Skipped>())?;
     module.add_function(wrap_pyfunction!(port::serve, module)?)?;
+    math::add_to(module)?;
+    module.add_class::<tools::Carry>()?;
+    module.add_class::<tools::Check>()?;
+    module.add_class::<tools::Lint>()?;
+    module.add_function(wrap_pyfunction!(tools::capture, module)?)?;
+    module.add_class::<port::Lender>()?;
     module.add_class::<comparison::Comparison>()?;
     module.add_class::<inspector::Inspector>()?;
     module.add_class::<oracle::Oracle>()?;

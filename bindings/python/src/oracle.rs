@@ -1,15 +1,14 @@
 //! The oracle, which Python can also use from inside its own hooks.
 
 use std::cell::{Cell, RefCell, RefMut};
-use std::path::PathBuf;
 use std::ptr::NonNull;
 use std::rc::Rc;
 
 use pyo3::prelude::*;
 use sameframe::serde_json::json;
-use sameframe::{Access, Button, Call, Error, HookId, Hooks, Limit, Outcome, Pads, Run, Scenario};
+use sameframe::{Access, Button, Error, Functions, HookId, Hooks, Limit, NamedCall, Outcome, Pads, PortCall, Run};
 
-use crate::raise;
+use crate::{Target, load, parse, raise};
 
 /// The oracle that a hook was given, for as long as Python's callback runs.
 #[derive(Clone, Default)]
@@ -40,6 +39,7 @@ pub struct Snapshot(sameframe::Snapshot);
 #[pyclass(unsendable)]
 pub struct Oracle {
     run: RefCell<Run>,
+    functions: Functions,
     hooks: RefCell<(Hooks<'static>, Vec<HookId>)>,
     loan: Loan,
 }
@@ -90,21 +90,60 @@ impl Oracle {
 #[pymethods]
 impl Oracle {
     #[new]
-    fn new(target: PathBuf) -> PyResult<Self> {
-        let run = Scenario::load(target).and_then(|scenario| scenario.start()).map_err(raise)?;
+    fn new(target: Target) -> PyResult<Self> {
+        let run = load(target)?.start().map_err(raise)?;
         Ok(Self {
+            functions: run.functions(),
             run: run.into(),
             hooks: (Hooks::new(), Vec::new()).into(),
             loan: Loan::default(),
         })
     }
 
-    fn is_in_hook(&self) -> bool {
-        self.loan.0.get().is_some()
+    fn address(&self, expression: &str) -> PyResult<u32> {
+        match self.run.try_borrow() {
+            Ok(run) => run.address(expression).map_err(raise),
+            Err(_) => self.with(|oracle| self.functions.address(oracle, expression)),
+        }
     }
 
-    fn address(&self, expression: &str) -> PyResult<u32> {
-        outside_hooks(&self.run)?.address(expression).map_err(raise)
+    fn is_declared(&self, function: &str) -> bool {
+        self.functions.is_declared(function)
+    }
+
+    fn events_json(&self) -> PyResult<String> {
+        Ok(json!(outside_hooks(&self.run)?.events()).to_string())
+    }
+
+    fn take_warnings(&self) -> Vec<String> {
+        self.functions.take_warnings()
+    }
+
+    fn set_heap(&self, start: u32, end: u32) -> PyResult<()> {
+        self.with(|oracle| {
+            oracle.set_heap(start..end);
+            Ok(())
+        })
+    }
+
+    fn allocate(&self, bytes: u32) -> PyResult<u32> {
+        self.with(|oracle| oracle.allocate(bytes))
+    }
+
+    fn read_text(&self, at: u32) -> PyResult<Vec<u8>> {
+        self.with(|oracle| oracle.read_text(at))
+    }
+
+    fn float_argument(&self, index: usize) -> PyResult<f32> {
+        self.with(|oracle| oracle.float_argument(index))
+    }
+
+    fn float_result(&self) -> PyResult<f32> {
+        self.with(|oracle| Ok(oracle.float_result()))
+    }
+
+    fn set_float_result(&self, value: f32) -> PyResult<()> {
+        self.with(|oracle| oracle.set_float_result(value))
     }
 
     fn tick(&self, held: Option<PadArguments>) -> PyResult<bool> {
@@ -192,22 +231,22 @@ impl Oracle {
         self.with(|oracle| oracle.restore(&snapshot.0))
     }
 
-    /// A call from inside a hook runs with no hooks.
-    fn call(
-        &self,
-        function: u32,
-        arguments: Vec<u32>,
-        registers: Vec<(String, u128)>,
-        result: Option<&str>,
-    ) -> PyResult<u128> {
-        let call = Call::new(function).arguments(&arguments);
-        let call = registers.iter().fold(call, |call, (name, value)| call.register(name, *value));
-        let (mut all, mut none) = (self.hooks.try_borrow_mut(), Hooks::new());
-        let hooks = all.as_mut().map_or(&mut none, |all| &mut all.0);
-        let read = |oracle: &mut sameframe::Oracle| {
-            result.map_or(Ok(oracle.result().into()), |name| oracle.register(name))
+    /// `call` is the protocol's JSON, with `in` for the arguments in registers. From inside a hook, only
+    /// stubs fire.
+    fn call(&self, call: &str, result_in: Option<&str>, budget: Option<u64>, keep: bool) -> PyResult<String> {
+        let json = parse(call)?;
+        let mut call = NamedCall::of(PortCall::from_json(&json).map_err(crate::Error::new_err)?);
+        for (name, value) in json["in"].as_object().into_iter().flatten() {
+            call = call.register(name, value.clone());
+        }
+        call = result_in.into_iter().fold(call, NamedCall::result_in);
+        call = budget.into_iter().fold(call, NamedCall::budget);
+        call = if keep { call.keep() } else { call };
+        let reply = match (self.run.try_borrow_mut(), self.hooks.try_borrow_mut()) {
+            (Ok(mut run), Ok(mut hooks)) => run.call_with(&call, &mut hooks.0).map_err(raise)?,
+            _ => self.with(|oracle| self.functions.call_with(oracle, &call, &mut Hooks::new()))?,
         };
-        self.with(|oracle| oracle.call_with(&call, hooks, read))
+        Ok(json!([reply.result, reply.events]).to_string())
     }
 
     fn hook(&self, kind: &str, at: u32, callback: Py<PyAny>) -> PyResult<usize> {

@@ -5,10 +5,22 @@ use std::collections::{HashMap, HashSet};
 use pyo3::call::PyCallArgs;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use sameframe::{Ability, Button, Data, Error, Event, Hello, Input, Pad, Port, Result, Value};
+use sameframe::serde_json::json;
+use sameframe::{Ability, Button, Data, Error, Event, Hello, Input, Pad, Port, PortCall, PortReply, Result, Value};
 
-use crate::data::{self, Number};
-use crate::raise;
+use crate::{data, parse, raise};
+
+#[pyclass(frozen)]
+pub struct Lender(sameframe::Lender);
+
+#[pymethods]
+impl Lender {
+    /// Takes and gives the protocol's JSON.
+    fn call(&self, call: &str) -> PyResult<String> {
+        let call = PortCall::from_json(&parse(call)?).map_err(crate::Error::new_err)?;
+        Ok(self.0.call_with(&call).map_err(raise)?.result.to_string())
+    }
+}
 
 pub struct PythonPort<'py> {
     adapter: Bound<'py, PyAny>,
@@ -17,7 +29,7 @@ pub struct PythonPort<'py> {
     events: Vec<Event>,
 }
 
-type Events = Vec<(String, Vec<Option<Number>>)>;
+type Events<'py> = Vec<(String, Vec<Bound<'py, PyAny>>)>;
 
 impl<'py> PythonPort<'py> {
     pub fn new(adapter: Bound<'py, PyAny>) -> Self {
@@ -54,18 +66,29 @@ impl<'py> PythonPort<'py> {
                 self.fields.insert(name, data);
             }
         }
-        let event = |(name, arguments): (String, Vec<_>)| {
-            Event::new(name, arguments.into_iter().map(data::value))
-        };
-        self.events = events.into_iter().map(event).collect();
+        self.events = events.into_iter().map(data::event).collect::<PyResult<_>>()?;
         Ok(())
+    }
+
+    /// `None` if the port has no such function.
+    fn answer(&self, call: &PortCall) -> PyResult<Option<PortReply>> {
+        let answer = self.adapter.call_method1("call", (call.added_to(json!({})).to_string(),))?;
+        let Some((result, events)) = answer.extract::<Option<(String, Events)>>()? else { return Ok(None) };
+        let events = events.into_iter().map(data::event).collect::<PyResult<_>>()?;
+        Ok(Some(PortReply::new(parse(&result)?).with_events(events)))
     }
 }
 
 impl Port for PythonPort<'_> {
     fn start(&mut self, hello: &Hello) -> Result<()> {
         self.wanted = hello.fields.iter().cloned().collect();
-        Ok(())
+        let lender = Lender(hello.lender.clone());
+        self.tell("start", (lender, hello.version.clone(), hello.parameters.clone()))
+    }
+
+    fn call(&mut self, call: &PortCall) -> Result<PortReply> {
+        let missing = || Error::new(sameframe::ErrorKind::Port, format!("this port has no function `{}`", call.function));
+        self.answer(call).map_err(Error::other)?.ok_or_else(missing)
     }
 
     fn give(&mut self, name: &str, data: Data) -> Result<()> {

@@ -47,17 +47,21 @@
 
 #![warn(missing_docs)]
 
+mod carry;
 mod check;
 mod comparison;
 mod explanation;
 mod inspector;
+mod lint;
 mod run;
 mod scenario;
 
+pub use carry::Carry;
 pub use check::Check;
 pub use comparison::{Comparison, Difference};
 pub use explanation::{Explanation, Writer};
 pub use inspector::Inspector;
+pub use lint::Lint;
 pub use run::Run;
 pub use sameframe_calls::CheckOptions;
 pub use sameframe_compare::Status;

@@ -9,7 +9,7 @@ use sameframe_port::PipePort;
 use sameframe_scenario::Session;
 use sameframe_scenario::schema::Schema;
 
-use crate::{Check, CheckOptions, Comparison, Inspector, Port, Result, Run, Settings};
+use crate::{Check, CheckOptions, Comparison, Inspector, Lint, Port, Result, Run, Settings};
 
 /// One run of one game: its fields, ticks, input and all else that a scenario file says.
 #[derive(Clone, Debug)]
@@ -113,6 +113,13 @@ impl Scenario {
             Capture::create(path.as_ref(), &mut session, &names, Capture::MAX_CASES, false)?;
         capture.play(&mut session, &mut |_| {})?;
         capture.finish(&session)
+    }
+
+    /// Finds the original's own bugs: in its code, and in the run too unless this is a game alone.
+    pub fn lint(&self) -> Result<Lint> {
+        let mut report = sameframe_lint::lint(&self.0, &mut |_, _| {})?;
+        report.keep(sameframe_lint::Confidence::Likely);
+        Ok(Lint(report))
     }
 
     fn checked(&self, report: Result<Report>) -> Result<Check> {

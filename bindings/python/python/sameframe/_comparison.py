@@ -33,6 +33,6 @@ class Comparison:
         self._native.write_report(path)
 
 
-def compare(scenario: str | PathLike[str], port: Port) -> Comparison:
+def compare(scenario: str | PathLike[str], port: Port, *, version: str | None = None) -> Comparison:
     """Plays a scenario on the original and on the port."""
-    return Comparison(_native.Comparison(scenario, Adapter(port)))
+    return Comparison(_native.Comparison((scenario, version, None, None), Adapter(port)))

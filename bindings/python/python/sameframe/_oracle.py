@@ -3,15 +3,16 @@
 import json
 import struct
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import cached_property
 from os import PathLike
 from typing import Any, Literal, TypeAlias
 
 from . import _native
 from ._pad import Pad
+from ._tools import warn
+from ._values import Event, decode, encode, events
 
 #: A number, or an expression such as "Player_1 + 0x10" or "[player] + 4".
 Address: TypeAlias = int | str
@@ -51,27 +52,32 @@ def _register_bits(value: int) -> int:
 class Oracle:
     """A game at power-on, or a scenario at its start. It belongs to the thread that made it."""
 
-    def __init__(self, target: str | PathLike[str]) -> None:
-        self._target = target
-        self._native = _native.Oracle(target)
+    def __init__(
+        self,
+        target: str | PathLike[str],
+        *,
+        version: str | None = None,
+        budget: int | None = None,
+        heap: tuple[int, int] | None = None,
+    ) -> None:
+        self._native = _native.Oracle((target, version, None, budget))
+        if heap:
+            self._native.set_heap(*heap)
+        self._call_events: list[Event] | None = None
         self._order: Literal["big", "little"] = "big" if self._native.position()[0] else "little"
         # Callbacks stay on this side, where the collector can see their cycles.
         self._callbacks: dict[int, Callable[..., object]] = {}
 
-    @cached_property
-    def _names(self) -> _native.Oracle:
-        """A second oracle, for the symbols that the first cannot look up while it runs a hook."""
-        return _native.Oracle(self._target)
-
     def address(self, at: Address) -> int:
         """The address that an expression has now."""
-        if isinstance(at, int):
-            return at
-        if not self._native.is_in_hook():
-            return self._native.address(at)
-        if "[" in at:
-            raise _native.Error(f"inside a hook, follow the pointer in `{at}` with read()")
-        return self._names.address(at)
+        return at if isinstance(at, int) else self._native.address(at)
+
+    @property
+    def events(self) -> list[Event]:
+        """The events of the last tick or call."""
+        if self._call_events is None:
+            return events(decode(self._native.events_json()))
+        return self._call_events
 
     @property
     def pc(self) -> int:
@@ -95,7 +101,10 @@ class Oracle:
     def tick(self, count: int = 1, pad: Pad | None = None, second: Pad | None = None) -> bool:
         """Plays ticks by the scenario, holding `pad` if given. False if it stopped short."""
         held = _pads(pad or Pad(), second) if pad or second else None
-        return all(self._native.tick(held) for _ in range(count))
+        try:
+            return all(self._native.tick(held) for _ in range(count))
+        finally:
+            self._call_events = None
 
     def run(self, vsyncs: int) -> bool:
         """Runs without the scenario's input, pokes and stubs. False if it stopped short."""
@@ -143,6 +152,14 @@ class Oracle:
         """Writes a float."""
         self.write(at, struct.unpack("I", struct.pack("f", value))[0])
 
+    def read_string(self, at: Address, encoding: str = "utf-8") -> str:
+        """Reads text up to its terminator."""
+        return self._native.read_text(self.address(at)).decode(encoding)
+
+    def allocate(self, length: int) -> int:
+        """Takes zeroed memory from the heap, and gives its address. Only going back frees it."""
+        return self._native.allocate(length)
+
     def register(self, name: str) -> int:
         """A register, unsigned."""
         return self._native.register(name)
@@ -154,6 +171,14 @@ class Oracle:
     def argument(self, index: int, kind: Integer = "i32") -> int:
         """At a function's first instruction: one of its C arguments, counted from 0."""
         return _cut(self._native.argument(index), kind)
+
+    def float_argument(self, index: int) -> float:
+        """The same for a float. On the PS2, floats are counted apart from integers."""
+        return self._native.float_argument(index)
+
+    def float_result(self) -> float:
+        """After a function has returned: its result, as a float."""
+        return self._native.float_result()
 
     def result(self, kind: Integer = "i32") -> int:
         """After a function has returned: its result."""
@@ -179,23 +204,48 @@ class Oracle:
     def call(
         self,
         function: Address,
-        *arguments: Address,
-        returns: Integer = "i32",
+        *arguments: object,
+        returns: Integer | Literal["f32", "string"] | None = None,
         result_in: str | None = None,
         keep: bool = False,
-        **registers: int,
-    ) -> int:
-        """Calls a function under the hooks, and undoes its writes unless told to `keep` them.
+        budget: int | None = None,
+        stubs: Mapping[str, Sequence[int]] | None = None,
+        **registers: float,
+    ) -> Any:
+        """Calls a function under the hooks and stubs, and undoes its writes unless told to `keep` them.
 
-        Arguments are passed as C passes them, and keywords such as `d0=5` in those registers.
+        One of the scenario's [functions] takes and gives what it declares. Any other takes integers,
+        floats, addresses, and bytes for a string, as C passes them, and keywords such as `d0=5` in
+        those registers.
         """
-        target, words = (
-            self.address(function),
-            [self.address(a) & _WORD for a in arguments],
-        )
-        named = [(name, _register_bits(value)) for name, value in registers.items()]
-        with nullcontext() if keep else self.isolated():
-            return _cut(self._native.call(target, words, named, result_in), returns)
+        name = str(function)
+        is_declared = self._native.is_declared(name) and not (returns or result_in or registers)
+
+        def passed(value: object) -> object:
+            if isinstance(value, str):
+                return {"expression": value}
+            return _cut(value, "i32") if isinstance(value, int) and not is_declared else value
+
+        # The rest of a register that is wider than any argument is set beforehand.
+        wide = {own: bits for own, bits in registers.items() if isinstance(bits, int) and bits >> 64 > 0}
+        call = {
+            "fn": name,
+            "args": [passed(value) for value in arguments],
+            "in": {
+                own: _cut(bits, "i64") if isinstance(bits, int) else bits
+                for own, bits in registers.items()
+                if own not in wide
+            },
+            "returns": returns,
+            "stubs": stubs or {},
+        }
+        with self.isolated() if wide and not keep else nullcontext():
+            for own, bits in wide.items():
+                self.set_register(own, bits)
+            result, logged = decode(self._native.call(encode(call), result_in, budget, keep))
+        self._call_events = events(logged)
+        warn(self._native.take_warnings())
+        return float(result) if returns == "f32" else result
 
     def before(self, at: Address, hook: Hook) -> int:
         """Calls `hook` before the instruction at an address. Returns a handle for `remove`."""
@@ -208,13 +258,15 @@ class Oracle:
     def stub(
         self,
         function: Address,
-        result: int | None | Callable[["Oracle"], int | None] = None,
+        result: float | None | Callable[["Oracle"], float | None] = None,
     ) -> int:
         """Replaces a function by a result, or by a callable that gives one. None sets no result."""
 
         def replace(oracle: Oracle) -> None:
             value = result(oracle) if callable(result) else result
-            if value is not None:
+            if isinstance(value, float):
+                oracle._native.set_float_result(value)
+            elif value is not None:
                 oracle._native.set_result(value & _WORD)
 
         return self._add(

@@ -18,7 +18,9 @@ mod inside;
 mod likeness;
 mod links;
 mod memory;
+mod offsets;
 mod overlooked;
+pub mod report;
 mod routines;
 mod search;
 mod side_by_side;
@@ -29,6 +31,7 @@ use sameframe_formats::{Error, Game, Result, Symbol, SymbolKind, Symbols};
 use sameframe_machine::Address;
 
 pub use answer::{Answer, CarriedSymbol, Kind, Status};
+pub use offsets::{CarriedOffset, Offsets};
 pub use side_by_side::{Change, Row};
 
 use build::Build;
@@ -45,6 +48,8 @@ pub struct Carry {
     symbols: Symbols,
     objects: Vec<Object>,
     findings: Findings,
+    /// Worked out when an offset is first asked for.
+    structs: std::sync::OnceLock<offsets::Structs>,
 }
 
 impl Carry {
@@ -72,7 +77,7 @@ impl Carry {
         let old = Build::new(&CodeMap::recover(old, &hints), &hints.routines, &upper_halves);
         let objects = objects(&old, &addresses);
         let (new, findings) = search::search_program(&old, &objects, new, &upper_halves);
-        Ok(Self { old, new, symbols, objects, findings })
+        Ok(Self { old, new, symbols, objects, findings, structs: Default::default() })
     }
 
     /// The old build's symbols.

@@ -4,6 +4,7 @@
 //! A [`Session`] binds it to the game and its symbols, plays its start, and then goes a tick at a time.
 
 mod cache;
+mod carried;
 mod changed_code;
 mod console;
 mod dead_stack;

@@ -11,6 +11,7 @@ use sameframe_oracle::{Error, ErrorKind, Result};
 use sameframe_types::{Type, suggestion};
 
 use crate::Scenario;
+use crate::carried::Carried;
 use crate::expression::{Expr, OverlayMark};
 use crate::spec::{MarkSource, OverlaySpec, SymbolFile};
 
@@ -25,6 +26,8 @@ pub struct Original {
     pub game: Arc<Game>,
     pub symbols: Symbols,
     debug_info: DebugInfo,
+    /// The versions that its symbols were carried from.
+    pub(crate) carried: Vec<Carried>,
     console: Console,
     /// A core has none to give.
     idle: Option<IdleMachine>,
@@ -77,8 +80,9 @@ impl Original {
             [] => (&spec.symbols[..], &scenario.settings().symbols[..]),
             own => (&[][..], own),
         };
+        let mut carried = Vec::new();
         for file in files {
-            symbols.merge(read_symbols(file, &game)?);
+            symbols.merge(read_symbols(file, &game, &mut carried)?);
         }
         for path in paths {
             symbols.merge(Symbols::open(path)?);
@@ -91,7 +95,7 @@ impl Original {
         };
         let overlays = spec.overlays.iter().map(mark).collect::<Result<_>>()?;
         let idle = idle.map(|machine| (machine.isa(), Mutex::new(machine)));
-        Ok(Self { game, symbols, debug_info, console, idle, overlays })
+        Ok(Self { game, symbols, debug_info, carried, console, idle, overlays })
     }
 
     pub fn console(&self) -> Console {
@@ -173,7 +177,10 @@ impl Original {
 
     /// The type that the debug information calls `Toy`, `struct Toy` or `game::Toy`.
     pub fn type_named(&self, name: &str) -> Result<Option<Type>> {
-        Ok(self.debug_info.type_named(name)?)
+        match self.carried.iter().find(|old| old.has_struct(name)) {
+            Some(old) if let Some(ty) = old.declared_type(name)? => Ok(Some(ty)),
+            _ => Ok(self.debug_info.type_named(name)?),
+        }
     }
 
     /// The names of the debug information's types, for suggestions.
@@ -237,10 +244,12 @@ impl Original {
     }
 }
 
-fn read_symbols(file: &SymbolFile, game: &Game) -> Result<Symbols> {
+fn read_symbols(file: &SymbolFile, game: &Game, carried: &mut Vec<Carried>) -> Result<Symbols> {
     let mut symbols = Symbols::open(&file.path)?;
     if let Some(old) = &file.carry_from {
-        symbols = crate::carry_between(&Game::open(old)?, &symbols, game)?.new_symbols();
+        let old = Carried::new(file, &Game::open(old)?, &symbols, game)?;
+        symbols = old.carry.new_symbols();
+        carried.push(old);
     }
     Ok(match &file.overlay {
         Some(overlay) => symbols.in_overlay(overlay),

@@ -182,6 +182,12 @@ impl Scenario {
         &self.settings
     }
 
+    /// The same, with its start played even if that is cached.
+    pub fn uncached(&self) -> Self {
+        let settings = Settings { no_cache: true, ..Settings::clone(&self.settings) };
+        Self { settings: Arc::new(settings), ..self.clone() }
+    }
+
     /// Whether it was made from a game file, and not read from a scenario file.
     pub fn is_bare_game(&self) -> bool {
         self.source == Source::Game

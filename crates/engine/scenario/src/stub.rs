@@ -162,6 +162,9 @@ fn argument_operand(index: usize, bits: u8, oracle: &Oracle) -> Operand {
 fn bind_callers(callers: &Callers, scope: &Scope) -> Result<Range<Address>> {
     let address = |at| Spot::bind(at, scope).map(|spot| spot.address);
     match callers {
+        Callers::Between(start, end) if let Some(range) = scope.carried_range([start, end]) => {
+            Ok(range)
+        }
         Callers::Between(start, end) => Ok(address(start)?..address(end)?),
         Callers::Function(function) => {
             let start = address(function)?;

@@ -6,6 +6,7 @@ use sameframe_oracle::Result;
 use sameframe_types::{Domain, Member, Number, Primitive, Type, suggestion};
 
 use crate::Original;
+use crate::carried::Carried;
 use crate::document::Node;
 use crate::expression::Scope;
 use crate::spec::{DomainSpec, Spec, StructSpec, TypeSpec};
@@ -28,6 +29,16 @@ impl<'a> Types<'a> {
     /// For a pointer, this is the type of what it points at.
     pub fn lay_out(&mut self, spec: &TypeSpec) -> Result<Type> {
         let mut ty = self.named(spec)?;
+        if spec.stride.is_none()
+            && !spec.counts.is_empty()
+            && self.carried().any(|old| old.has_struct(&spec.name))
+        {
+            let cause = format!(
+                "`{}` is carried, and its size is not; give the array this version's `stride`",
+                spec.name
+            );
+            return Err(spec.place.error(cause));
+        }
         if let Some(stride) = spec.stride {
             ty = ty.with_size(stride);
         }
@@ -60,6 +71,10 @@ impl<'a> Types<'a> {
         self.lay_out(&spec)
     }
 
+    fn carried(&self) -> impl Iterator<Item = &'a Carried> + use<'a> {
+        self.scope.original().into_iter().flat_map(|original| &original.carried)
+    }
+
     fn named(&mut self, spec: &TypeSpec) -> Result<Type> {
         let name = spec.name.as_str();
         if let Some(primitive) = Primitive::named(name) {
@@ -82,7 +97,11 @@ impl<'a> Types<'a> {
         self.nesting += 1;
         let members = self.members(declared);
         self.nesting -= 1;
-        let ty = Type::of_members(members?).map_err(|error| spec.place.error(error))?;
+        let mut members = members?;
+        self.carried()
+            .try_for_each(|old| old.move_members(name, &mut members))
+            .map_err(|cause| spec.place.error(cause))?;
+        let ty = Type::of_members(members).map_err(|error| spec.place.error(error))?;
         self.laid_out.insert(&declared.name, ty);
         self.named(spec)
     }

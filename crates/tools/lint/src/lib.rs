@@ -22,6 +22,6 @@ pub use finding::{
     BadAccess, Breach, Clobber, Condition, Confidence, Decision, Detail, Finding, Kind, Mistake,
     Occurrence, PointerSource, Sighting, StrayRead, Touched,
 };
-pub use passes::{lint_game, lint_program, lint_scenario};
+pub use passes::{has_run, lint, lint_game, lint_program, lint_scenario};
 pub use proof::{Difference, Input, Outcome, Proof};
 pub use report::{Report, Run};

@@ -24,6 +24,31 @@ use crate::{accepted, clobbers, mistakes};
 const SURE_UNPROVED: i32 = 10;
 const MANY_TRIALS: u32 = 8;
 
+/// Whether there is a run to replay, and not only a game to read.
+pub fn has_run(scenario: &Scenario) -> bool {
+    let given = scenario.settings();
+    given.ticks.is_some()
+        || given.input.is_some()
+        || given.state.is_some()
+        || !scenario.is_bare_game()
+}
+
+/// Every pass that the scenario allows.
+pub fn lint(scenario: &Scenario, progress: &mut dyn FnMut(u64, u64)) -> Result<Report> {
+    if has_run(scenario) {
+        return lint_scenario(&scenario.uncached(), progress);
+    }
+    let game = Game::open(scenario.game_path())?;
+    let mut symbols = Symbols::default();
+    for path in &scenario.settings().symbols {
+        symbols.merge(Symbols::open(path)?);
+    }
+    let warnings: Vec<_> = symbols.warnings().iter().map(ToString::to_string).collect();
+    let mut report = lint_game(&game, symbols)?;
+    report.warnings.extend(warnings);
+    Ok(report)
+}
+
 /// The static pass, and proofs by isolated calls from power-on. `symbols`, and an ELF's own, give
 /// names, bounds and more places to look for code.
 pub fn lint_game(game: &Game, mut symbols: Symbols) -> Result<Report> {

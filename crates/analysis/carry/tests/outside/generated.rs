@@ -12,15 +12,15 @@ use sameframe_testkit::{Trial, program, test};
 use crate::marks::Marks;
 use crate::source::{Order, Source};
 
-struct Target {
-    name: &'static str,
-    compiler: &'static str,
+pub struct Target {
+    pub name: &'static str,
+    pub compiler: &'static str,
     flags: &'static str,
     start: &'static str,
 }
 
 const MIPS_START: &str = r#"__asm__(".globl _start; _start: la $28, _gp; j run");"#;
-const TARGETS: [Target; 3] = [
+pub const TARGETS: [Target; 3] = [
     Target {
         name: "r3000",
         compiler: "mipsel-linux-gnu-gcc",
@@ -53,8 +53,8 @@ pub fn tests() -> Vec<Trial> {
                     [Order::FilesShuffled, Order::Kept, Order::Shuffled][(seed + index) % 3];
                 let mut rng = Rng::with_seed((100 * index + seed) as u64);
                 let first = Source::new(&mut rng);
-                let (old, symbols) = build(&compiler, target, &first);
-                let (new, truth) = build(&compiler, target, &first.later(&mut rng, order));
+                let (old, symbols) = build(&compiler, target, &first.text());
+                let (new, truth) = build(&compiler, target, &first.later(&mut rng, order).text());
                 let pair = Marks::new(&Carry::new(&old, &symbols, &new).unwrap(), &truth);
                 println!("{} {order:?}: {pair}", target.name);
                 marks.add(pair);
@@ -67,10 +67,10 @@ pub fn tests() -> Vec<Trial> {
 }
 
 /// The program is bare bytes and an entry, as on a console: it does not say what is code, or `gp`.
-fn build(compiler: &Path, target: &Target, source: &Source) -> (Program, Symbols) {
+pub fn build(compiler: &Path, target: &Target, source: &str) -> (Program, Symbols) {
     let folder = tempfile::tempdir().unwrap();
     let (text, linked) = (folder.path().join("game.c"), folder.path().join("game.elf"));
-    std::fs::write(&text, format!("{}\n{}", target.start, source.text())).unwrap();
+    std::fs::write(&text, format!("{}\n{}", target.start, source)).unwrap();
     let flags = FLAGS.split(' ').chain(target.flags.split(' '));
     assert!(
         Command::new(compiler)

@@ -6,6 +6,7 @@
 mod generated;
 mod marks;
 mod source;
+mod structs;
 
 use std::path::Path;
 
@@ -41,6 +42,7 @@ fn listing(sha1: &str, name: &str) -> Need {
 
 fn main() {
     let mut tests = generated::tests();
+    tests.extend(structs::tests());
     let programs = [PS2_ENGINE, PS2_RACING].map(game);
     tests.push(test("two_ps2_programs_share_their_libraries", programs, |[engine, racing]| {
         for (old, new) in [(&engine, &racing), (&racing, &engine)] {

@@ -52,6 +52,8 @@ pub(super) enum Syntax {
     Exists(Box<Syntax>),
     Argument(Box<Syntax>),
     Resident(String),
+    /// An address in the version that the symbols are carried from.
+    Carried(Box<Syntax>),
     Binary(Operator, Box<Syntax>, Box<Syntax>),
 }
 
@@ -105,6 +107,7 @@ impl Formula {
                 | Syntax::Pointer(inner)
                 | Syntax::Cast(_, inner)
                 | Syntax::Exists(inner)
+                | Syntax::Carried(inner)
                 | Syntax::Argument(inner) => pending.push(inner),
                 Syntax::Binary(_, left, right) => pending.extend([&**left, right]),
                 Syntax::Number(_) | Syntax::Resident(_) => {}
@@ -246,6 +249,7 @@ impl<'a> Parser<'a> {
         match name {
             "exists" => Ok(Syntax::Exists(self.enclosed(")")?)),
             "arg" => Ok(Syntax::Argument(self.enclosed(")")?)),
+            "carried" => Ok(Syntax::Carried(self.enclosed(")")?)),
             "resident" => {
                 let overlay = self.word().into();
                 self.close(")").map(|()| Syntax::Resident(overlay))
@@ -255,7 +259,7 @@ impl<'a> Parser<'a> {
             }
             _ => {
                 let reads = Primitive::NAMES.map(|(name, _)| name);
-                let known = reads.into_iter().chain(["exists", "arg", "resident"]);
+                let known = reads.into_iter().chain(["exists", "arg", "resident", "carried"]);
                 Err(format!("unknown function `{name}`; {}", suggestion(name, known)))
             }
         }

@@ -11,6 +11,7 @@ use sameframe_types::{Primitive, Type, nearest_name, suggestion};
 use super::parse::{Step, Syntax, parse};
 use super::{Expr, Formula, Links, Operator, Part, Root, Search};
 use crate::Original;
+use crate::carried::Carried;
 use crate::document::Located;
 use crate::spec::{ObjectSpec, SearchSpec, Stepping};
 
@@ -80,6 +81,18 @@ impl Scope {
 
     pub(super) fn fixed(&self, syntax: &Syntax) -> Result<Option<i64>, String> {
         Ok(self.bind(syntax, Role::Address)?.fixed())
+    }
+
+    /// A block of code whose ends are given by the symbols of the version that they are carried from.
+    pub(crate) fn carried_range(&self, ends: [&Formula; 2]) -> Option<std::ops::Range<Address>> {
+        // A bare number is this version's own.
+        let is_old =
+            |end: &&Formula| !end.names().is_empty() || matches!(end.syntax, Syntax::Carried(_));
+        self.original().filter(|_| ends.iter().all(is_old))?.carried.iter().find_map(|from| {
+            let [start, end] =
+                ends.map(|end| old_address(&end.syntax, from).map(|at| at as Address));
+            from.range(start?..end?).map(|new| self.canonical(new.start)..self.canonical(new.end))
+        })
     }
 
     /// The value of a name, if that does not depend on the running game.
@@ -248,6 +261,16 @@ impl Scope {
                 Some(index @ 0..64) => Expr::Argument(index as usize),
                 _ => return Err("`arg` takes a number from 0 to 63".into()),
             },
+            Syntax::Carried(old) => {
+                match self.original().and_then(|original| original.carried.first()) {
+                    Some(from) => {
+                        let at = old_address(old, from)
+                            .ok_or("`carried` takes numbers and the old version's symbols")?;
+                        Expr::Constant(from.address(at as Address)?.into())
+                    }
+                    None => self.resolve(old, Role::Address)?,
+                }
+            }
             Syntax::Resident(overlay) => {
                 let mark = self.game_names(overlay)?.overlay(overlay)?;
                 Expr::Exists(Arc::new(Expr::Resident(mark, Arc::new(Expr::Constant(1)))))
@@ -316,6 +339,18 @@ impl Scope {
             }
             _ => cause,
         }
+    }
+}
+
+fn old_address(syntax: &Syntax, from: &Carried) -> Option<i64> {
+    match syntax {
+        Syntax::Number(value) => Some(*value),
+        Syntax::Name(name) => from.old_symbol(name).map(i64::from),
+        Syntax::Carried(inner) => old_address(inner, from),
+        Syntax::Binary(operator, a, b) => {
+            operator.apply(old_address(a, from)?, old_address(b, from)?)
+        }
+        _ => None,
     }
 }
 

@@ -25,6 +25,8 @@ pub(crate) struct SymbolFile {
     pub overlay: Option<String>,
     /// The other version of the game that it is for.
     pub carry_from: Option<PathBuf>,
+    /// The structs whose offsets are that version's, each with the pointers that lead to one there.
+    pub structs: Vec<Located<(String, Vec<String>)>>,
 }
 
 /// How to tell that an overlay is resident.
@@ -56,9 +58,26 @@ impl GameSpec {
 impl SymbolFile {
     fn read(node: &Node) -> Result<Self> {
         if !node.is_table() {
-            return Ok(Self { path: node.path()?, overlay: None, carry_from: None });
+            return Ok(Self {
+                path: node.path()?,
+                overlay: None,
+                carry_from: None,
+                structs: Vec::new(),
+            });
         }
-        node.expect_keys(&["file", "overlay", "carry"])?;
+        node.expect_keys(&["file", "overlay", "carry", "structs"])?;
+        if let (Some(structs), None) = (node.get("structs"), node.get("carry")) {
+            return Err(
+                structs.error("`structs` needs `carry`, the version that their offsets are from")
+            );
+        }
+        let carried = |own: &Node| {
+            let pointers = own.items().iter().map(|name| name.text().map(String::from));
+            Ok(Located {
+                value: (own.key.clone(), pointers.collect::<Result<_>>()?),
+                place: own.place(),
+            })
+        };
         // An ELF that is carried from holds its own symbols.
         let file =
             node.get("file").or(node.get("carry")).map_or_else(|| node.require("file"), Ok)?;
@@ -66,6 +85,7 @@ impl SymbolFile {
             path: file.path()?,
             overlay: node.optional("overlay", Node::text)?.map(String::from),
             carry_from: node.optional("carry", Node::path)?,
+            structs: node.each_entry("structs", carried)?,
         })
     }
 }

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use sameframe::{Error, Result};
-use sameframe_formats::{Game, Symbols, write_atomically};
-use sameframe_lint::{Confidence, Report, lint_game, lint_scenario};
+use sameframe_formats::write_atomically;
+use sameframe_lint::{Confidence, Report, has_run, lint};
 
 use crate::output::{Exit, Output};
 use crate::target::{Overrides, declare_reports};
@@ -61,22 +61,10 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
 }
 
 fn examine(args: &Args, output: &Output) -> Result<Report> {
-    let overrides = Overrides { no_cache: true, ..args.overrides.clone() };
-    let scenario = overrides.load(&args.target)?;
-    let is_run =
-        overrides.ticks.is_some() || overrides.input.is_some() || overrides.state.is_some();
-    if is_run || !scenario.is_bare_game() {
-        let mut progress = output.progress(scenario.name(), None);
-        return lint_scenario(&scenario, &mut |tick, _| progress.set(tick));
-    }
-    if args.seen {
+    let scenario = args.overrides.load(&args.target)?;
+    if args.seen && !has_run(&scenario) {
         return Err(Error::bad_input("--seen needs a run: give a scenario, --ticks or --input"));
     }
-    let game = Game::open(scenario.game_path())?;
-    let mut symbols = Symbols::default();
-    for path in &overrides.symbols {
-        symbols.merge(Symbols::open(path)?);
-    }
-    output.warn(symbols.warnings());
-    lint_game(&game, symbols)
+    let mut progress = output.progress(scenario.name(), None);
+    lint(&scenario, &mut |tick, _| progress.set(tick))
 }

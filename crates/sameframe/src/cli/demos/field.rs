@@ -5,7 +5,9 @@ use std::fmt::Display;
 use sameframe::{Error, Result, Settings, Status};
 use sameframe_calls::{CheckOptions, Report};
 use sameframe_carry::Carry;
-use sameframe_formats::{Game, Symbols};
+use sameframe_carry::report::json::{CarryJson, hex};
+use sameframe_carry::report::{carry_place, symbols_text};
+use sameframe_formats::{Game, Symbols, write_atomically};
 use sameframe_harness::{Functions, NamedCall};
 use sameframe_html::text_page;
 use sameframe_samples::field::{FILES, VOLUME_1, VOLUME_2, VOLUME_2_ANSWERS};
@@ -13,8 +15,6 @@ use sameframe_scenario::{Scenario, Session};
 use serde_json::{Value as Json, json};
 
 use super::Stage;
-use crate::commands::carry::json::{CarryJson, hex};
-use crate::commands::carry::{carry_place, symbols_text, write_splat};
 use crate::ports::field::FieldPort;
 
 const GENERATED_CASES: u64 = 1000;
@@ -62,7 +62,7 @@ fn carry(stage: &mut Stage) -> Result<()> {
     let (old, new) =
         (Game::from_bytes("volume1.elf", VOLUME_1)?, Game::from_bytes("volume2.elf", VOLUME_2)?);
     let carry = Carry::between(&old, &symbols, &new)?;
-    write_splat(&carry, &stage.folder.join("volume2.sym"))?;
+    write_atomically(&stage.folder.join("volume2.sym"), carry.new_symbols().to_splat())?;
 
     let (start, end) =
         (symbols.lookup("interNoizBegin")?.address, symbols.lookup("interNoizEnd")?.address);

@@ -1,7 +1,8 @@
 //! What `carry --json` prints.
 
-use sameframe_carry::{Answer, CarriedSymbol, Change, Row};
 use serde::Serialize;
+
+use crate::{Answer, CarriedSymbol, Change, Offsets, Row};
 
 pub fn hex(address: u32) -> String {
     format!("{address:#x}")
@@ -14,6 +15,8 @@ pub struct CarryJson {
     pub addresses: Vec<AnswerJson>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub functions: Vec<FunctionJson>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub structs: Vec<StructJson>,
 }
 
 impl CarryJson {
@@ -22,7 +25,12 @@ impl CarryJson {
             answer: AnswerJson::of(&symbol.old.name, symbol.old.address, &symbol.answer),
             kind: symbol.kind.name(),
         });
-        Self { symbols: symbols.collect(), addresses: Vec::new(), functions: Vec::new() }
+        Self {
+            symbols: symbols.collect(),
+            addresses: Vec::new(),
+            functions: Vec::new(),
+            structs: Vec::new(),
+        }
     }
 }
 
@@ -113,5 +121,33 @@ impl RowJson {
             cell.clone().map(|(at, text)| InstructionJson { address: hex(at), text })
         };
         Self { change, old: side(&row.old), new: side(&row.new) }
+    }
+}
+
+#[derive(Serialize)]
+pub struct StructJson {
+    name: String,
+    offsets: Vec<OffsetJson>,
+}
+
+#[derive(Serialize)]
+struct OffsetJson {
+    old: u32,
+    new: Option<u32>,
+    width: u8,
+    status: &'static str,
+    evidence: String,
+}
+
+impl StructJson {
+    pub fn of(name: &str, offsets: &Offsets) -> Self {
+        let offsets = offsets.0.iter().map(|own| OffsetJson {
+            old: own.old,
+            new: own.new,
+            width: own.width,
+            status: own.status.name(),
+            evidence: own.evidence.clone(),
+        });
+        Self { name: name.into(), offsets: offsets.collect() }
     }
 }
