@@ -260,7 +260,7 @@ static inline size_t sameframe_read_base64_(const char *text, unsigned char *to,
 }
 
 /* Copies a string or a range of bytes, with a zero after it if there is room. Gives its whole length. */
-static inline size_t sameframe_bytes(sameframe_json value, void *buffer, size_t room) {
+static inline size_t sameframe_copy(sameframe_json value, void *buffer, size_t room) {
     static const char escapes[] = "b\bf\fn\nr\rt\t";
     unsigned char *to = (unsigned char *)buffer;
     sameframe_json encoded = sameframe_member(value, "bytes");
@@ -1116,10 +1116,10 @@ static inline void sameframe_load_memory_(sameframe_port *port) {
     for (size_t index = 0; runs && index < port->regions.length / sizeof *regions; index++) {
         const sameframe_region_ *region = &regions[index];
         for (sameframe_json run = sameframe_item(runs, 0); run; run = sameframe_following_(sameframe_end_of_(run))) {
-            size_t at = (size_t)sameframe_integer(sameframe_member(run, "at")), count = sameframe_bytes(run, NULL, 0);
+            size_t at = (size_t)sameframe_integer(sameframe_member(run, "at")), count = sameframe_copy(run, NULL, 0);
             if (at >= region->address + region->size || at + count <= region->address) continue;
             port->scratch.length = 0;
-            sameframe_bytes(run, sameframe_grow_(&port->scratch, count), count);
+            sameframe_copy(run, sameframe_grow_(&port->scratch, count), count);
             for (size_t offset = 0; offset < count; offset++) {
                 size_t inside = at + offset - region->address;
                 if (inside < region->size) region->at[inside] = (unsigned char)port->scratch.text[offset];

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Builds the example as C, as C++ and for 32 bits, and compares each with the original.
+# Builds the examples as C, as C++ and for 32 bits, and compares each with the original.
 set -euo pipefail
 sameframe=$(realpath "${1:?usage: test.sh SAMEFRAME_BINARY}")
 cd "$(dirname "$0")"
@@ -14,6 +14,11 @@ cat > "$work/calls.jsonl" <<'CALLS'
 {"fn":"steer","args":[2040,1],"result":2048}
 CALLS
 
+# The shop's calls of formatCount, captured as if it were not declared.
+shop=$(realpath ../../samples/shop)
+sed "/^\[functions/,\$d; s|\"shop|\"$shop/shop|" "$shop/shop.toml" > "$work/bare.toml"
+"$sameframe" capture "$work/bare.toml" --game-version first --fn formatCount --out "$work/shop.jsonl"
+
 # try COMPILER [FLAG...]
 try() {
     if ! echo 'int main(void) { return 0; }' | "$@" -o "$work/port" - 2> /dev/null || ! "$work/port"; then
@@ -23,6 +28,10 @@ try() {
     "$@" -Wall -Wextra -Wconversion -pedantic -Werror -o "$work/port" runner.c
     "$sameframe" compare runner.toml --port "$work/port"
     "$sameframe" check "$work/calls.jsonl" --port "$work/port"
+    "$@" -Wall -Wextra -Wconversion -pedantic -Werror -o "$work/port" shop.c
+    "$sameframe" compare "$shop/shop.toml" --game-version first --ignore menu --port "$work/port"
+    "$sameframe" check "$shop/shop.toml" --fn itemName --fn easeIn --fn checksum --generate 100 --port "$work/port"
+    "$sameframe" check "$work/shop.jsonl" --port "$work/port"
     echo "passed: $*"
     tried=yes
 }

@@ -22,7 +22,7 @@ build() {
     chmod 644 "$out/$name.elf"
 }
 
-build shop1 -mdebug -DVERSION=1 -O1 -fno-inline -gstabs -Wno-error
-build shop2 -no-mdebug -DVERSION=2 -O1 -fno-inline
-build rebuilt -no-mdebug -DVERSION=1 -DMISTAKE -O2
+build shop1 -mdebug -DVERSION=1 -O1 -fno-inline -fno-reorder-blocks -gstabs -Wno-error
+build shop2 -no-mdebug -DVERSION=2 -O1 -fno-inline -fno-reorder-blocks
+build rebuilt -mdebug -DVERSION=1 -DMISTAKE -O2 -gstabs -Wno-error
 mipsel-linux-gnu-strip "$out/shop2.elf"

@@ -26,6 +26,9 @@ u8 bag[4];
 int gold = 1000;
 u8 *heapTop;
 
+/* What a harness stubs or starts must stay a function. */
+#define SYSTEM __attribute__((noipa))
+
 /* Start-up makes the heap. */
 
 void startUp(void)
@@ -33,7 +36,7 @@ void startUp(void)
     heapTop = (u8 *)0x200000;
 }
 
-void *allocate(u32 bytes)
+SYSTEM void *allocate(u32 bytes)
 {
     if (!heapTop)
         return 0;
@@ -43,7 +46,6 @@ void *allocate(u32 bytes)
 
 /* These need hardware that sameframe does not model, so a harness stubs them. */
 
-#define SYSTEM __attribute__((noipa))
 #define DEVICE (*(volatile u32 *)0x12001000)
 
 SYSTEM void breath(void) { while (!(DEVICE & 8)); }

@@ -19,7 +19,8 @@ impl Inspector {
     }
 
     fn ask(&mut self, command: &str, options: &str) -> PyResult<String> {
-        let options = serde_json::from_str(options).map_err(|error| PyValueError::new_err(error.to_string()))?;
+        let options = serde_json::from_str(options)
+            .map_err(|error| PyValueError::new_err(error.to_string()))?;
         self.0.ask(command, &options).map(|answer| answer.to_string()).map_err(raise)
     }
 }

@@ -38,7 +38,7 @@ fn table(is_old: bool) -> SineTable {
 macro_rules! functions {
     (
         $($name:ident($($argument:ident: $type:ty),*) -> $result:ty = $body:expr;)*
-        rotations: $($rotation:ident),*; turns: $($turn:ident),*;
+        @rotations: $($rotation:ident),*; turns: $($turn:ident),*;
     ) => {
         $(#[pyfunction] fn $name($($argument: $type),*) -> $result { $body })*
         $(#[pyfunction] #[pyo3(signature = (angles, *, old_table = false))]
@@ -79,11 +79,11 @@ functions! {
     mul_matrix0(left: Rows, right: Rows) -> Triples = triples(libgte::mul_matrix0(&matrix(left), &matrix(right)));
     outer_product0(a: Long, b: Long) -> Triple = triple(libgte::outer_product0(a.into(), b.into()));
     outer_product12(a: Long, b: Long) -> Triple = triple(libgte::outer_product12(a.into(), b.into()));
-    rotations: rot_matrix, rot_matrix_gte, rot_matrix_yxz, rot_matrix_zyx;
+    @rotations: rot_matrix, rot_matrix_gte, rot_matrix_yxz, rot_matrix_zyx;
     turns: rot_matrix_x, rot_matrix_y, rot_matrix_z;
 }
 
-#[pyclass(frozen, skip_from_py_object, module = "sameframe.math")]
+#[pyclass(frozen, module = "sameframe.math")]
 pub struct Float(ee::Float);
 
 /// A `Float`, or one of Python's numbers, rounded to nearest as a compiler rounds a constant.
@@ -105,75 +105,153 @@ impl Operand<'_> {
 #[pymethods]
 impl Float {
     #[new]
-    fn new(value: Operand) -> Self { Self(value.get()) }
+    fn new(value: Operand) -> Self {
+        Self(value.get())
+    }
     #[staticmethod]
-    fn from_bits(bits: u32) -> Self { Self(ee::Float::from_bits(bits)) }
+    fn from_bits(bits: u32) -> Self {
+        Self(ee::Float::from_bits(bits))
+    }
     #[staticmethod]
-    fn from_int(value: i32) -> Self { Self(ee::Float::from_i32(value)) }
+    fn from_int(value: i32) -> Self {
+        Self(ee::Float::from_i32(value))
+    }
     #[getter]
-    fn bits(&self) -> u32 { self.0.to_bits() }
-    fn sqrt(&self) -> Self { Self(self.0.sqrt()) }
-    fn rsqrt(&self, radicand: Operand) -> Self { Self(self.0.rsqrt(radicand.get())) }
-    fn madd(&self, a: Operand, b: Operand) -> Self { Self(self.0.madd(a.get(), b.get())) }
-    fn msub(&self, a: Operand, b: Operand) -> Self { Self(self.0.msub(a.get(), b.get())) }
-    fn __add__(&self, other: Operand) -> Self { Self(self.0 + other.get()) }
-    fn __sub__(&self, other: Operand) -> Self { Self(self.0 - other.get()) }
-    fn __mul__(&self, other: Operand) -> Self { Self(self.0 * other.get()) }
-    fn __truediv__(&self, other: Operand) -> Self { Self(self.0 / other.get()) }
-    fn __radd__(&self, other: Operand) -> Self { Self(other.get() + self.0) }
-    fn __rsub__(&self, other: Operand) -> Self { Self(other.get() - self.0) }
-    fn __rmul__(&self, other: Operand) -> Self { Self(other.get() * self.0) }
-    fn __rtruediv__(&self, other: Operand) -> Self { Self(other.get() / self.0) }
-    fn __neg__(&self) -> Self { Self(-self.0) }
-    fn __abs__(&self) -> Self { Self(self.0.abs()) }
-    fn __richcmp__(&self, other: Operand, test: pyo3::basic::CompareOp) -> bool { test.matches(self.0.cmp(&other.get())) }
-    fn __float__(&self) -> f64 { self.0.into() }
-    fn __int__(&self) -> i32 { self.0.to_i32() }
-    fn __repr__(&self) -> String { format!("Float({})", self.0) }
-    fn __deepcopy__(&self, _memo: Py<PyAny>) -> Self { Self(self.0) }
+    fn bits(&self) -> u32 {
+        self.0.to_bits()
+    }
+    fn sqrt(&self) -> Self {
+        Self(self.0.sqrt())
+    }
+    fn rsqrt(&self, radicand: Operand) -> Self {
+        Self(self.0.rsqrt(radicand.get()))
+    }
+    fn madd(&self, a: Operand, b: Operand) -> Self {
+        Self(self.0.madd(a.get(), b.get()))
+    }
+    fn msub(&self, a: Operand, b: Operand) -> Self {
+        Self(self.0.msub(a.get(), b.get()))
+    }
+    fn __add__(&self, other: Operand) -> Self {
+        Self(self.0 + other.get())
+    }
+    fn __sub__(&self, other: Operand) -> Self {
+        Self(self.0 - other.get())
+    }
+    fn __mul__(&self, other: Operand) -> Self {
+        Self(self.0 * other.get())
+    }
+    fn __truediv__(&self, other: Operand) -> Self {
+        Self(self.0 / other.get())
+    }
+    fn __radd__(&self, other: Operand) -> Self {
+        Self(other.get() + self.0)
+    }
+    fn __rsub__(&self, other: Operand) -> Self {
+        Self(other.get() - self.0)
+    }
+    fn __rmul__(&self, other: Operand) -> Self {
+        Self(other.get() * self.0)
+    }
+    fn __rtruediv__(&self, other: Operand) -> Self {
+        Self(other.get() / self.0)
+    }
+    fn __neg__(&self) -> Self {
+        Self(-self.0)
+    }
+    fn __abs__(&self) -> Self {
+        Self(self.0.abs())
+    }
+    fn __richcmp__(&self, other: Operand, test: pyo3::basic::CompareOp) -> bool {
+        test.matches(self.0.cmp(&other.get()))
+    }
+    fn __float__(&self) -> f64 {
+        self.0.into()
+    }
+    fn __int__(&self) -> i32 {
+        self.0.to_i32()
+    }
+    fn __repr__(&self) -> String {
+        format!("Float({})", self.0)
+    }
+    fn __deepcopy__(&self, _memo: Py<PyAny>) -> Self {
+        Self(self.0)
+    }
 }
 
-#[pyclass(skip_from_py_object, module = "sameframe.math")]
+#[pyclass(module = "sameframe.math")]
 pub struct Ps1Rand(libgte::Rand);
 
 #[pymethods]
 impl Ps1Rand {
     #[new]
-    fn new(state: u32) -> Self { Self(libgte::Rand { seed: state }) }
+    fn new(state: u32) -> Self {
+        Self(libgte::Rand { seed: state })
+    }
     #[getter]
-    fn state(&self) -> u32 { self.0.seed }
-    fn draw(&mut self) -> i32 { self.0.draw() }
-    fn __deepcopy__(&self, _memo: Py<PyAny>) -> Self { Self(self.0) }
+    fn state(&self) -> u32 {
+        self.0.seed
+    }
+    fn draw(&mut self) -> i32 {
+        self.0.draw()
+    }
+    fn __deepcopy__(&self, _memo: Py<PyAny>) -> Self {
+        Self(self.0)
+    }
 }
 
-#[pyclass(skip_from_py_object, module = "sameframe.math")]
+#[pyclass(module = "sameframe.math")]
 pub struct Ps2Rand(ee::Rand);
 
 #[pymethods]
 impl Ps2Rand {
     #[new]
-    fn new(state: u64) -> Self { Self(ee::Rand::from_state(state)) }
+    fn new(state: u64) -> Self {
+        Self(ee::Rand::from_state(state))
+    }
     #[getter]
-    fn state(&self) -> u64 { self.0.state() }
-    fn draw(&mut self) -> i32 { self.0.draw() }
-    fn __deepcopy__(&self, _memo: Py<PyAny>) -> Self { Self::new(self.state()) }
+    fn state(&self) -> u64 {
+        self.0.state()
+    }
+    fn draw(&mut self) -> i32 {
+        self.0.draw()
+    }
+    fn __deepcopy__(&self, _memo: Py<PyAny>) -> Self {
+        Self::new(self.state())
+    }
 }
 
-#[pyclass(skip_from_py_object, module = "sameframe.math")]
+#[pyclass(module = "sameframe.math")]
 pub struct Gte(gte::Gte);
 
 fn register(number: usize) -> PyResult<usize> {
-    (number < 32).then_some(number).ok_or_else(|| PyIndexError::new_err("the registers are 0 to 31"))
+    (number < 32)
+        .then_some(number)
+        .ok_or_else(|| PyIndexError::new_err("the registers are 0 to 31"))
 }
 
 #[pymethods]
 impl Gte {
     #[new]
-    fn new() -> Self { Self(gte::Gte::new()) }
-    fn read_data(&self, number: usize) -> PyResult<u32> { Ok(self.0.read_data(register(number)?)) }
-    fn read_control(&self, number: usize) -> PyResult<u32> { Ok(self.0.read_control(register(number)?)) }
-    fn write_data(&mut self, number: usize, value: i64) -> PyResult<()> { register(number).map(|number| self.0.write_data(number, value as u32)) }
-    fn write_control(&mut self, number: usize, value: i64) -> PyResult<()> { register(number).map(|number| self.0.write_control(number, value as u32)) }
-    fn execute(&mut self, command: u32) { self.0.execute(command); }
-    fn __deepcopy__(&self, _memo: Py<PyAny>) -> Self { Self(self.0.clone()) }
+    fn new() -> Self {
+        Self(gte::Gte::new())
+    }
+    fn read_data(&self, number: usize) -> PyResult<u32> {
+        Ok(self.0.read_data(register(number)?))
+    }
+    fn read_control(&self, number: usize) -> PyResult<u32> {
+        Ok(self.0.read_control(register(number)?))
+    }
+    fn write_data(&mut self, number: usize, value: i64) -> PyResult<()> {
+        register(number).map(|number| self.0.write_data(number, value as u32))
+    }
+    fn write_control(&mut self, number: usize, value: i64) -> PyResult<()> {
+        register(number).map(|number| self.0.write_control(number, value as u32))
+    }
+    fn execute(&mut self, command: u32) {
+        self.0.execute(command);
+    }
+    fn __deepcopy__(&self, _memo: Py<PyAny>) -> Self {
+        Self(self.0.clone())
+    }
 }

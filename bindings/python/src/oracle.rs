@@ -6,7 +6,9 @@ use std::rc::Rc;
 
 use pyo3::prelude::*;
 use sameframe::serde_json::json;
-use sameframe::{Access, Button, Error, Functions, HookId, Hooks, Limit, NamedCall, Outcome, Pads, PortCall, Run};
+use sameframe::{
+    Access, Button, Error, Functions, HookId, Hooks, Limit, NamedCall, Outcome, Pads, PortCall, Run,
+};
 
 use crate::{Target, load, parse, raise};
 
@@ -233,7 +235,13 @@ impl Oracle {
 
     /// `call` is the protocol's JSON, with `in` for the arguments in registers. From inside a hook, only
     /// stubs fire.
-    fn call(&self, call: &str, result_in: Option<&str>, budget: Option<u64>, keep: bool) -> PyResult<String> {
+    fn call(
+        &self,
+        call: &str,
+        result_in: Option<&str>,
+        budget: Option<u64>,
+        keep: bool,
+    ) -> PyResult<String> {
         let json = parse(call)?;
         let mut call = NamedCall::of(PortCall::from_json(&json).map_err(crate::Error::new_err)?);
         for (name, value) in json["in"].as_object().into_iter().flatten() {

@@ -6,7 +6,10 @@ use pyo3::call::PyCallArgs;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use sameframe::serde_json::json;
-use sameframe::{Ability, Button, Data, Error, Event, Hello, Input, Pad, Port, PortCall, PortReply, Result, Value};
+use sameframe::{
+    Ability, Button, Data, Error, Event, Hello, Input, Pad, Port, PortCall, PortReply, Result,
+    Value,
+};
 
 use crate::{data, parse, raise};
 
@@ -73,7 +76,9 @@ impl<'py> PythonPort<'py> {
     /// `None` if the port has no such function.
     fn answer(&self, call: &PortCall) -> PyResult<Option<PortReply>> {
         let answer = self.adapter.call_method1("call", (call.added_to(json!({})).to_string(),))?;
-        let Some((result, events)) = answer.extract::<Option<(String, Events)>>()? else { return Ok(None) };
+        let Some((result, events)) = answer.extract::<Option<(String, Events)>>()? else {
+            return Ok(None);
+        };
         let events = events.into_iter().map(data::event).collect::<PyResult<_>>()?;
         Ok(Some(PortReply::new(parse(&result)?).with_events(events)))
     }
@@ -87,7 +92,12 @@ impl Port for PythonPort<'_> {
     }
 
     fn call(&mut self, call: &PortCall) -> Result<PortReply> {
-        let missing = || Error::new(sameframe::ErrorKind::Port, format!("this port has no function `{}`", call.function));
+        let missing = || {
+            Error::new(
+                sameframe::ErrorKind::Port,
+                format!("this port has no function `{}`", call.function),
+            )
+        };
         self.answer(call).map_err(Error::other)?.ok_or_else(missing)
     }
 

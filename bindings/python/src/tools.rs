@@ -15,7 +15,11 @@ pub struct Check(sameframe::Check);
 impl Check {
     /// `port` is an adapter, or a command line.
     #[staticmethod]
-    fn of_port(target: Target, port: Bound<'_, PyAny>, cases: (Vec<PathBuf>, Vec<String>, u64, u64)) -> PyResult<Self> {
+    fn of_port(
+        target: Target,
+        port: Bound<'_, PyAny>,
+        cases: (Vec<PathBuf>, Vec<String>, u64, u64),
+    ) -> PyResult<Self> {
         let (scenario, mut options) = (load(target)?, CheckOptions::default());
         (options.files, options.functions, options.generate, options.seed) = cases;
         let check = match port.extract::<String>() {

@@ -106,12 +106,22 @@ class Adapter:
         self._given: dict[str, Any] = {}
         self._slots: dict[int, object] = {}
         self._hello: dict[str, Any] = {}
+        #: What a call raised. `check` would take it for a failed case, and go on.
+        self.raised: BaseException | None = None
 
     def start(self, lender: _native.Lender, version: str | None, parameters: list[tuple[str, int]]) -> None:
         self._hello = {"_lender": lender, "version": version, "parameters": dict(parameters)}
 
     def call(self, line: str) -> tuple[str, list[Event]] | None:
-        request = decode(line)
+        try:
+            return self._answer(decode(line))
+        except BaseException as exception:
+            self.raised = self.raised or exception
+            raise
+
+    def _answer(self, request: dict[str, Any]) -> tuple[str, list[Event]] | None:
+        if self.raised and not isinstance(self.raised, Exception):
+            raise self.raised
         call = Call(request["fn"], request["args"], request.get("stubs", {}), **self._hello)
         method = getattr(self._port, call.function, None)
         if not callable(method):
@@ -128,7 +138,9 @@ class Adapter:
         returned = method(call)
         changed = [(at, byte) for at, byte in call.memory.items() if before.get(at) != byte]
         result: dict[str, object] = {
-            "registers": {name: hex(bits) if bits >> 64 > 0 else bits for name, bits in call.registers.items()},
+            "registers": {
+                name: hex(bits) if bits >> 64 > 0 else bits for name, bits in call.registers.items()
+            },
             "writes": [{"at": at, "bytes": b64encode(bytes([byte])).decode()} for at, byte in changed],
         }
         return encode(result if returned is None else result | {"ret": returned}), call.events

@@ -59,7 +59,10 @@ def check(
     """
     side = port if isinstance(port, str) else Adapter(port, can_save=True)
     cases = (list(files), list(functions), generate, seed)
-    return Check(_native.Check.of_port((scenario, version, None, budget), side, cases))
+    native = _native.Check.of_port((scenario, version, None, budget), side, cases)
+    if isinstance(side, Adapter) and side.raised:
+        raise side.raised
+    return Check(native)
 
 
 def check_game(

@@ -65,7 +65,7 @@ pub(crate) fn read_types(file: &Period) -> Catalogue {
     };
     let outcome = match stabs {
         Some(stabs) => reader.read(stabs.into_iter().chain(plain_stabs(file))),
-        None => Err(Error::new("the .mdebug section is damaged, so its types are missing")),
+        None => Err(Error::new("the section is damaged, so its types are missing").at(".mdebug")),
     };
     reader.catalogue.with_damage(outcome.err())
 }

@@ -6,6 +6,7 @@ mod cores;
 mod explore;
 mod field;
 mod functions;
+mod harness;
 mod info;
 mod init;
 mod inspect;

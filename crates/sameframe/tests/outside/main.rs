@@ -2,6 +2,7 @@
 
 mod attract;
 mod browser;
+mod builds;
 mod gdb;
 mod libgte;
 mod play;
@@ -21,6 +22,7 @@ fn main() {
     tests.extend(gdb::tests());
     tests.extend(attract::tests());
     tests.extend(browser::tests());
+    tests.extend(builds::tests());
     tests.extend(why::tests());
     sameframe_testkit::run(tests)
 }

@@ -402,7 +402,9 @@ impl Reader<'_> {
         for (target, value) in results {
             match (target, value) {
                 (Ok(id), value) => {
-                    drop(state.registers.get_mut(usize::from(id)).map(|own| *own = value))
+                    if let Some(own) = state.registers.get_mut(usize::from(id)) {
+                        *own = value;
+                    }
                 }
                 (Err((Value::Stack(at), width)), value) => {
                     state.slots.retain(|(own, _)| *own != at);

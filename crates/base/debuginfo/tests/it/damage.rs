@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use object::{Object, ObjectSection};
 
-use crate::dwarf::{C_FILES, CPP_FILES, is_big_endian};
+use crate::dwarf::{C_FILES, CPP_FILES, PERIOD_FILES, is_big_endian};
 use crate::{Opened, as_listing, psyq};
 
 /// Asks for everything, and gives the complaints.
@@ -35,7 +35,8 @@ fn any_damage_is_survived_and_named_by_file_and_place() {
     let rounds = std::env::var("SAMEFRAME_MUTATIONS").map_or(300, |count| count.parse().unwrap());
     let others = [(psyq::file(), false), (as_listing::LISTING.into(), true)];
     let elfs = C_FILES.into_iter().chain(CPP_FILES).map(|elf| (elf.to_vec(), is_big_endian(elf)));
-    for (seed, (clean, is_big_endian)) in (0..).zip(elfs.chain(others)) {
+    let period = PERIOD_FILES.map(|elf| (elf.to_vec(), is_big_endian(elf)));
+    for (seed, (clean, is_big_endian)) in (0..).zip(elfs.chain(others).chain(period)) {
         let (mut rng, mut refused) = (Rng::with_seed(seed), 0);
         let usual = complaints(&Opened::new(&clean, is_big_endian).unwrap());
         for _ in 0..rounds {

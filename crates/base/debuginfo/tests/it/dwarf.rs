@@ -15,6 +15,13 @@ pub const C_FILES: [&[u8]; 5] = [
 pub const CPP_FILES: [&[u8]; 2] =
     [include_bytes!("../data/cpp-5.elf"), include_bytes!("../data/cpp-4-types.elf")];
 
+/// GCC's stabs in both of their places, and our own DWARF 1 for GCC's variables.
+pub const PERIOD_FILES: [&[u8]; 3] = [
+    include_bytes!("../data/mips-mdebug.elf"),
+    include_bytes!("../data/m68k-stabs.elf"),
+    include_bytes!("../data/mips-1.elf"),
+];
+
 pub fn is_big_endian(elf: &[u8]) -> bool {
     elf[5] == 2
 }
@@ -38,7 +45,7 @@ fn variable(elf: &[u8], name: &str) -> String {
 
 #[test]
 fn a_struct_reads_back_as_it_was_initialised_in_every_version_and_byte_order() {
-    for elf in C_FILES {
+    for elf in C_FILES.into_iter().chain(PERIOD_FILES) {
         assert_eq!(
             variable(elf, "toy"),
             ".id=7 .pos.x=-2 .pos.y=300 .visible=1 .lean=-9 .timer=1234 .tilt=-3 .mood=200 (HAPPY) \
@@ -119,4 +126,25 @@ fn code_has_its_source_line() {
             assert_eq!(open(elf).line(*address), *line);
         }
     }
+}
+
+#[test]
+fn stabs_give_classes_and_the_compilers_sizes() {
+    for elf in &PERIOD_FILES[..2] {
+        let [toy, packed] = ["struct Toy", "Packed"].map(|name| open(elf).named(name).size());
+        assert!(variable(elf, "sizes").starts_with(&format!("[0]={toy} [1]={packed} ")));
+    }
+    let hero = variable(include_bytes!("../data/cpp-mdebug.elf"), "game::hero");
+    assert!(hero.contains(".x=5 ") && hero.contains(" .hidden=7 .state=1 (Run) "), "{hero}");
+}
+
+/// The lines are those that `dwarf1.s` states.
+#[test]
+fn dwarf_1_gives_lines() {
+    let opened = open(PERIOD_FILES[2]);
+    let start = opened.symbols.lookup("start").unwrap().address;
+    assert_eq!(
+        [0, 12, 16].map(|offset| opened.line(start + offset)),
+        ["toys.c:43", "toys.c:44", ""]
+    );
 }

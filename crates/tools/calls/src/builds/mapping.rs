@@ -1,6 +1,6 @@
 //! Where each of one build's variables and functions lies in another, by their names.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -13,6 +13,8 @@ use sameframe_scenario::Session;
 const MAX_UNSIZED_BYTES: u32 = 0x1_0000;
 /// This much of an unnamed constant is looked for in the other build.
 const MAX_TEXT_BYTES: usize = 256;
+/// A cartridge starts at 0, and the small numbers that would point into its header are only numbers.
+const LOWEST_CONSTANT: Address = 0x200;
 
 /// A symbol that both builds have.
 #[derive(Clone, Debug)]
@@ -74,6 +76,8 @@ pub(super) struct Mapping {
     is_identity: bool,
     images: [Image; 2],
     regions: Vec<Region>,
+    /// Of its own symbols' addresses, as they are written.
+    upper_halves: HashSet<u32>,
 }
 
 /// Each name's extents, in order. Source files may have statics of one name.
@@ -157,6 +161,7 @@ impl Mapping {
             shared,
             images: [own, other].map(Image::of),
             regions: own.oracle().machine().regions(),
+            upper_halves: own.original().symbols.iter().map(|own| own.address >> 16).collect(),
         }
     }
 
@@ -212,6 +217,10 @@ impl Mapping {
         }
     }
 
+    pub fn is_in_unused_mirror(&self, word: u32) -> bool {
+        self.address_in(word) != word && !self.upper_halves.contains(&(word >> 16))
+    }
+
     /// The other build's word for one that may be a pointer. With `is_end`, one that is at the start of a
     /// variable is taken for the end of the one before.
     pub fn pointer(&self, word: u32, is_end: bool) -> u32 {
@@ -229,7 +238,9 @@ impl Mapping {
             .filter(|own| own.own.end == at && own.kind != SymbolKind::Function);
         let ending = ending.map(|symbol| symbol.other.end);
         let text = || {
-            self.images[1].find(self.images[0].text(at).filter(|_| self.symbol_at(at).is_none())?)
+            let is_unnamed = at >= LOWEST_CONSTANT && self.symbol_at(at).is_none();
+            let text = self.images[0].text(at).filter(|_| is_unnamed)?;
+            if self.images[1].text(at) == Some(text) { Some(at) } else { self.images[1].find(text) }
         };
         let moved = if is_end {
             ending.or(inside)

@@ -35,6 +35,8 @@ enum Guess {
     Ends,
     /// Only those that point at something which the call touched.
     Followed,
+    /// All, and those in a mirror that no symbol is in. Small negative numbers look like those.
+    Mirrors,
 }
 
 /// How the other build is set up for a call.
@@ -122,6 +124,7 @@ impl Pair {
             WHOLE,
             Setup { guess: Guess::Followed, ..WHOLE },
             Setup { guess: Guess::Ends, ..WHOLE },
+            Setup { guess: Guess::Mirrors, ..WHOLE },
         ] {
             let outcome = self.differences(call, &ours, setup, None)?;
             match outcome {
@@ -276,6 +279,7 @@ impl Pair {
         };
         let moved = |word: u32| match setup.guess {
             Guess::Followed if !is_followed(mapping.address_in(word)) => word,
+            guess if guess != Guess::Mirrors && mapping.is_in_unused_mirror(word) => word,
             guess => mapping.pointer(word, guess == Guess::Ends),
         };
         let stack = machine.register(cpu.stack_pointer) as Address;
