@@ -34,11 +34,11 @@ pub fn unpacked_program(game: &Game) -> Result<Program> {
 fn after_unpacking(game: &Game) -> Option<Program> {
     let mut session =
         Session::start(&Scenario::load(game.path(), &Settings::default()).ok()?).ok()?;
-    let at_start = returns(&Program::from_machine(session.oracle().machine())).count();
+    let at_start = returns(&in_memory(&session)?).count();
     let mut before = at_start;
     for _ in 0..MAX_LOOKS {
         session.play(TICKS_BETWEEN_LOOKS).ok()?;
-        let mut program = Program::from_machine(session.oracle().machine());
+        let mut program = in_memory(&session)?;
         let now = returns(&program).count();
         if now == before {
             program.entries.extend(session.oracle().call_stack().iter().map(|frame| frame.entry));
@@ -47,6 +47,16 @@ fn after_unpacking(game: &Game) -> Option<Program> {
         before = now;
     }
     None
+}
+
+/// RAM, less the BIOS's part, into which the game's calls must not be followed.
+fn in_memory(session: &Session) -> Option<Program> {
+    let whole = Program::from_machine(session.oracle().machine());
+    let start = session.original().console().description().kernel_ram.end;
+    let mut program = Program::new(whole.isa());
+    program.add_code(start, Some(whole.bytes(start)).filter(|bytes| !bytes.is_empty())?);
+    program.global_pointer = whole.global_pointer;
+    Some(program)
 }
 
 fn returns(program: &Program) -> impl Iterator<Item = u32> {

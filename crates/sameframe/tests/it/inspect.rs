@@ -49,6 +49,11 @@ fn survey_finds_the_loop_in_main_and_writes_symbols_that_can_be_read_back() {
         .collect();
     assert_eq!(names, [(json!("rsin"), symbol("sine"))]);
     scratch.run(&["disasm", "game.exe", "rsin", "--symbols", "game.sym"]).expect(0, &["jr ra"]);
+    scratch.write("game.sym", scratch.read("game.sym").replace("rsin", "my_sine"));
+    ask(&scratch, "survey walk.toml --out game.sym");
+    assert!(
+        scratch.read("game.sym").contains("my_sine") && !scratch.read("game.sym").contains("rsin")
+    );
 }
 
 #[test]
@@ -101,6 +106,10 @@ fn peek_shows_a_value_its_history_and_saves_memory() {
     let scratch = playroom();
     let typed = format!("peek walk.toml {:#x} --type i32[3] --tick 1", symbol("player"));
     assert_eq!(ask(&scratch, &typed)["value"], json!([5120, -480, 4096]));
+    assert_eq!(ask(&scratch, "peek walk.toml z --type u16 --tick 1")["value"], 4096);
+    scratch
+        .run(&["peek", "walk.toml", "z", "--history", "--from", "9", "--tick", "8"])
+        .expect(2, &["no tick from 9"]);
     let history = ask(&scratch, "peek walk.toml z --history");
     let history = history["history"].as_array().unwrap();
     let last = history.last().unwrap();
@@ -130,6 +139,8 @@ fn log_lists_calls_writes_and_drawing_with_a_count_of_the_rest() {
     let results: Vec<_> =
         calls.iter().filter(|own| own["args"] == json!([1024])).map(|own| &own["result"]).collect();
     assert!(!results.is_empty() && results.iter().all(|result| **result == 4096));
+    let top_of_loop = symbol("main") + 0x28;
+    assert_eq!(lines(format!("log walk.toml --calls {top_of_loop:#x} --tick 5")).len(), 5);
     assert_eq!(lines("log walk.toml --writes z --from 2".into()).len(), 13);
     assert!(lines("log walk.toml --device gpu".into()).iter().any(|own| own["packet"].is_string()));
     scratch
@@ -141,7 +152,8 @@ fn log_lists_calls_writes_and_drawing_with_a_count_of_the_rest() {
 #[test]
 fn xrefs_gives_a_functions_callers_and_a_draft_that_a_scenario_takes() {
     let (scratch, player) = (playroom(), symbol("player"));
-    let function = ask(&scratch, &format!("xrefs walk.toml {:#x}", symbol("play_frame")));
+    let function = ask(&scratch, &format!("xrefs walk.toml {:#x}", symbol("play_frame") + 8));
+    assert_eq!(address(&function), symbol("play_frame"));
     assert_eq!(function["callers"][0]["calls"], 32);
     assert!(
         function["callees"]

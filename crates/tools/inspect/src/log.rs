@@ -70,7 +70,7 @@ impl Ask for Log {
         let last = playback.named_tick(self.tick).unwrap_or(playback.length());
         let is_drawing =
             self.device.as_deref().is_some_and(|device| device.eq_ignore_ascii_case("gpu"));
-        let ticks = self.from.unwrap_or(if is_drawing { last } else { 1 }).max(1)..=last;
+        let ticks = place::ticks(self.from.unwrap_or(if is_drawing { last } else { 1 }), last)?;
         playback.wind_towards(ticks.start() - 1)?;
         let session = &playback.session;
         match (&self.calls, &self.writes, &self.device) {

@@ -50,6 +50,8 @@ pub(crate) struct LastWrite {
     pub moment: u64,
     pub pc: Address,
     pub routine: Option<Address>,
+    /// How many calls were under way.
+    pub depth: usize,
     /// It was made by the game's own code, and not in an interrupt.
     pub is_by_main_code: bool,
 }
@@ -64,6 +66,7 @@ pub(crate) fn last_write(session: &mut Session, at: Address) -> Option<LastWrite
     Some(LastWrite {
         moment: write.moment,
         pc: access.pc,
+        depth: frames.len(),
         routine: frames.last().map(|frame| frame.entry),
         is_by_main_code: access.source == Source::Cpu && !is_in_interrupt,
     })

@@ -2,20 +2,21 @@
 
 use sameframe_formats::PadScript;
 use sameframe_machine::{Address, Button};
-use sameframe_oracle::Result;
+use sameframe_oracle::{Result, Tooling};
 use sameframe_scenario::Session;
 use sameframe_types::Primitive;
 
 use crate::Playback;
-use crate::find::{Found, by_button};
+use crate::find::{Candidate, Found, by_button};
 use crate::memory::{Memory, last_write};
 use crate::pressing::hold;
 use crate::survey::{loops, pad};
 
 /// How long a game that has just been started is given to reach its loop.
 const SETTLING_TICKS: u64 = 30;
+const MARK: u64 = 0x100;
 const COUNTED_LAPS: u64 = 20;
-const MAX_COUNTERS_TRIED: usize = 8;
+const MAX_COUNTERS_TRIED: usize = 32;
 
 #[derive(Default)]
 pub struct Outline {
@@ -83,8 +84,12 @@ impl Outline {
     }
 
     fn add(&mut self, name: &'static str, found: &Found, evidence: &'static str) {
-        let is_new = |at| self.variables.iter().all(|own| own.at != at);
-        let first = found.candidates.iter().find(|own| is_new(own.place.address.0));
+        // What is set anew may be a picture's bytes, unless it is all that the first search has.
+        let is_real = |own: &&Candidate| {
+            self.variables.iter().all(|known| known.at != own.place.address.0)
+                && (self.variables.is_empty() || (own.keeps_its_value && own.copies > 0))
+        };
+        let first = found.candidates.iter().find(is_real);
         let variable =
             first.map(|own| Variable { name, at: own.place.address.0, ty: own.ty, evidence });
         self.variables.extend(variable);
@@ -108,6 +113,24 @@ fn counter(session: &mut Session, main_loop: Address) -> Option<Address> {
         let now = next()?;
         counters.retain(|&at| has_risen(&now, at, laps));
     }
-    let mut tried = counters.into_iter().take(MAX_COUNTERS_TRIED);
-    tried.find(|&at| last_write(session, at).is_some_and(|write| write.is_by_main_code))
+    counters.truncate(MAX_COUNTERS_TRIED);
+    let before = next()?;
+    // A copy of a count is set anew, and would not keep this.
+    let mut changed = session.fork();
+    for &at in &counters {
+        let raised = before.word(at, Primitive::U16)? ^ MARK;
+        changed.oracle_mut().write_unsigned(at, 2, raised).ok()?;
+    }
+    loops::lap(&mut changed, main_loop)?;
+    let after = Memory::of(&changed).ok()?;
+    counters.retain(|&at| {
+        after.word(at, Primitive::U16)
+            == before.word(at, Primitive::U16).map(|own| ((own ^ MARK) + 1) & 0xFFFF)
+    });
+    // The game's count of frames is kept nearer its loop than a cloud's or a library's.
+    let writes = counters.into_iter().filter_map(|at| Some((last_write(session, at)?, at)));
+    writes
+        .filter(|(write, _)| write.is_by_main_code)
+        .min_by_key(|(write, _)| write.depth)
+        .map(|(_, at)| at)
 }

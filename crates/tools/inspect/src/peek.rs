@@ -160,7 +160,16 @@ impl Peek {
             ));
         }
         if let Some(ty) = &self.ty {
-            return Ok(Subject::Typed(scope.parse(text)?, session.types().of_option(ty)?));
+            // A field's name alone stands for its value.
+            let is_field = session.scenario().fields().position(text).is_some();
+            let at =
+                if is_field { &place::range(session, text, None)?.0.to_string() } else { text };
+            return Ok(Subject::Typed(scope.parse(at)?, session.types().of_option(ty)?));
+        }
+        if let (Some(bytes), Err(_), Some(Subject::Device(name, ..))) =
+            (&self.bytes, scope.parse(text), self.memory(session))
+        {
+            return Ok(Subject::Device(name, 0, Some(session.address(bytes)?)));
         }
         if !is_range {
             if let Some(field) = session.scenario().fields().position(text) {
@@ -190,7 +199,8 @@ impl Peek {
 
     fn ask_history(&self, playback: &mut Playback) -> Result<Answer> {
         let last = playback.named_tick(self.tick).unwrap_or(playback.length());
-        playback.seek(self.from.saturating_sub(1))?;
+        let ticks = place::ticks(self.from, last)?;
+        playback.seek(ticks.start() - 1)?;
         let subject = self.subject(&playback.session)?;
         let mut watched = subject.ranges(&playback.session);
         if matches!(subject, Subject::Device(..))
@@ -201,44 +211,40 @@ impl Peek {
             )));
         }
         let (mut history, mut failure) = (Vec::<Change>::new(), None);
-        playback.observe(
-            self.from.max(1)..=last,
-            &mut WriteLog::changes_of(&watched),
-            |log, session, tick| {
-                let writer = log.take_last_change().map(|pc| Named::new(session, pc));
-                let has_room = history.len() < MAX_CHANGES;
-                match (subject.look(session), history.last_mut()) {
-                    (Err(error), _) => failure = Some(error),
-                    (Ok(seen), Some(last)) if last.value == seen.value => last.last_tick = tick,
-                    (Ok(seen), _) if has_room => {
-                        let shown = if matches!(subject, Subject::Bytes(..)) {
-                            seen.value.as_str().unwrap_or_default().into()
-                        } else {
-                            seen.lines.join(" ")
-                        };
-                        history.push(Change {
-                            first_tick: tick,
-                            last_tick: tick,
-                            value: seen.value,
-                            writer,
-                            shown,
-                        });
-                    }
-                    (Ok(_), _) => {
-                        failure = Some(Error::bad_input(format!(
-                            "it has over {MAX_CHANGES} changes; narrow it with --from and --tick"
-                        )))
-                    }
+        playback.observe(ticks, &mut WriteLog::changes_of(&watched), |log, session, tick| {
+            let writer = log.take_last_change().map(|pc| Named::new(session, pc));
+            let has_room = history.len() < MAX_CHANGES;
+            match (subject.look(session), history.last_mut()) {
+                (Err(error), _) => failure = Some(error),
+                (Ok(seen), Some(last)) if last.value == seen.value => last.last_tick = tick,
+                (Ok(seen), _) if has_room => {
+                    let shown = if matches!(subject, Subject::Bytes(..)) {
+                        seen.value.as_str().unwrap_or_default().into()
+                    } else {
+                        seen.lines.join(" ")
+                    };
+                    history.push(Change {
+                        first_tick: tick,
+                        last_tick: tick,
+                        value: seen.value,
+                        writer,
+                        shown,
+                    });
                 }
-                // What lies behind a pointer may have moved.
-                if let ranges = subject.ranges(session)
-                    && ranges != watched
-                {
-                    *log = WriteLog::changes_of(&ranges);
-                    watched = ranges;
+                (Ok(_), _) => {
+                    failure = Some(Error::bad_input(format!(
+                        "it has over {MAX_CHANGES} changes; narrow it with --from and --tick"
+                    )))
                 }
-            },
-        )?;
+            }
+            // What lies behind a pointer may have moved.
+            if let ranges = subject.ranges(session)
+                && ranges != watched
+            {
+                *log = WriteLog::changes_of(&ranges);
+                watched = ranges;
+            }
+        })?;
         failure.map_or(Ok(()), Err)?;
         let text = place::cut(history.iter().map(Change::line), self.limit).join("\n");
         Ok(Answer::new(

@@ -1,6 +1,7 @@
 //! Addresses, ranges and lists as questions take and show them.
 
 use std::fmt::Display;
+use std::ops::RangeInclusive;
 
 use sameframe_machine::Address;
 use sameframe_oracle::{Error, Result, Tooling};
@@ -49,7 +50,7 @@ pub(crate) fn field_ranges(session: &Session, field: usize) -> Vec<(Address, u32
     Vec::from_iter(session.field_address(field).map(|at| (at, length)))
 }
 
-/// The canonical start and the length of `START..END`, of `bytes` from an address, or of a field or symbol that has a size.
+/// The canonical start and the length of `START..END`, of `bytes` from an address, or of a field, memory or symbol.
 pub(crate) fn range(
     session: &Session,
     text: &str,
@@ -64,7 +65,12 @@ pub(crate) fn range(
             .map(|[only]| only)
             .map_err(|_| Error::bad_input(cause))
     });
-    let field = field.transpose()?;
+    let region = || {
+        let mut regions = session.oracle().machine().regions().into_iter();
+        let named = regions.find(|own| own.name.eq_ignore_ascii_case(start))?;
+        session.scope().parse(start).is_err().then_some((named.start, named.length))
+    };
+    let field = field.transpose()?.or_else(region);
     let at = field.map_or_else(|| session.address(start), |(at, _)| Ok(at))?;
     let length = match (end, bytes) {
         (Some(end), _) => Some(session.address(end)?.wrapping_sub(at)),
@@ -95,11 +101,21 @@ pub(crate) fn read(session: &Session, at: Address, length: u32) -> Result<Vec<u8
             .map(|own| format!("{} at {:#x} ({:#x} bytes)", own.name, own.start, own.length))
             .collect();
         Error::bad_input(format!(
-            "{error}; there is {}. A chip's own memory needs --space",
+            "{error}; there is {}. For a chip, use `peek --space` or `log --device`",
             known.join(", ")
         ))
     })?;
     Ok(bytes)
+}
+
+/// The ticks of a list, from `--from` to `--tick`.
+pub(crate) fn ticks(first: u64, last: u64) -> Result<RangeInclusive<u64>> {
+    let first = first.max(1);
+    Some(first..=last).filter(|ticks| !ticks.is_empty()).ok_or_else(|| {
+        Error::bad_input(format!(
+            "there is no tick from {first} to {last}; ticks count from 1, and --tick is the last"
+        ))
+    })
 }
 
 /// The first `limit` lines, and a count of the rest.

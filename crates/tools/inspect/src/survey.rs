@@ -5,7 +5,7 @@ pub(crate) mod loops;
 mod overlays;
 pub(crate) mod pad;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use sameframe_codemap::{CodeMap, Hints};
 use sameframe_formats::{Symbol, SymbolKind, Symbols, write_atomically};
@@ -22,10 +22,12 @@ use self::pad::PadUse;
 use crate::xrefs::code_map;
 use crate::{Answer, Ask, Playback, place};
 
+const MAX_KEPT_BYTES: u64 = 1 << 30;
+
 /// Find a game's main loop, its functions, where it reads the pad, and its library routines by name
 #[derive(clap::Args)]
 pub struct Survey {
-    /// Write the symbols, in splat's format
+    /// Write the symbols, in splat's format. Those that the file already has are kept
     #[arg(long, value_name = "SYMBOLS")]
     out: Option<PathBuf>,
     /// Also take names from this program, which has symbols and was built with the same libraries
@@ -77,7 +79,10 @@ impl Ask for Survey {
         }
         let mut lines = self.lines(&report);
         if let Some(path) = &self.out {
-            write_atomically(path, symbols(&report, &map, &session).to_splat())?;
+            write_atomically(
+                path,
+                with_names_in(path, symbols(&report, &map, &session))?.to_splat(),
+            )?;
             lines.push(format!("The symbols are in {}.", path.display()));
         }
         Ok(Answer {
@@ -91,15 +96,12 @@ impl Survey {
     fn lines(&self, report: &Report) -> Vec<String> {
         let mut lines = vec![match report.loops.first() {
             Some(main) => format!(r#"The main loop is at {0}. In a scenario, write tick = "{0}"."#, main.address),
-            None => "No loop repeats once a frame; give more --ticks, or --input that leads into the game.".into(),
+            None => "No loop repeats once a frame. If the game is still running by then, give more --ticks, or --input that leads into it.".into(),
         }];
         lines.extend(place::cut(report.loops.iter().map(|own| format!("  {own}")), self.limit));
-        lines.push(
-            report
-                .pad
-                .as_ref()
-                .map_or("No button changed anything in that loop.".into(), PadUse::to_string),
-        );
+        let no_pad =
+            || report.loops.first().map(|_| "No button changed anything in that loop.".into());
+        lines.extend(report.pad.as_ref().map(PadUse::to_string).or_else(no_pad));
         lines.extend(report.overlays.iter().map(Overlay::to_string));
         lines.push(format!(
             "{}, with a library's name for {}.",
@@ -144,4 +146,19 @@ fn symbols(report: &Report, map: &CodeMap, session: &Session) -> Symbols {
         .first()
         .map(|main| Symbol::new("main_loop", main.address.0, SymbolKind::Label));
     map.routines().iter().map(function).chain(unmapped).chain(main).collect()
+}
+
+/// The file may hold an earlier survey's symbols, which the user has since renamed and added to.
+fn with_names_in(path: &Path, found: Symbols) -> Result<Symbols> {
+    let is_written = path
+        .metadata()
+        .is_ok_and(|file| file.is_file() && (1..MAX_KEPT_BYTES).contains(&file.len()));
+    let Some(bytes) = is_written.then(|| std::fs::read(path).ok()).flatten() else {
+        return Ok(found);
+    };
+    let kept = Symbols::from_bytes(path, bytes).map_err(|error| {
+        error.with_hint("it would be replaced by the symbols, so choose another name for --out")
+    })?;
+    let is_new = |own: &&Symbol| kept.at(own.address).is_none() && kept.lookup(&own.name).is_err();
+    Ok(kept.iter().chain(found.iter().filter(is_new)).cloned().collect())
 }

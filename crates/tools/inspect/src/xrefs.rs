@@ -21,7 +21,7 @@ const MAX_STRING: usize = 200;
 /// List a function's callers, callees and strings; or the code that reads and writes each offset of a struct
 #[derive(clap::Args)]
 pub struct Xrefs {
-    /// A function; or data, as a field, symbol, address or START..END
+    /// A function, or any address in one; or data, as a field, symbol, address or START..END
     at: String,
     /// The data's size [default: the symbol's, or 64]
     #[arg(long, value_name = "N")]
@@ -99,18 +99,21 @@ impl Ask for Xrefs {
         if self.bytes.is_some() || self.stride.is_some() || self.at.contains("..") {
             return self.ask_data(playback, &map, (at, length), last);
         }
-        let mut callers = CallerCount {
-            breakpoints: Arc::new(Breakpoints { traps: vec![at], ..Breakpoints::default() }),
-            calls: BTreeMap::new(),
+        let mut count_callers = |at| {
+            let breakpoints = Arc::new(Breakpoints { traps: vec![at], ..Breakpoints::default() });
+            let mut callers =
+                CallerCount { breakpoints, calls: BTreeMap::new(), was_called: false };
+            playback.observe(1..=last, &mut callers, |_, _, _| {}).map(|()| callers)
         };
-        playback.observe(1..=last, &mut callers, |_, _, _| {})?;
-        if callers.calls.is_empty()
-            && map
-                .step(at)
-                .is_none_or(|step| step.origin != Origin::Flow && map.routine(at).is_none())
-        {
-            return self.ask_data(playback, &map, (at, length), last);
-        }
+        let callers = count_callers(at)?;
+        let (at, callers) = match routine_around(&map, at) {
+            _ if callers.was_called || map.routine(at).is_some() => (at, callers),
+            Some(entry) => (entry, count_callers(entry)?),
+            None if callers.calls.is_empty() => {
+                return self.ask_data(playback, &map, (at, length), last);
+            }
+            None => (at, callers),
+        };
         let seen = Hints {
             routines: vec![at],
             executed: callers.calls.keys().copied().collect(),
@@ -148,6 +151,16 @@ impl Xrefs {
             ))
             .collect()
     }
+}
+
+/// The nearest routine that has an instruction at this address.
+fn routine_around(map: &CodeMap, at: Address) -> Option<Address> {
+    let step = map.steps().iter().filter(|step| step.origin == Origin::Flow).find(|step| {
+        step.instructions().into_iter().any(|own| (own.address..own.end()).contains(&at))
+    })?;
+    let holders =
+        map.routines().iter().filter(|own| own.steps.binary_search(&step.address()).is_ok());
+    holders.map(|own| own.entry).min_by_key(|&entry| at.wrapping_sub(entry))
 }
 
 fn describe(
@@ -189,6 +202,8 @@ fn describe(
 struct CallerCount {
     breakpoints: Arc<Breakpoints>,
     calls: BTreeMap<Address, u64>,
+    /// It was entered by a call, and not only by jumps or by running on into it.
+    was_called: bool,
 }
 
 impl Observer for CallerCount {
@@ -205,6 +220,7 @@ impl Observer for CallerCount {
             .filter(|_| self.breakpoints.traps.contains(&at))
         {
             *self.calls.entry(oracle.machine().canonical(frame.site)).or_default() += 1;
+            self.was_called |= oracle.machine().canonical(frame.entry) == at;
         }
         Ok(())
     }

@@ -334,7 +334,10 @@ impl Scope {
                     "`{name}` is neither a number nor a known name; for hexadecimal write 0x{name}"
                 )
             }
-            Some(nearest) if !cause.contains("did you mean") => {
+            // The scenario's own names are few, so one that is near is likelier meant than a symbol.
+            Some(nearest)
+                if cause.contains("unknown symbol") || !cause.contains("did you mean") =>
+            {
                 format!("unknown name `{name}`; did you mean `{nearest}`?")
             }
             _ => cause,

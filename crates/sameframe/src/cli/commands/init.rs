@@ -71,7 +71,12 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     if outline.way_in.ticks() > 0 {
         write(WAY_IN, &format!("# From power-on into the game, in VSyncs.\n{}", outline.way_in))?;
     }
-    let values = first_values(&args.out.join(SCENARIO)).unwrap_or_default();
+    let values = first_values(&args.out.join(SCENARIO)).unwrap_or_else(|error| {
+        output.warn(&[format!(
+            "the scenario does not yet reach a tick, so give it a `tick`: {error}"
+        )]);
+        Vec::new()
+    });
     for (name, text) in args.language.files(&outline.variables, &values) {
         write(name, &text)?;
     }
@@ -109,6 +114,9 @@ fn outline(game: &Path, output: &Output) -> Result<Outline> {
 fn first_values(scenario: &Path) -> Result<Vec<Value>> {
     let mut session = Session::start(&Scenario::load(scenario, &Settings::default())?)?;
     session.play(1)?;
+    if session.ticks() == 0 {
+        return Err(Error::bad_input("the program ends first"));
+    }
     Ok(session.row().to_vec())
 }
 

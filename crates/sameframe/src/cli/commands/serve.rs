@@ -3,7 +3,7 @@
 //! It has only tools, so the few messages are written here. The tools and their options are the commands' own.
 
 use std::io::{BufRead, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use clap::Command;
@@ -16,8 +16,11 @@ use serde_json::{Value as Json, json};
 use crate::output::{Exit, Output};
 use crate::target::{Overrides, Timeout};
 
-/// Newest first. They do not differ in anything that is used here.
-const VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+/// Newest first. They do not differ in anything that is used here. One between them has batches, which we lack.
+const VERSIONS: [&str; 3] = ["2025-11-25", "2025-06-18", "2024-11-05"];
+/// More would flood an agent.
+const MAX_JSON_BYTES: usize = 256 << 10;
+const INVALID_REQUEST: i32 = -32600;
 const MAX_LINE_BYTES: u64 = 1 << 20;
 const METHOD_NOT_FOUND: i32 = -32601;
 const PARSE_ERROR: i32 = -32700;
@@ -105,6 +108,13 @@ impl Server<'_> {
                     .then(|| failure(&Json::Null, PARSE_ERROR, error.to_string()));
             }
         };
+        if ["method", "result", "error"].iter().all(|key| request.get(key).is_none()) {
+            return Some(failure(
+                &request["id"],
+                INVALID_REQUEST,
+                "a request is one object with a `method`".into(),
+            ));
+        }
         let (id, params) = (request.get("id")?, &request["params"]);
         let result = match request["method"].as_str()? {
             "initialize" => json!({
@@ -128,14 +138,26 @@ impl Server<'_> {
     }
 
     fn call(&mut self, tool: &str, arguments: &Json) -> Result<Json> {
+        if let Some(out) = arguments.get("out").filter(|out| !out.is_null())
+            && out.as_str().is_none_or(|path| Path::new(path).symlink_metadata().is_ok())
+        {
+            return Err(Error::bad_input(format!(
+                "a client may write only new files, and {out} is not the name of one"
+            )));
+        }
         let answer = match tool {
             "picture" => return self.picture(&parse_json(arguments)?),
             "compare" => self.compare(parse_json(arguments)?)?,
             _ => Question::from_json(tool, arguments)?.ask(&mut self.playback)?,
         };
         let warnings = answer.warnings.iter().map(|warning| text(&format!("warning: {warning}")));
-        let content: Vec<_> = std::iter::once(text(&answer.text)).chain(warnings).collect();
-        Ok(json!({"content": content, "structuredContent": answer.into_object(tool)}))
+        let mut content: Vec<_> = std::iter::once(text(&answer.text)).chain(warnings).collect();
+        let object = answer.into_object(tool);
+        if object.to_string().len() > MAX_JSON_BYTES {
+            content.push(text("The JSON is left out, since it is over 256 KiB; ask about less."));
+            return Ok(json!({"content": content}));
+        }
+        Ok(json!({"content": content, "structuredContent": object}))
     }
 
     fn picture(&mut self, tool: &PictureTool) -> Result<Json> {

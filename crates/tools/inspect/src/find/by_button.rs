@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use sameframe_formats::PadScript;
 use sameframe_machine::{Address, Button};
-use sameframe_oracle::Result;
+use sameframe_oracle::{Error, Result};
 use sameframe_scenario::Session;
 use sameframe_types::Primitive;
 
 use super::{Found, Match, ranking};
 use crate::Playback;
 use crate::memory::Memory;
-use crate::pressing::{ATTEMPTS, hold, press_on};
+use crate::pressing::{ATTEMPTS, has_button, hold, press_on};
 
 const SAMPLES: usize = 8;
 const TICKS_PER_SAMPLE: u64 = 4;
@@ -37,7 +37,10 @@ pub(crate) fn search(
     buttons: Buttons,
     tick: Option<u64>,
 ) -> Result<Option<Best>> {
-    let tick = playback.named_tick(tick);
+    let pad = playback.session.original().console().description().pad;
+    if let Some(button) = buttons.into_iter().flatten().find(|&button| !has_button(pad, button)) {
+        return Err(Error::bad_input(format!("this console's pad has no `{}`", button.name())));
+    }
     playback.seek(tick.unwrap_or(0))?;
     let (mut session, mut way) = (playback.session.fork(), PadScript::default());
     // A player moves steadily, stays where he is put, and is drawn there.

@@ -117,10 +117,12 @@ impl Observer for CallLog {
     }
 
     fn arrived(&mut self, oracle: &mut Oracle, at: Address) -> Result<()> {
-        // A loop may lead back to the function's first instruction.
-        if at != self.function
-            || self.open.last().is_some_and(|&(entry, _)| entry == stack_pointer(oracle))
-        {
+        let is_again = self.open.last().is_some_and(|&(entry, _)| entry == stack_pointer(oracle));
+        let innermost = oracle.machine().call_stack().frames().last();
+        let was_called =
+            innermost.is_some_and(|frame| oracle.machine().canonical(frame.entry) == at);
+        // A loop may lead back to a function's first instruction. At code that is jumped to, each arrival counts.
+        if at != self.function || (is_again && was_called) {
             return Ok(());
         }
         let machine = oracle.machine();
@@ -140,10 +142,14 @@ impl Observer for CallLog {
             result: None,
         };
         let has_room = self.calls.len() < MAX_ENTRIES;
+        if is_again {
+            self.open.pop();
+        } else {
+            oracle.await_return(self.tag);
+        }
         self.open.push((stack_pointer(oracle), has_room.then_some(self.calls.len())));
         self.calls.extend(has_room.then_some(call));
         self.count += 1;
-        oracle.await_return(self.tag);
         Ok(())
     }
 

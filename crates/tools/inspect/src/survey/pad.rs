@@ -92,13 +92,16 @@ fn changes([held, idle]: &mut [Session; 2], known: &mut BTreeSet<Address>) -> Op
 }
 
 /// The two are played in short turns, so that little has followed from the pad when it first shows.
+/// It shows as one bit, unlike a flag that only the time of reading it has changed.
 fn first_change(mut pair: [Session; 2]) -> Option<(Address, LastWrite)> {
     let turn = pair[0].oracle().machine().info().cycles_per_second / 60 / TURNS_IN_A_FRAME;
     for _ in 0..MAX_LAPS * TURNS_IN_A_FRAME {
         pair.iter_mut()
             .try_for_each(|own| own.oracle_mut().run(Limit::Cycles(turn)).map(drop))
             .ok()?;
-        if let Some(first) = changes(&mut pair, &mut BTreeSet::new())?.into_iter().next() {
+        if let Some(first) =
+            changes(&mut pair, &mut BTreeSet::new())?.into_iter().find(|own| own.bits == 1)
+        {
             return Some((first.at, first.write));
         }
     }
