@@ -14,7 +14,7 @@ use sameframe_machine::{Address, Machine};
 use sameframe_oracle::{Breakpoints, Observer, Oracle, Result};
 
 pub use outline::{Block, Function, Outline};
-pub use probes::{Goal, Probes, Reached};
+pub use probes::{Goal, Probes, Reached, Stops};
 
 /// The routines that a [`Coverage`] follows.
 pub struct Scope<'a> {

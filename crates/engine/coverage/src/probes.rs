@@ -28,6 +28,20 @@ pub struct Goal(Address, u8);
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Reached(Vec<(Address, u8)>);
 
+/// How often a run stopped at each site.
+#[derive(Default)]
+pub struct Stops(Vec<u32>);
+
+/// Traps stay planted while any copy of their plan lives, so a clone has a plan of its own.
+#[derive(Default)]
+struct Plan(Arc<Breakpoints>);
+
+impl Clone for Plan {
+    fn clone(&self) -> Self {
+        Self(Arc::new(Breakpoints::clone(&self.0)))
+    }
+}
+
 /// An [`Observer`] to run the original under.
 #[derive(Clone)]
 pub struct Probes {
@@ -35,7 +49,7 @@ pub struct Probes {
     /// For each site.
     flags: Vec<u8>,
     stops: Vec<u32>,
-    breakpoints: Arc<Breakpoints>,
+    plan: Plan,
     under_way: Vec<(usize, Branch)>,
     fresh: Vec<Goal>,
 }
@@ -43,8 +57,8 @@ pub struct Probes {
 impl Probes {
     pub fn new(outline: Arc<Outline>, reached: &Reached) -> Self {
         let (flags, stops) = (vec![0; outline.sites.len()], vec![0; outline.sites.len()]);
-        let (breakpoints, under_way, fresh) = Default::default();
-        let mut probes = Self { outline, flags, stops, breakpoints, under_way, fresh };
+        let (plan, under_way, fresh) = Default::default();
+        let mut probes = Self { outline, flags, stops, plan, under_way, fresh };
         reached.0.iter().for_each(|&(at, flags)| _ = probes.add(Goal(at, flags)));
         probes.replant();
         probes
@@ -59,10 +73,24 @@ impl Probes {
         Reached(all.filter(|&(_, flags)| flags != 0).collect())
     }
 
-    /// Probes that have seen nothing, and that give up on the same branches.
+    /// Probes that look only for what these have seen, and give up on the same branches.
     pub fn afresh(&self) -> Self {
-        let given_up = self.reached().0.into_iter().map(|(at, flags)| (at, flags & GIVEN_UP));
-        Self::new(self.outline.clone(), &Reached(given_up.collect()))
+        let all = self.outline.addresses.iter().zip(&self.flags);
+        let rest = all.map(|(&at, flags)| (at, flags ^ (BLOCK | WAYS[0] | WAYS[1])));
+        Self::new(self.outline.clone(), &Reached(rest.collect()))
+    }
+
+    /// A clone to run in place of `last`. If their traps are the same, none has to be planted again.
+    pub fn succeeding(&self, last: Option<Self>) -> Self {
+        let mut probes = self.clone();
+        if let Some(last) = last.filter(|last| last.plan.0.traps == self.plan.0.traps) {
+            probes.plan = last.plan;
+        }
+        probes
+    }
+
+    pub fn stops(&self) -> Stops {
+        Stops(self.stops.clone())
     }
 
     /// What was first reached since this was last asked. Its traps go.
@@ -83,11 +111,11 @@ impl Probes {
     }
 
     /// Gives up on the branches that stopped `runs` most, until the rest stopped them at most `limit` times.
-    /// The runs are clones of these probes. [`Probes::replant`] must follow.
-    pub fn limit_stops<'a>(&mut self, runs: impl Iterator<Item = &'a Self>, limit: u64) {
+    /// The runs were under clones of these probes. [`Probes::replant`] must follow.
+    pub fn limit_stops<'a>(&mut self, runs: impl Iterator<Item = &'a Stops>, limit: u64) {
         let mut stops = vec![0; self.stops.len()];
         runs.for_each(|run| {
-            stops.iter_mut().zip(&run.stops).for_each(|(all, &own)| *all += u64::from(own))
+            stops.iter_mut().zip(&run.0).for_each(|(all, &own)| *all += u64::from(own))
         });
         let cost = |site: usize| {
             let ends = self.watched(site)?.ways.map(|way| self.outline.index_of(way));
@@ -116,8 +144,8 @@ impl Probes {
         }
         traps.sort_unstable();
         traps.dedup();
-        if traps != self.breakpoints.traps {
-            self.breakpoints = Arc::new(Breakpoints { traps, ..Breakpoints::default() });
+        if traps != self.plan.0.traps {
+            self.plan = Plan(Arc::new(Breakpoints { traps, ..Breakpoints::default() }));
         }
     }
 
@@ -161,7 +189,7 @@ impl Probes {
 
 impl Observer for Probes {
     fn breakpoints(&self, plant: &mut dyn FnMut(&Arc<Breakpoints>)) {
-        plant(&self.breakpoints);
+        plant(&self.plan.0);
     }
 
     fn arrived(&mut self, _: &mut Oracle, at: Address) -> Result<()> {

@@ -43,6 +43,18 @@ fn a_findings_script_shows_it_to_compare() {
     assert!(0 < instructions("held") && instructions("held") < instructions("reached"));
 }
 
+/// The glider's time step follows lag, which B causes, and its port has no other fault.
+#[test]
+fn differences_of_timing_are_listed_apart_and_last() {
+    let scratch = Scratch::with(&sameframe_samples::glider::FILES);
+    scratch.write("none.pad", "");
+    let line = "explore glider.toml --input none.pad --budget 3000 --out out --port";
+    run(&scratch, line, &["sameframe port glider"])
+        .expect(1, &["1 finding", "console's timing", "give = true"]);
+    let given = line.replace("glider.toml", "given.toml");
+    run(&scratch, &given, &["sameframe port glider"]).expect(0, &["no difference"]);
+}
+
 #[test]
 fn covers_are_suites_that_reach_what_their_searches_did_and_merge() {
     let scratch = tube("");

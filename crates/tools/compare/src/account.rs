@@ -117,6 +117,9 @@ impl Account {
                     self.rows_unmatched
                 )
             }
+            (true, 0) if self.stopped_on_tick == Some(1) => {
+                "the scenario's `stop` held on the first tick".into()
+            }
             (true, 0) => "no tick was compared".into(),
             _ if self.always_absent.len() == self.fields_compared && self.events_compared == 0 => {
                 "no field was ever present, and no event happened".into()

@@ -21,8 +21,8 @@ use crate::timing::{self, Trail};
 use crate::{Difference, Options};
 
 const MAX_DIFFERENCES: usize = 20;
-/// Each takes a few replays. Past this, the parts that begin to differ all count as followers.
-const MAX_INQUIRIES: usize = 60;
+/// Each takes a few replays of a tick. Past this, the parts that begin to differ all count as followers.
+const MAX_INQUIRIES: usize = 400;
 const MAX_FOLLOWERS_TRACED: usize = 40;
 const MAX_FOLLOWERS_LISTED: usize = 100;
 
@@ -33,7 +33,17 @@ struct Signature {
     member: Option<usize>,
     label: Option<String>,
     presence: Presence,
-    writer: Option<Hex>,
+    writer: Option<Writer>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Writer {
+    Instruction(Hex),
+    /// For a byte of a block. A routine that fills a table has an instruction for each column, and they go wrong together.
+    OfVariable {
+        variable: String,
+        routine: Option<String>,
+    },
 }
 
 #[derive(Clone)]
@@ -94,7 +104,7 @@ impl Causes {
         if is_first && fresh.is_empty() {
             return;
         }
-        if options.identifies {
+        if options.identifies || scene.tick < options.explains_from {
             self.followers_traced = MAX_FOLLOWERS_TRACED;
         }
         if let Some(shadow) = &mut self.shadow {
@@ -166,9 +176,7 @@ impl Causes {
         let head = group[0];
         self.inquiries += 1;
         let mut difference = scene.describe(head);
-        if options.explains {
-            scene.ask_original(&head.mismatch, &mut difference);
-        } else if options.identifies {
+        if options.explains || options.identifies {
             scene.identify(&head.mismatch, &mut difference);
         }
         let signature = signature(&scene.scanner.schema, &head.mismatch, &difference);
@@ -186,7 +194,8 @@ impl Causes {
             difference.cause = format!("{signature:?}");
             difference.stands_alone =
                 self.shadow.as_ref().is_none_or(|shadow| shadow.agrees(scene, &head.mismatch));
-            if options.explains {
+            if options.explains && scene.tick >= options.explains_from {
+                scene.ask_original(&head.mismatch, &mut difference);
                 scene.ask_port(&head.mismatch, &mut difference);
                 timing::ask(scene, &mut self.trail, &head.mismatch, &mut difference);
             }
@@ -273,7 +282,7 @@ fn object_of(schema: &Schema, part: Part) -> Option<(usize, usize)> {
 
 fn signature(schema: &Schema, mismatch: &Mismatch, difference: &Difference) -> Signature {
     let Part { field, index } = mismatch.part;
-    let writer = difference.writes.original.last().map(|write| write.pc);
+    let writer = writer(difference);
     let member = match schema.fields.get(field).map(|field| &field.shape) {
         Some(Shape::Objects(objects)) => Some(index % objects.leaves.len()),
         _ => writer.is_none().then_some(index),
@@ -285,4 +294,17 @@ fn signature(schema: &Schema, mismatch: &Mismatch, difference: &Difference) -> S
         presence: mismatch.presence,
         writer,
     }
+}
+
+fn writer(difference: &Difference) -> Option<Writer> {
+    let write = difference.writes.original.last();
+    let (Some(byte), None | Some(Some(_))) = (&difference.symbol, write.map(|write| &write.symbol))
+    else {
+        return write.map(|write| Writer::Instruction(write.pc));
+    };
+    let before = |text: &str, ends: &[char]| text.split(ends).next().unwrap_or_default().to_owned();
+    // `objects[3].x+0x1` is of the same variable as `objects[4].x`.
+    let variable = before(byte, &['+']).split(['[', ']']).step_by(2).collect();
+    let routine = write.and_then(|write| Some(before(write.symbol.as_ref()?, &['+', '.'])));
+    Some(Writer::OfVariable { variable, routine })
 }

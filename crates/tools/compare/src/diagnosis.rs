@@ -181,21 +181,18 @@ impl Scene<'_, '_> {
         }
     }
 
+    /// It follows [`Scene::identify`].
     pub fn ask_original(&mut self, mismatch: &Mismatch, difference: &mut Difference) {
         let (explanation, cell) = (self.try_to_explain(mismatch), self.cell(mismatch));
         difference.is_explained = explanation.is_some();
         difference.explanation = explanation.unwrap_or_default();
-        let [original, port] = &mut *self.sides;
-        let Some(session) = original.session() else { return };
-        difference.changed_code =
-            port.session().map(|other| session.changed_code(other)).unwrap_or_default();
+        let Some(session) = self.sides[0].session() else { return };
         if let Some(pixels) = &mut difference.pixels {
             let source = session.explain_pixel(pixels.x, pixels.y);
             pixels.drawn_by_text = source.as_ref().map(ToString::to_string);
             pixels.drawn_by = source.map(|source| json!(source));
         }
         let Some(cell) = cell else { return };
-        difference.writes.original = session.writes_to(&cell, MAX_WRITES);
         if difference.writes.original.is_empty() {
             difference.next_write = session.next_write(&cell, NEXT_WRITE_TICKS);
         }

@@ -34,6 +34,8 @@ const MAX_SKIPPED_TICKS: u64 = 10_000_000;
 pub struct Options {
     /// Asks both sides who wrote what differs.
     pub explains: bool,
+    /// Differences that begin before this tick are only identified.
+    pub explains_from: u64,
     /// Without `explains`: asks just enough to give each difference its [`Difference::cause`].
     pub identifies: bool,
     /// Tells independent differences from followers, for which a second original is run.
@@ -49,6 +51,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             explains: true,
+            explains_from: 0,
             identifies: false,
             separates: true,
             illustrates: false,

@@ -53,7 +53,7 @@ impl Lessons {
     }
 }
 
-/// The controls that the user named, or else all of the first pad's and the second's directions and main button.
+/// The controls that the user named, or else all of the first pad's and the second's directions and main buttons.
 pub(crate) fn choose(session: &Session, named: &[Control]) -> Result<Vec<Control>> {
     use Button::*;
     let pads = session.scenario().spec().console.options.pads;
@@ -77,8 +77,8 @@ pub(crate) fn choose(session: &Session, named: &[Control]) -> Result<Vec<Control
     let first =
         [Up, Down, Left, Right, Start].iter().chain(buttons).map(|&button| Control::of(button));
     let sticks = sticks.map(|stick| Control { pad: 0, kind: ControlKind::Stick(stick) });
-    let second =
-        [Up, Down, Left, Right, buttons[0]].map(|button| Control { pad: 1, ..Control::of(button) });
+    let second = [Up, Down, Left, Right].iter().chain(&buttons[..3]);
+    let second = second.map(|&button| Control { pad: 1, ..Control::of(button) });
     Ok(if named.is_empty() { first.chain(sticks).chain(second).collect() } else { named.to_vec() })
 }
 

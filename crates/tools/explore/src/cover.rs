@@ -55,6 +55,7 @@ fn measure(
     tour: &[Leg],
 ) -> Result<Vec<Measured>> {
     scout.go_to(start)?;
+    scout.probes = None;
     let mut trail = Trail::new((scout.session.checkpoint(), probes.clone()));
     let (mut goals, mut measured) = (Vec::<(u64, Goal)>::new(), Vec::new());
     for leg in tour {
@@ -63,10 +64,11 @@ fn measure(
         let mut probes = probes.clone();
         goals.retain(|&(tick, _)| tick <= from);
         for tick in from + 1..=leg.script.ticks() {
-            if scout.tick(leg.script.pads_at(tick), &mut probes).is_err() {
+            let mut fresh = Vec::new();
+            if scout.probe_tick(leg.script.pads_at(tick), &mut probes, &mut fresh).is_err() {
                 break;
             }
-            goals.extend(probes.take_fresh().into_iter().map(|goal| (tick, goal)));
+            goals.extend(fresh.into_iter().map(|goal| (tick, goal)));
             if leg.marks.contains(&tick) {
                 trail.push(tick, (scout.session.checkpoint(), probes.clone()));
             }

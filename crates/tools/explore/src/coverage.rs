@@ -13,6 +13,7 @@ use sameframe_scenario::{Advance, Scenario, Session};
 
 pub use self::listing::Listing;
 pub use self::report::{Count, Coverage, Totals};
+use crate::probing::play_tick;
 use crate::{Subject, parallel};
 
 pub(crate) fn outline_of(session: &Session) -> Outline {
@@ -102,14 +103,14 @@ fn play(scenario: &Scenario, game: u128, mut probes: Probes) -> Result<Run> {
     }
     let (mut run, length) =
         (Run { goals: Vec::new(), ticks: 0, wider: None }, length_of(&session)?);
+    let mut fresh = Vec::new();
     while run.ticks < length
-        && session
-            .advance(None, &mut probes, None)
+        && play_tick(&mut session, &mut probes, &mut fresh, None)
             .map_err(|error| error.context(scenario.name()))?
             == Advance::TickEnded
     {
         run.ticks += 1;
-        run.goals.extend(probes.take_fresh().into_iter().map(|goal| (run.ticks, goal)));
+        run.goals.extend(fresh.drain(..).map(|goal| (run.ticks, goal)));
         let (outline, machine) =
             (run.wider.as_ref().unwrap_or(probes.outline()), session.oracle().machine());
         if outline.lacks_running_code(machine) {

@@ -34,7 +34,8 @@ pub(crate) fn explain(
             .any(|own| own.cause == example.cause)
             .then(|| (example.script.clone(), finding)));
     }
-    let mut lockstep = subject.beside(session, Options::default())?;
+    let mut lockstep = subject
+        .beside(session, Options { explains_from: example.script.ticks(), ..Options::default() })?;
     while lockstep.tick() < example.script.ticks() && lockstep.step().unwrap_or(false) {}
     let Ok(mut comparison) = lockstep.finish() else { return Ok(None) };
     let is_it = |difference: &Difference| Cause::of(difference) == example.cause;
@@ -45,11 +46,7 @@ pub(crate) fn explain(
     comparison.first = Some(difference.clone());
     finding.report =
         comparison.to_string().split_once("\n\n").map_or(String::new(), |(_, body)| body.into());
-    finding.kind = if serde_json::json!(difference)["timing"].is_null() {
-        Kind::Difference
-    } else {
-        Kind::Timing
-    };
+    finding.kind = if difference.timing.is_some() { Kind::Timing } else { Kind::Difference };
     finding.after = index;
     finding.message = difference.sentence();
     finding.difference = Some(difference);

@@ -15,6 +15,7 @@ pub mod coverage;
 mod findings;
 mod folder;
 mod parallel;
+mod probing;
 mod recordings;
 mod referee;
 mod report;

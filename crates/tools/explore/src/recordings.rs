@@ -44,7 +44,7 @@ pub(crate) fn script_of(
     {
         rows.push((1, session.held_pads()));
     }
-    let is_played = rows.iter().all(|&(_, pads)| scout.tick(pads, &mut ()).is_ok());
+    let is_played = rows.iter().all(|&(_, pads)| scout.tick(pads).is_ok());
     if !is_played || scout.session.row() != session.row() {
         warnings.push(format!(
             "{}: the movie plays differently as a script of ticks from the scenario's start, so the search may gain \

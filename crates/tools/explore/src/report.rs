@@ -75,10 +75,10 @@ impl fmt::Display for Exploration {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let found = match (&self.port, self.findings.len()) {
             (None, _) => String::new(),
-            (_, 0) => "no difference, ".into(),
-            (_, count) => plural(count as u64, "finding") + ", ",
+            (_, 0) => "no difference in ".into(),
+            (_, count) => plural(count as u64, "finding") + " in ",
         };
-        write!(f, "{}: {found}after a search of {}", self.scenario, plural(self.ticks, "tick"))?;
+        write!(f, "{}: {found}a search of {}", self.scenario, plural(self.ticks, "tick"))?;
         if self.port.is_some() {
             write!(f, ", {} of them beside the port", self.ticks_compared)?;
         }
@@ -132,6 +132,13 @@ impl Finding {
             write!(f, ", after {}", plural(self.after as u64, "other difference"))?;
         }
         self.also.iter().try_for_each(|other| write!(f, "\n   The same line: {other}"))?;
+        if let Some(timing) = self.difference.as_ref().and_then(|own| own.timing.as_ref()) {
+            write!(
+                f,
+                "\n   To give the port what it depends on, add to [fields]: {}",
+                timing.scenario_line
+            )?;
+        }
         if is_explained && !self.report.is_empty() {
             writeln!(f)?;
             self.report

@@ -27,6 +27,8 @@ pub struct Request<'a> {
     pub jobs: usize,
     /// When to stop, whatever is left of the budget.
     pub deadline: Option<Instant>,
+    /// Stops the search once it has found a mistake.
+    pub stops_at_first: bool,
 }
 
 impl Request<'_> {

@@ -5,9 +5,9 @@ mod trial;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use sameframe_coverage::{Goal, Probes};
+use sameframe_coverage::{Goal, Probes, Stops};
 use sameframe_machine::Pads;
-use sameframe_oracle::{Observer, Result, Tooling};
+use sameframe_oracle::{Result, Tooling};
 use sameframe_scenario::expression::Expr;
 use sameframe_scenario::random::Dice;
 use sameframe_scenario::schema::Sample;
@@ -15,6 +15,7 @@ use sameframe_scenario::{Advance, Checkpoint, Sampler, Session};
 
 use crate::archive::{Archive, Key, Place};
 use crate::controls::{Controls, Effect};
+use crate::probing::play_tick;
 use crate::script::Script;
 use crate::values::{Sighting, Values, whole};
 
@@ -74,7 +75,7 @@ pub(crate) struct Trip {
     pub end: Option<Arc<Checkpoint>>,
     /// The highest `toward` value, and its tick.
     pub peak: Option<(i64, u64)>,
-    pub probes: Probes,
+    pub trap_stops: Stops,
     pub is_deaf: Option<bool>,
     pub effects: Option<Vec<Effect>>,
     /// Why the next tick never ended, and what was held in it.
@@ -85,6 +86,8 @@ pub(crate) struct Trip {
 pub(crate) struct Scout {
     pub session: Session,
     row: Vec<Sample>,
+    /// Those of its last trip, whose traps stay planted for the next.
+    pub probes: Option<Probes>,
 }
 
 /// Why a tick did not count.
@@ -99,15 +102,34 @@ impl Scout {
         let mut session = start.fork();
         session.oracle_mut().keep_no_history();
         session.oracle_mut().set_fast_paths(!start.scenario().settings().plain);
-        Self { session, row: Vec::new() }
+        Self { session, row: Vec::new(), probes: None }
     }
 
-    pub fn tick(&mut self, pads: Pads, observer: &mut impl Observer) -> Result<(), End> {
+    pub fn tick(&mut self, pads: Pads) -> Result<(), End> {
         let second = self.session.oracle().machine().info().cycles_per_second;
+        self.tick_by(pads, |session, max_seconds| {
+            session.advance(None, &mut (), max_seconds.map(|seconds| seconds * second))
+        })
+    }
+
+    pub fn probe_tick(
+        &mut self,
+        pads: Pads,
+        probes: &mut Probes,
+        goals: &mut Vec<Goal>,
+    ) -> Result<(), End> {
+        self.tick_by(pads, |session, max_seconds| play_tick(session, probes, goals, max_seconds))
+    }
+
+    fn tick_by(
+        &mut self,
+        pads: Pads,
+        play: impl FnOnce(&mut Session, Option<u64>) -> Result<Advance>,
+    ) -> Result<(), End> {
         // The first tick may hold all of the game's booting.
-        let patience = (self.session.ticks() > 0).then_some(MAX_TICK_SECONDS * second);
+        let max_seconds = (self.session.ticks() > 0).then_some(MAX_TICK_SECONDS);
         self.session.press(pads);
-        match self.session.advance(None, observer, patience) {
+        match play(&mut self.session, max_seconds) {
             Ok(Advance::TickEnded) => Ok(()),
             Ok(Advance::Stopped | Advance::Exited(_)) => Err(End::Over),
             Ok(Advance::Paused) => {
@@ -135,7 +157,7 @@ impl Scout {
             stops: Vec::new(),
             end: None,
             peak: None,
-            probes: round.probes.clone(),
+            trap_stops: Stops::default(),
             is_deaf: from.is_deaf,
             effects: None,
             failure: None,
@@ -154,19 +176,32 @@ impl Scout {
             .then(task.recording.clone().unwrap_or_else(random).runs())
             .first(round.last_tick);
         self.go_to(from)?;
-        let played = self.play(round, task, &script, &mut trip);
+        let mut probes = round.probes.succeeding(self.probes.take());
+        let played = self.play(round, task, &script, &mut probes, &mut trip);
+        trip.trap_stops = probes.stops();
+        self.probes = Some(probes);
         trip.script = script.first(played);
         Ok(trip)
     }
 
     /// Returns the last tick that ended.
-    fn play(&mut self, round: &Round, task: &Task, script: &Script, trip: &mut Trip) -> u64 {
+    fn play(
+        &mut self,
+        round: &Round,
+        task: &Task,
+        script: &Script,
+        probes: &mut Probes,
+        trip: &mut Trip,
+    ) -> u64 {
         let (first, mut goals) = (self.session.ticks(), Vec::new());
         let (mut tick, mut last, mut seen) = (first, first + task.ticks, Seen::default());
         while tick < last.min(script.ticks()) {
             trip.ticks += 1;
             let pads = script.pads_at(tick + 1);
-            if let Err(end) = self.tick(pads, &mut trip.probes) {
+            let known = goals.len();
+            if let Err(end) = self.probe_tick(pads, probes, &mut goals) {
+                // No script can hold a tick that never ends, so what only that tick reached does not count.
+                goals.truncate(known);
                 trip.failure = if let End::Failed(why) = end { Some((why, pads)) } else { None };
                 let (sightings, toward, checkpoint) = Default::default();
                 trip.stops.push(Stop {
@@ -180,7 +215,6 @@ impl Scout {
                 return tick;
             }
             tick += 1;
-            goals.extend(trip.probes.take_fresh());
             last = if goals.is_empty() { last } else { last.max(tick + FOLLOW_TICKS) };
             if let Some(value) =
                 self.toward(round).filter(|&value| trip.peak.is_none_or(|peak| value > peak.0))

@@ -60,7 +60,7 @@ struct State {
     /// How many ticks never ended, and the first reason.
     failures: Option<(u64, String)>,
     warnings: Vec<String>,
-    /// The budget that it has used up, if it has.
+    /// The budget with which it came to its end, if it has.
     spent_budget: Option<u64>,
 }
 
@@ -88,8 +88,9 @@ pub fn explore(request: &Request, progress: &mut dyn FnMut(Progress)) -> Result<
         if !has_budget || search.state.ticks >= search.state.next_showing {
             search.show_pending()?;
         }
-        search.state.spent_budget =
-            (!has_budget && search.state.pending.is_empty()).then_some(request.budget);
+        let is_done = (!has_budget && search.state.pending.is_empty())
+            || (request.stops_at_first && !search.state.mistakes.is_empty());
+        search.state.spent_budget = is_done.then_some(request.budget);
         progress(search.progress());
         if has_budget && saved.elapsed() >= SAVE_INTERVAL {
             search.save(identity)?;

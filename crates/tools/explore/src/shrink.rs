@@ -9,8 +9,9 @@ use crate::script::Script;
 
 /// A mistake may show a little later in a changed script, so each is tried with this many more ticks.
 const SLACK: u64 = 8;
-/// The original's ticks that one script may cost, for each of its own, and at least and at most.
+/// The original's ticks that one script may cost: for each of its own, as a share of the search's, and at least and at most.
 const TICKS_PER_TICK: u64 = 30;
+const SHARES: u64 = 10;
 const BUDGET: [u64; 2] = [6000, 60_000];
 const MAX_TRIALS: u32 = 600;
 /// A trial that hangs takes the port's whole timeout.
@@ -30,9 +31,12 @@ struct Shrinker<'a, 'b> {
 pub(crate) fn shrink(
     referee: &mut Referee,
     example: Example,
+    search_budget: u64,
     is_late: &dyn Fn() -> bool,
 ) -> Result<Example> {
-    let budget = (TICKS_PER_TICK * example.script.ticks()).clamp(BUDGET[0], BUDGET[1]);
+    let budget = (TICKS_PER_TICK * example.script.ticks())
+        .min(search_budget / SHARES)
+        .clamp(BUDGET[0], BUDGET[1]);
     let end = referee.ticks + budget;
     let mut shrinker =
         Shrinker { referee, best: example, limit: end, trials: 0, hangs: 0, is_late };

@@ -86,6 +86,7 @@ fn request<'a>(scenario: &'a Scenario, start: Option<StartPort<'a>>, out: &'a Pa
         out,
         jobs: 1,
         deadline: None,
+        stops_at_first: false,
     }
 }
 

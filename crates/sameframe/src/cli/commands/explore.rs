@@ -40,6 +40,9 @@ pub struct Args {
     /// Stop searching after this long, and report
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     seconds: Option<Duration>,
+    /// Stop searching as soon as anything has been found
+    #[arg(long)]
+    fail_fast: bool,
     #[command(flatten)]
     against: Against,
     #[command(flatten)]
@@ -62,6 +65,7 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
             out: &args.out,
             jobs: args.against.jobs(),
             deadline,
+            stops_at_first: args.fail_fast,
         };
         explore(&request, &mut |progress| bar.tell(progress.ticks, news(progress)))
     })?;

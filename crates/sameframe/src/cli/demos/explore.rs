@@ -67,6 +67,7 @@ pub fn run(stage: &mut Stage) -> Result<()> {
         out: &stage.folder.join(NAME),
         jobs: std::thread::available_parallelism().map_or(1, usize::from),
         deadline: None,
+        stops_at_first: true,
     };
     let found = explore(&request, &mut |_| {})?;
     let first = found.findings.first().and_then(|finding| finding.difference.as_ref());

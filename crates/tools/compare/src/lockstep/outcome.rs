@@ -175,6 +175,7 @@ impl Lockstep<'_> {
             Scene { tick: gap.tick, sides: &mut self.sides, rows: &rows, scanner: &self.scanner };
         let mut difference = Difference { ticks: missed, ..scene.describe(&fresh) };
         if is_restored {
+            scene.identify(&fresh.mismatch, &mut difference);
             scene.ask_original(&fresh.mismatch, &mut difference);
         }
         Some(difference)

@@ -8,9 +8,9 @@ use super::{Round, Scout, Trip};
 use crate::archive::Place;
 use crate::controls::Effect;
 
-pub(super) const TICKS: u64 = 12;
+pub(super) const TICKS: u64 = 16;
 /// The last few ticks hold nothing, so that the game's copies of the pad are the same again.
-const HELD_TICKS: u64 = 8;
+const HELD_TICKS: u64 = 12;
 /// A few bytes differ whenever the pad is merely read: a count of idle loops, say.
 const MIN_CHANGED_BYTES: usize = 3;
 /// What lies so near the stack pointer is left out.
@@ -61,7 +61,9 @@ impl Scout {
         trip: &mut Trip,
     ) -> Result<()> {
         let controls = round.controls.held();
-        let half = |tick| holding(controls.iter().copied().skip(usize::from(tick < 5)).step_by(2));
+        let half = |tick| {
+            holding(controls.iter().copied().skip(usize::from(tick < HELD_TICKS / 2)).step_by(2))
+        };
         let idle = self.try_input(round, from, |_| Pads::default(), trip)?;
         let busy = self.try_input(round, from, half, trip)?;
         trip.is_deaf = Some(match (idle, busy) {
@@ -87,10 +89,7 @@ impl Scout {
                 before = self.memory(stack);
             }
             trip.ticks += 1;
-            if self
-                .tick(if tick < HELD_TICKS { pads(tick) } else { Pads::default() }, &mut ())
-                .is_err()
-            {
+            if self.tick(if tick < HELD_TICKS { pads(tick) } else { Pads::default() }).is_err() {
                 return Ok(None);
             }
         }

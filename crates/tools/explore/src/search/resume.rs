@@ -125,7 +125,7 @@ fn replay(
             wanted.iter().filter(|own| own.ticks() > from && leg.script.begins_with(own));
         let on_the_way: BTreeMap<_, _> = on_the_way.map(|own| (own.ticks(), own)).collect();
         for tick in from + 1..=leg.script.ticks() {
-            if scout.tick(leg.script.pads_at(tick), &mut ()).is_err() {
+            if scout.tick(leg.script.pads_at(tick)).is_err() {
                 break;
             }
             found.extend(

@@ -23,7 +23,7 @@ const TRIAL_INTERVAL: u64 = 64;
 /// One in so many is shown to the port though it found nothing, since a mistake may need no new code.
 const SHOWN_INTERVAL: u64 = 8;
 /// Traps on branches may stop the original this often in a tick, on average.
-const MAX_TRAPS_PER_TICK: u64 = 200;
+const MAX_TRAPS_PER_TICK: u64 = 40;
 /// No trip goes on from a later tick, unless `--ticks` says.
 const MAX_SCRIPT_TICKS: u64 = 1_000_000;
 
@@ -127,7 +127,7 @@ impl Search<'_> {
         self.state.ticks += ticks;
         if tasks.iter().all(|task| task.recording.is_none()) {
             self.probes
-                .limit_stops(trips.iter().map(|trip| &trip.probes), ticks * MAX_TRAPS_PER_TICK);
+                .limit_stops(trips.iter().map(|trip| &trip.trap_stops), ticks * MAX_TRAPS_PER_TICK);
         }
         self.probes.replant();
         for trip in &trips {

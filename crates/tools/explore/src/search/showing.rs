@@ -85,7 +85,7 @@ impl Search<'_> {
             is_wanted
         });
         let shrunk = self.with_referees(&examples, |referee, example| {
-            shrink(referee, example.clone(), &|| request.is_late())
+            shrink(referee, example.clone(), request.budget, &|| request.is_late())
         })?;
         self.state.mistakes.retain(|own| !causes.contains(&own.cause));
         self.state.mistakes.extend(shrunk);
