@@ -43,10 +43,11 @@ pub(crate) fn shrink(
     shrinker.keep_only_the_end()?;
     while !shrinker.is_spent() {
         let size = shrinker.best.size();
+        // A few trials rid a script of most of its presses, so they come first.
+        shrinker.drop_controls()?;
         shrinker.limit = end - end.saturating_sub(shrinker.referee.ticks) / 3;
         shrinker.drop_ticks()?;
         shrinker.limit = end;
-        shrinker.drop_controls()?;
         shrinker.drop_presses()?;
         if shrinker.best.size() == size {
             break;
