@@ -101,12 +101,17 @@ impl Controls<'_> {
             || (tally.halted >= 2 && 2 * tally.halted >= tally.mattered)
     }
 
+    /// A trial can miss a small effect, so all of the second pad is tried once any of it has mattered.
+    fn has_second_player(&self) -> bool {
+        (0..self.all.len()).any(|index| self.all[index].pad == 1 && self.tally(index).mattered > 0)
+    }
+
     /// How much it is worth holding, in percent.
     fn weight(&self, index: usize) -> u64 {
         match (self.tally(index).mattered, self.lessons.trials) {
             _ if self.is_tapped(index) => 0,
             _ if self.are_named => 100,
-            (0, _) if self.all[index].pad == 1 => 0,
+            (0, _) if self.all[index].pad == 1 && !self.has_second_player() => 0,
             (0, trials) => 10 + 90 / (1 + trials),
             (mattered, trials) => 50 + 50 * mattered / trials,
         }
