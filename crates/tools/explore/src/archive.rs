@@ -16,6 +16,8 @@ const MAX_IDLE_TRIPS: u32 = 16;
 const MAX_DEAF_TRIPS: u32 = 3;
 /// After this many fruitless trips, a rung is given to any other arrival.
 const TIRED: u32 = 2;
+/// A long trip is made from the top rung after it has stood for this many trips, and twice as many, and so on.
+const FIRST_LONG_TRIP: u64 = 16;
 
 /// A state of the original, and the way there.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -60,6 +62,8 @@ pub(crate) struct Archive {
     rung_shift: u32,
     /// Trips from rungs since the highest was reached.
     stall: u64,
+    /// Long trips from the highest.
+    long_trips: u32,
     /// The ends of long walks, which reach what takes time and shows nothing new on the way.
     wanderers: Vec<Place>,
 }
@@ -99,6 +103,15 @@ impl Archive {
             left == 0
         };
         Key::Find(self.finds.iter().position(is_hit).unwrap_or(0))
+    }
+
+    /// The top rung, if a long trip from it is due. It may be a level's end, where only waiting leads on.
+    pub fn take_long_trip(&mut self) -> Option<Key> {
+        let (&top, _) = self.rungs.last_key_value()?;
+        (self.stall >> self.long_trips >= FIRST_LONG_TRIP).then(|| {
+            self.long_trips += 1;
+            Key::Rung(top)
+        })
     }
 
     /// One near the top. The longer the top has stood, the further back, since it may be a dead end.
@@ -151,6 +164,7 @@ impl Archive {
     pub fn add_rung(&mut self, value: i64, place: Place, capacity: usize) {
         if self.is_above_top(value) {
             self.stall = 0;
+            self.long_trips = 0;
         }
         if self.wants_rung(value, place.script.ticks(), place.is_spoilt) {
             self.rungs.insert(self.rung_of(value), place);

@@ -67,13 +67,16 @@ impl Search<'_> {
             .min(self.capacity as u64 / 4);
         let (mut tasks, mut taken) = (Vec::new(), Vec::new());
         for _ in 0..count {
+            let top = state.archive.take_long_trip();
             let has_room = |key: &Key| state.archive.place(*key).script.ticks() < longest;
-            let from = Some(state.archive.pick(&mut state.dice, &taken))
+            let from = top
+                .or_else(|| Some(state.archive.pick(&mut state.dice, &taken)))
                 .filter(has_room)
                 .unwrap_or(Key::Find(0));
             let (depth, trip) =
                 (state.archive.place(from).script.ticks(), state.trips + tasks.len() as u64);
             let strides = match from {
+                Key::Rung(_) if top.is_some() => 100..=200,
                 Key::Rung(_) => 5..=18,
                 Key::Find(_) => 6..=24,
                 Key::Wanderer(_) => 32..=64,
