@@ -42,7 +42,9 @@ pub fn explain_hang(machine: Box<dyn Machine>, names: &dyn Names) -> Option<Stri
         search => search,
     }
     .ok()?;
-    search.play(&mut probe, ROUND_FRAMES).ok()?;
+    // Without video there are no frames for a loop to wait for.
+    let frames = if probe.has_video() { ROUND_FRAMES } else { 0 };
+    search.play(&mut probe, frames).ok()?;
     let wait = Wait::of(&search, &probe)?;
     let what: Vec<_> = wait.named.iter().map(|place| describe(place, &probe, names)).collect();
     let place = named_place(wait.shown_at, &probe, names);
@@ -123,10 +125,8 @@ impl Wait {
             has_arrived.then(|| Vec::from_iter(self.inputs.iter().map(|it| probe.value(it))))
         };
         // Without video there is no pad either, and nothing that takes its time.
-        let (buttons, quiet) = match probe.machine.info().vsyncs_per_second {
-            0 => (&[][..], 1),
-            _ => (Button::ALL, QUIET_FRAMES),
-        };
+        let (buttons, quiet) =
+            if probe.has_video() { (Button::ALL, QUIET_FRAMES) } else { (&[][..], 2) };
         let presses = buttons.iter().flat_map(|&button| [Pad::default(), Pad::holding(&[button])]);
         let before = inputs(probe)?;
         for (pad, frames) in

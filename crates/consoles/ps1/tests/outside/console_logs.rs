@@ -20,7 +20,7 @@ const LOAD_TIMES: [(&str, &[u32]); 2] = [
 /// `nop` and `andi` there, and the `andi` waits for the read. The suite then fails these two of its four checks.
 const GCC_12_CYCLES: u32 = 3;
 
-/// The log is of a PAL console in NTSC mode, whose video clock is 0.9% slower than an NTSC console's.
+/// The log's video clock is 0.9% slower than an NTSC console's, as a PAL console's is in NTSC mode.
 #[rustfmt::skip]
 const TIMER_COUNTS: [(&str, u32); 7] = [
     ("Timer0, clock:   System clock, 1000", 1011), ("Timer0, clock:   System clock, 5000", 5011),

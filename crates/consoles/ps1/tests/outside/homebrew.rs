@@ -35,6 +35,10 @@ const PROGRAMS: &[Program] = &[
     ("memcardwrite", "36a23859fc985e50b7179e0f62a4953440f6a376", [0x0A0A0A, 0x000000, 0x000000, 0x000000], &[]),
     ("yaroze_2d", "09e15f69830720184c302ca96000107f066bac77", [0x423003, 0x4A3A0C, 0x413003, 0x3F2E03], &[Left]),
     ("yaroze_check", "4abd362be21a3090e170a5a6613b6e0fe5d24ef3", [0x417E80, 0x3C7B7D, 0x39787A, 0x39787A], &[Up]),
+    ("suite_240p", "c11bb89898f6143b832a70f2ec7de37df86f6ba9", [0x557DBE, 0x636C81, 0x636A7C, 0x467BCA], &[Down]),
+    ("sokoban", "693a69d14084b4c46942b6dc2994f8cfde3a5cde", [0x7A9196, 0x63777B, 0x748A8F, 0x7A9196], &[Down]),
+    ("texture_cd", "3233a48b4c5539cc51b3b06ee1ee740259b54cf2", [0x181C1D, 0x000000, 0x000000, 0x000000], &[]),
+    ("ball", "548bf148b4ff1f0acb308151fb0479bc48a74ef9", [0xAEAEAB, 0xA9A9A6, 0xAEAEAB, 0xA9A9A6], &[]),
 ];
 
 /// Its rocks take their colours from a seed that it reads from a timer.
@@ -56,6 +60,7 @@ pub fn tests() -> Vec<Trial> {
             let options = Options { disc: Some(disc.unwrap()), ..Options::default() };
             let mut machine = PlayStation::new(&Game::open(path).unwrap(), &options).unwrap();
             let bands = band_colours(&picture_at(&mut machine, VSYNCS));
+            assert!(bands != [0; 4], "the picture is black");
             let channels = |bands: [u32; 4]| bands.into_iter().flat_map(u32::to_be_bytes);
             let is_close = channels(bands)
                 .zip(channels(colours))

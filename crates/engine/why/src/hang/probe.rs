@@ -60,6 +60,10 @@ impl Probe {
         self.machine.info().cycles_per_second / 60 * count as u64
     }
 
+    pub fn has_video(&self) -> bool {
+        self.machine.info().vsyncs_per_second > 0
+    }
+
     /// Runs for a time, and gives the stop that came sooner.
     pub fn run_for(&mut self, cycles: Moment) -> Option<Stop> {
         self.run_until(self.machine.now() + cycles, false)
