@@ -67,10 +67,10 @@ pub fn access_cycles(word: u32, wait: u32, next: impl Iterator<Item = u32>) -> u
 #[inline]
 pub fn words_after(
     address: u32,
-    mut peek: impl FnMut(u32) -> Option<u32>,
+    peek: impl FnMut(u32) -> Option<u32>,
 ) -> impl Iterator<Item = u32> {
     let addresses = (1..).map(move |index| address.wrapping_add(4 * index));
-    addresses.take_while(|at| at & 0xFFFF != 0).map_while(move |at| peek(at))
+    addresses.take_while(|at| at & 0xFFFF != 0).map_while(peek)
 }
 
 /// Two more cycles of a load overlap the instructions after it, unless those need its register or the bus.
