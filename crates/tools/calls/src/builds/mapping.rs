@@ -254,7 +254,9 @@ impl Mapping {
     pub fn is_same(&self, own: u32, other: u32) -> bool {
         let is_same_text = || {
             let text = self.images[0].text(own).filter(|_| self.symbol_at(own).is_none());
-            text.is_some() && text == self.images[1].text(other)
+            own.min(other) >= LOWEST_CONSTANT
+                && text.is_some()
+                && text == self.images[1].text(other)
         };
         own == other
             || !self.is_identity

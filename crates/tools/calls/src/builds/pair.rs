@@ -37,6 +37,8 @@ enum Guess {
     Followed,
     /// All, and those in a mirror that no symbol is in. Small negative numbers look like those.
     Mirrors,
+    /// None into code or ROM, whose addresses in a cartridge look like small numbers.
+    Variables,
 }
 
 /// How the other build is set up for a call.
@@ -125,6 +127,7 @@ impl Pair {
             Setup { guess: Guess::Followed, ..WHOLE },
             Setup { guess: Guess::Ends, ..WHOLE },
             Setup { guess: Guess::Mirrors, ..WHOLE },
+            Setup { guess: Guess::Variables, ..WHOLE },
         ] {
             let outcome = self.differences(call, &ours, setup, None)?;
             match outcome {
@@ -279,6 +282,7 @@ impl Pair {
         };
         let moved = |word: u32| match setup.guess {
             Guess::Followed if !is_followed(mapping.address_in(word)) => word,
+            Guess::Variables if mapping.place(mapping.address_in(word)).is_none() => word,
             guess if guess != Guess::Mirrors && mapping.is_in_unused_mirror(word) => word,
             guess => mapping.pointer(word, guess == Guess::Ends),
         };
