@@ -8,7 +8,7 @@ use sameframe_oracle::{Oracle, Tooling};
 use sameframe_why::{Hex, Names};
 use serde::Serialize;
 
-use crate::Session;
+use crate::{Cell, Session};
 
 /// With more, the builds differ throughout, or their code has moved.
 const MAX_CHANGES: usize = 4;
@@ -25,18 +25,24 @@ pub struct ChangedCode {
 }
 
 impl Session {
-    /// Those of the last few ticks. It is empty if there are many.
-    pub fn changed_code(&mut self, other: &Self) -> Vec<ChangedCode> {
+    /// Those of the last few ticks. It is empty if there are many. `cell` is what differs.
+    pub fn changed_code(&mut self, other: &Self, cell: Option<&Cell>) -> Vec<ChangedCode> {
         let first_tick = self.ticks().saturating_sub(TICKS - 1).max(1);
         let (start, end) =
             (self.tick_span(first_tick).map_or(0, |span| span.start), self.runner.cycles());
-        // A tick that loads a level has too many steps to look at, and its last are the likeliest.
-        let late = end.saturating_sub(self.runner.machine().info().cycles_per_second / 4);
-        let changes = self.changed_code_in(start.max(late)..end, other);
-        if changes.is_empty() && start < late {
+        let reach = self.runner.machine().info().cycles_per_second / 4;
+        if end - start <= reach {
             return self.changed_code_in(start..end, other);
         }
-        changes
+        // A tick that loads a level has too many steps to look at, so the likeliest come first.
+        let written = cell.and_then(|cell| self.last_write_moments(std::slice::from_ref(cell))[0]);
+        let likeliest =
+            written.into_iter().chain([end]).map(|to| to.saturating_sub(reach).max(start)..to);
+        let spans = likeliest.chain(std::iter::once(start..end));
+        spans
+            .map(|span| self.changed_code_in(span, other))
+            .find(|changes| !changes.is_empty())
+            .unwrap_or_default()
     }
 
     fn changed_code_in(&mut self, span: Range<Moment>, other: &Self) -> Vec<ChangedCode> {

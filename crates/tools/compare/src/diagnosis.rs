@@ -205,9 +205,9 @@ impl Scene<'_, '_> {
         let [original, port] = &mut *self.sides;
         let Some(ours) = original.session() else { return };
         difference.writes.original =
-            cell.map_or(Vec::new(), |cell| ours.writes_to(&cell, MAX_WRITES));
+            cell.as_ref().map_or(Vec::new(), |cell| ours.writes_to(cell, MAX_WRITES));
         difference.changed_code =
-            port.session().map_or(Vec::new(), |theirs| ours.changed_code(theirs));
+            port.session().map_or(Vec::new(), |theirs| ours.changed_code(theirs, cell.as_ref()));
     }
 
     /// Finds the port's writes.
