@@ -114,19 +114,15 @@ fn counter(session: &mut Session, main_loop: Address) -> Option<Address> {
         counters.retain(|&at| has_risen(&now, at, laps));
     }
     counters.truncate(MAX_COUNTERS_TRIED);
-    let before = next()?;
-    // A copy of a count is set anew, and would not keep this.
-    let mut changed = session.fork();
-    for &at in &counters {
-        let raised = before.word(at, Primitive::U16)? ^ MARK;
-        changed.oracle_mut().write_unsigned(at, 2, raised).ok()?;
-    }
-    loops::lap(&mut changed, main_loop)?;
-    let after = Memory::of(&changed).ok()?;
-    counters.retain(|&at| {
-        after.word(at, Primitive::U16)
-            == before.word(at, Primitive::U16).map(|own| ((own ^ MARK) + 1) & 0xFFFF)
-    });
+    // A copy of a count is set anew, and does not keep a change.
+    let mut keeps_a_change = |at| {
+        let mut changed = session.fork();
+        let count = changed.oracle().read_unsigned(at, 2).ok()? ^ MARK;
+        changed.oracle_mut().write_unsigned(at, 2, count).ok()?;
+        loops::lap(&mut changed, main_loop)?;
+        Some(changed.oracle().read_unsigned(at, 2).ok()? == (count + 1) & 0xFFFF)
+    };
+    counters.retain(|&at| keeps_a_change(at) == Some(true));
     // The game's count of frames is kept nearer its loop than a cloud's or a library's.
     let writes = counters.into_iter().filter_map(|at| Some((last_write(session, at)?, at)));
     writes
