@@ -30,7 +30,7 @@ pub(crate) fn find(search: &Search, bounds: &Bounds) -> Vec<Finding> {
         findings.extend(addresses::find(search));
         findings.extend(bases::find(search));
         findings.extend(sizes::find(code));
-        findings.extend(stores::find(code));
+        findings.extend(stores::find(search));
         findings.extend(unset::find(search));
     }
     for finding in &mut findings {

@@ -144,7 +144,7 @@ fn witnessed(kind: Kind, detail: Detail) -> Finding {
 }
 
 fn out_of_bounds(session: &Session, bounds: &Bounds, reach: Reach) -> Option<Finding> {
-    let (extent, (moment, touched, count)) = reach.extent.zip(reach.outside)?;
+    let (extent, (moment, mut touched, count)) = reach.extent.zip(reach.outside)?;
     let regions = session.oracle().machine().regions();
     let is_rom =
         regions.iter().any(|it| it.kind == RegionKind::Rom && it.contains(extent.span.start));
@@ -179,6 +179,9 @@ fn out_of_bounds(session: &Session, bounds: &Bounds, reach: Reach) -> Option<Fin
         is_from_run: true,
         ..Mistake::of([(if touched.is_write { "write" } else { "read" }, reach.at)])
     };
+    if reach.is_stepped {
+        touched.length = touched.length.max(reach.furthest.saturating_sub(touched.address));
+    }
     let kind = if reach.is_stepped { Kind::Overrun } else { Kind::OutOfBounds };
     Some(Finding::mistake(kind, evidence, Mistake { memory: Some(touched), ..mistake }))
 }

@@ -77,7 +77,10 @@ pub(super) fn survey(search: &Search) -> Survey {
                 continue;
             };
             let set = search.set(call, lanes);
-            if set.is_some_and(|set| is_jump_pointer(search, call, set, lanes))
+            // What a routine further up has only put back was never meant for this one.
+            let is_restored =
+                |set: Set| set.height > 0 && code.step(set.step).instruction.mnemonic == "movem";
+            if set.is_some_and(|set| is_restored(set) || is_jump_pointer(search, call, set, lanes))
                 || is_anothers_input(search, &read, lanes)
             {
                 continue;

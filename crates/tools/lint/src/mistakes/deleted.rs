@@ -210,7 +210,8 @@ impl Deletions<'_> {
         let (user, later_call, holders) = self.first_use(next, register)?;
         let instruction = &code.step(user).instruction;
         let field = fields(instruction, holders).last();
-        let is_write = field.is_some_and(|field| field.3);
+        let reads_it_too = instruction.effects.iter().any(|it| it.sources.contains(&it.target));
+        let is_write = field.is_some_and(|field| field.3) && !reads_it_too;
         // A record that is always cleared and then filled in is a new object's.
         if is_write && !fates.iter().any(|fate| fate.spares) {
             return None;

@@ -106,7 +106,9 @@ impl Judge<'_> {
             (stop..stop.saturating_add(tail)).chain([touched]).any(|at| self.is_boundary(at));
         let is_declared =
             self.bounds.is_an_end(end) || passed.as_ref().is_some_and(|it| it.is_declared);
+        let is_in_bytes = is_declared && stride > 1 && last_turn + 1 == end.saturating_sub(start);
         let evidence = facts([
+            (is_in_bytes, 2, "it takes a turn for each byte of the buffer"),
             (is_declared, 6, "it passes an end that the symbols declare"),
             (
                 !is_declared && self.is_boundary(end),
@@ -119,12 +121,16 @@ impl Judge<'_> {
             (!stops_well, 2, "it stops where nothing ends"),
             (stops_well && !(end == last && is_one_over), -6, "it stops where something else ends"),
             (
-                touched.saturating_sub(end) > end.saturating_sub(start),
+                !is_in_bytes && touched.saturating_sub(end) > end.saturating_sub(start),
                 -6,
                 "most of what it covers is outside",
             ),
             (!self.is_boundary(end) && code != Some(end), -3, "nothing is known to begin there"),
-            (end != last && !is_rom && is_whole(short + stride), -4, "its length is round"),
+            (
+                end != last && !is_rom && !is_in_bytes && is_whole(short + stride),
+                -4,
+                "its length is round",
+            ),
         ]);
         let from =
             if end == last { last.wrapping_add_signed(cursor.span.start).max(end) } else { end };

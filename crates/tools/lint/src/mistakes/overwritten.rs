@@ -33,6 +33,7 @@ fn counter(search: &Search, found: &Loop) -> Option<Finding> {
     let user = search.read(next, lanes)?.step;
     // A count that goes straight to the `dbf` is a way to end the loop.
     if is_saved
+        || writes.any(|later| later > user)
         || !body.contains(&user)
         || !search.reaches_within(user, found.branch, found.top..found.branch + 1)
     {

@@ -70,7 +70,10 @@ pub(super) fn find(code: &Code) -> Vec<Finding> {
     }
     let named: BTreeSet<Place> = places.keys().copied().collect();
     let odd = |(&place, uses): (&Place, &Vec<Use>)| {
-        uses.iter().filter_map(|one| odd_one(code, place, one, uses, &named)).collect::<Vec<_>>()
+        let counts = [1, 2].map(|width| uses.iter().filter(|it| it.width == width).count());
+        uses.iter()
+            .filter_map(|one| odd_one(code, place, one, uses, counts, &named))
+            .collect::<Vec<_>>()
     };
     places.iter().flat_map(odd).collect()
 }
@@ -80,18 +83,18 @@ fn odd_one(
     place: Place,
     one: &Use,
     all: &[Use],
+    [bytes, words]: [usize; 2],
     named: &BTreeSet<Place>,
 ) -> Option<Finding> {
-    let usual_width = match one.width {
-        1 => 2,
-        2 => 1,
+    let (usual_width, many, few) = match one.width {
+        1 => (2, words, bytes),
+        2 => (1, bytes, words),
         _ => return None,
     };
     let is_store = constant_store(one.instruction).is_some();
     let is_test = matches!(one.instruction.mnemonic, "tst" | "cmpi");
     (is_store || is_test).then_some(())?;
     let usual = || all.iter().filter(|it| it.width == usual_width);
-    let (many, few) = (usual().count(), all.iter().filter(|it| it.width == one.width).count());
     let (is_rare, has_neighbour) = match place {
         Place::Variable(at) => (
             many >= VARIABLE_ACCESSES && many >= VARIABLE_ACCESSES * few,

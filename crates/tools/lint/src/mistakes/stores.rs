@@ -2,10 +2,11 @@
 
 use sameframe_machine::isa::{Instruction, MemoryOperand, Op, Operand};
 
-use crate::finding::{Finding, Kind, LIKELY, Mistake};
-use crate::flow::code::Code;
+use crate::finding::{Finding, Kind, LIKELY, Mistake, RAM_START};
+use crate::flow::search::Search;
 
-pub(super) fn find(code: &Code) -> Vec<Finding> {
+pub(super) fn find(search: &Search) -> Vec<Finding> {
+    let code = search.code;
     let twice = |index: usize| {
         let (first, second) =
             (&code.step(index).instruction, &code.step(code.next(index)?).instruction);
@@ -13,6 +14,15 @@ pub(super) fn find(code: &Code) -> Vec<Finding> {
         // A device is written again and again at one address, which is where its pointer points.
         (field.address.base.is_some() && field.address.offset > 4 && field.address.offset < 0x100)
             .then_some(())?;
+        let base = field.address.base?.id;
+        let is_device = |(at, _): (u32, _)| code.map.program().canonical(at) < RAM_START;
+        if search
+            .constants(index, true)
+            .iter()
+            .any(|way| way.register(base, 32).is_some_and(is_device))
+        {
+            return None;
+        }
         let mistake = Mistake {
             register: field.address.base.map(|base| base.id),
             offset: Some(field.address.offset as i32),

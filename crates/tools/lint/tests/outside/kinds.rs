@@ -72,6 +72,7 @@ macro_rules! deleting {
 fn deletions() -> Vec<Case> {
     let used = json!({ "kind": "use-after-delete", "at": "@call", "register": "a0", "offset": 24 });
     vec![
+        read("a_field_raised_after_its_object_is_deleted", deleting!("tst.b 4(a0); bne.s main; call: bsr.s inner; addq.w #1,24(a0); bra.s main"), Some(used.clone())),
         read("an_object_drawn_after_it_is_deleted", deleting!("call: bsr.s middle; bsr.s 2f; bra.s main; 2: move.w 24(a0),(a4); rts"), Some(used)),
         read("an_object_deleted_after_it_is_listed", deleting!("bsr.s 3f; bra.s .; 3:; call: bsr.s 2f; tst.b (a5); bne.s inner; rts; 2: movea.w (a4),a1; list: move.w a0,(a1); rts"),
             Some(json!({ "kind": "use-after-delete", "at": "@call", "steps": [{}, { "role": "list", "at": "@list" }, { "at": "@delete" }] }))),
@@ -127,6 +128,8 @@ fn slips() -> Vec<Case> {
             inner: .rept 4; move.b #2,8(a2); move.b #3,9(a2); nop; .endr; rts", at("wrong-base", "@write")),
         read("a_byte_store_to_a_word", ".rept 4; addq.w #1,0xFF0010; .endr; write: clr.b 0xFF0010; inner: bra.s main", at("operand-size", "@write")),
         read("a_byte_of_a_fixed_point_number", ".rept 4; addi.w #0x180,0xFF0010; .endr; clr.b 0xFF0010; inner: bra.s main", None),
+        read("a_counter_put_back_before_its_branch", "moveq #7,d1; move.w d1,(a2); 2: move.w 8(a0),d1; move.w d1,(a1)+; subq.w #1,(a2); move.w (a2),d1; dbf d1,2b; inner: bra.s main", None),
+        read("a_device_told_two_things", "lea 0xC00000,a2; move.b #0x9F,0x11(a2); move.b #0xBF,0x11(a2); inner: bra.s main", None),
         read("a_field_set_twice", "move.b #24,7(a1); write: move.b #32,7(a1); inner: bra.s main", at("dead-store", "@write")),
         read("a_register_that_no_dispatcher_sets", "move.w (a0),d0; movea.l 2f(pc,d0.w),a1; jsr (a1); bra.s main; 2: .long read, 3f, 3f+2, 3f+4, 3f+6, 3f+8, 3f+10, 3f+12
             read: move.w d3,0xFF0008; inner: rts; 3: .rept 7; rts; .endr", Some(json!({ "kind": "unset-register", "at": "@read", "register": "d3" }))),
