@@ -179,8 +179,8 @@ pub trait Machine: Emulator {
     /// Accepts snapshots of this machine and of its forks.
     fn restore(&mut self, from: &Snapshot) -> Result<(), StateError>;
 
-    /// False only if the byte at `at` was surely not written between two snapshots of one run.
-    fn may_have_written(&self, older: &Snapshot, newer: &Snapshot, at: Address) -> bool;
+    /// How many bytes from `at` on were surely not written between two snapshots of one run. It may say too few.
+    fn unwritten_bytes(&self, older: &Snapshot, newer: &Snapshot, at: Address) -> usize;
 
     /// A second machine in the same state, with no traps or watches and drawing off.
     fn fork(&mut self) -> Box<dyn Machine>;

@@ -15,7 +15,7 @@ type Group = [Arc<Page>; GROUP_PAGES];
 /// A [`Ram`](crate::Ram)'s contents at one moment. Clones share everything.
 ///
 /// A page that was written always gets a new allocation, even when its bytes came out the same,
-/// so that [`RamImage::shares_page`] can prove that nothing wrote it.
+/// so that [`RamImage::shared_bytes`] can prove that nothing wrote it.
 #[derive(Clone)]
 pub struct RamImage {
     groups: Arc<Vec<Arc<Group>>>,
@@ -35,10 +35,16 @@ impl RamImage {
         Self { groups: Arc::new(vec![group; pages.div_ceil(GROUP_PAGES)]), pages }
     }
 
-    /// Whether the page that holds `offset` went unwritten between the two images.
-    pub fn shares_page(&self, other: &Self, offset: usize) -> bool {
+    /// How many bytes from `offset` on went unwritten between the two images, up to the end of a page or a group of them.
+    pub fn shared_bytes(&self, other: &Self, offset: usize) -> usize {
         let index = offset >> PAGE_BITS;
-        Arc::ptr_eq(self.page(index), other.page(index))
+        let group = index / GROUP_PAGES;
+        let end = if Arc::ptr_eq(&self.groups[group], &other.groups[group]) {
+            self.pages.min((group + 1) * GROUP_PAGES)
+        } else {
+            index + usize::from(Arc::ptr_eq(self.page(index), other.page(index)))
+        };
+        (end * PAGE_SIZE).saturating_sub(offset)
     }
 
     /// What must be applied to `base` (the memory at power-on, say) to give this image.

@@ -305,8 +305,8 @@ impl Machine for MegaDrive {
         self.restore_snapshot(from)
     }
 
-    fn may_have_written(&self, older: &Snapshot, newer: &Snapshot, at: Address) -> bool {
-        self.wrote_between(older, newer, at)
+    fn unwritten_bytes(&self, older: &Snapshot, newer: &Snapshot, at: Address) -> usize {
+        self.unwritten_between(older, newer, at)
     }
 
     fn fork(&mut self) -> Box<dyn Machine> {

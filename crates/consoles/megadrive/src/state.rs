@@ -118,18 +118,23 @@ impl MegaDrive {
         Ok(())
     }
 
-    pub(crate) fn wrote_between(&self, older: &Snapshot, newer: &Snapshot, at: Address) -> bool {
+    pub(crate) fn unwritten_between(
+        &self,
+        older: &Snapshot,
+        newer: &Snapshot,
+        at: Address,
+    ) -> usize {
         let (Ok(older), Ok(newer)) =
             (older.state::<State<RamImage>>(), newer.state::<State<RamImage>>())
         else {
-            return true;
+            return 0;
         };
         match self.board.locate(self.board.canonical(at)) {
             Some((chip @ (Chip::Work | Chip::Z80 | Chip::Vdp), offset)) => {
-                !older.memories[chip as usize].shares_page(&newer.memories[chip as usize], offset)
+                older.memories[chip as usize].shared_bytes(&newer.memories[chip as usize], offset)
             }
             // Which chip shows at an address in the cartridge depends on its latches.
-            _ => true,
+            _ => 0,
         }
     }
 

@@ -255,10 +255,10 @@ impl Machine for PlayStation {
         self.return_to(from.state()?)
     }
 
-    fn may_have_written(&self, older: &Snapshot, newer: &Snapshot, at: Address) -> bool {
+    fn unwritten_bytes(&self, older: &Snapshot, newer: &Snapshot, at: Address) -> usize {
         match (older.state::<State>(), newer.state::<State>(), memory::locate(at)) {
-            (Ok(older), Ok(newer), Some((bank, offset))) => !older.shares_page(newer, bank, offset),
-            _ => true,
+            (Ok(older), Ok(newer), Some((bank, offset))) => older.shared_bytes(newer, bank, offset),
+            _ => 0,
         }
     }
 

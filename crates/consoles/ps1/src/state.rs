@@ -71,8 +71,8 @@ pub(crate) struct State {
 }
 
 impl State {
-    pub fn shares_page(&self, other: &State, bank: Bank, offset: usize) -> bool {
-        self.memories[bank as usize].shares_page(&other.memories[bank as usize], offset)
+    pub fn shared_bytes(&self, other: &State, bank: Bank, offset: usize) -> usize {
+        self.memories[bank as usize].shared_bytes(&other.memories[bank as usize], offset)
     }
 }
 

@@ -281,12 +281,12 @@ impl Machine for Ps2 {
         self.set_state(&saved.core, &saved.memory)
     }
 
-    fn may_have_written(&self, older: &Snapshot, newer: &Snapshot, at: Address) -> bool {
+    fn unwritten_bytes(&self, older: &Snapshot, newer: &Snapshot, at: Address) -> usize {
         match (older.state::<State>(), newer.state::<State>(), memory::locate(at, 1)) {
             (Ok(older), Ok(newer), Ok(byte)) => {
-                !older.memory.shares_page(&newer.memory, byte.start)
+                older.memory.shared_bytes(&newer.memory, byte.start).min(memory::room(at))
             }
-            _ => true,
+            _ => 0,
         }
     }
 

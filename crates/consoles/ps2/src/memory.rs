@@ -50,6 +50,12 @@ pub(crate) fn locate(at: Address, length: usize) -> Result<Range<usize>, Unmappe
     Err(Unmapped(at))
 }
 
+/// The bytes from `at` to the end of its region.
+pub(crate) fn room(at: Address) -> usize {
+    locate(at, usize::MAX)
+        .map_or_else(|Unmapped(end)| end.wrapping_sub(at) as usize, |all| all.len())
+}
+
 pub(crate) struct Memory {
     pub(crate) ram: Ram,
 }

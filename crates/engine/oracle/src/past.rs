@@ -223,7 +223,7 @@ impl Past {
         let write = self.search_back(
             after_poke..within.end,
             |machine, older, newer| {
-                [at, last].iter().any(|&a| machine.may_have_written(older, newer, a))
+                [at, last].iter().any(|&a| machine.unwritten_bytes(older, newer, a) == 0)
             },
             |machine, _| {
                 let access = machine.accesses().iter().rev().find(|a| a.overlaps(at, length))?;

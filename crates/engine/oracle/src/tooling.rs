@@ -39,7 +39,7 @@ pub trait Tooling: Sized {
     /// Video memory, or another that the CPU has no address for.
     fn device_memory(&mut self, name: &str) -> Option<Vec<u8>>;
 
-    /// The machine's state with no history, for [`Machine::may_have_written`].
+    /// The machine's state with no history, for [`Machine::unwritten_bytes`].
     fn machine_snapshot(&mut self) -> sameframe_machine::Snapshot;
 
     fn observe<O: Observer + ?Sized>(&mut self, observer: &mut O, limit: Limit) -> Result<Outcome>;

@@ -109,14 +109,15 @@ impl Sampler {
         let now = now.get_or_insert_with(|| oracle.machine_snapshot());
         let (last, machine, start) = (self.last.as_ref()?, oracle.machine(), start as Address);
         let (bytes, true) = sample.reuse_bytes(length as usize) else { return None };
-        let skew = start as usize % PAGE_SIZE;
-        for page in 0..(skew + bytes.len()).div_ceil(PAGE_SIZE) {
-            let range = (page * PAGE_SIZE).saturating_sub(skew)
-                ..bytes.len().min((page + 1) * PAGE_SIZE - skew);
-            let at = start.wrapping_add(range.start as u32);
-            if machine.may_have_written(last, now, at) {
-                machine.peek(at, bytes.change(range)).ok()?;
+        let mut offset = 0;
+        while offset < bytes.len() {
+            let at = start.wrapping_add(offset as u32);
+            let mut length = machine.unwritten_bytes(last, now, at);
+            if length == 0 {
+                length = (PAGE_SIZE - at as usize % PAGE_SIZE).min(bytes.len() - offset);
+                machine.peek(at, bytes.change(offset..offset + length)).ok()?;
             }
+            offset += length;
         }
         Some(())
     }

@@ -36,8 +36,8 @@ fn a_page_rewritten_with_the_same_value_is_not_shared() {
     let before = ram.snapshot();
     assert_eq!(ram.write(5, [0]), None);
     let after = ram.snapshot();
-    assert!(!before.shares_page(&after, 5));
-    assert!(before.shares_page(&after, PAGE_SIZE));
+    assert_eq!(before.shared_bytes(&after, 5), 0);
+    assert_eq!(before.shared_bytes(&after, PAGE_SIZE + 5), PAGE_SIZE - 5);
 }
 
 #[test]
