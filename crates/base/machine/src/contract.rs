@@ -61,6 +61,9 @@ fn change_pace(machine: &mut dyn Machine, [stall, loan, hold]: [u64; 3]) {
         pace.stall(now, stall / 2);
         pace.lend(now, loan);
     }
+    if hold.is_multiple_of(2) {
+        machine.hurry_vsync();
+    }
     machine.hold_vsync(hold);
 }
 

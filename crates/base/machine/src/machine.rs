@@ -148,6 +148,10 @@ pub trait Machine: Emulator {
     /// the devices' clock. All else runs on. It replaces an earlier hold, and is part of the state.
     fn hold_vsync(&mut self, _cycles: u64) {}
 
+    /// Skips the rest of the picture, so that the vertical blank is due at once and no time has passed
+    /// for the drive. A console with no slow device may do nothing.
+    fn hurry_vsync(&mut self) {}
+
     /// When the next vertical blank begins, unless it is held or the game changes the video mode.
     fn next_vsync(&self) -> Option<Moment> {
         None

@@ -191,6 +191,11 @@ impl Gpu {
         self.registers.beam.delay(cycles);
     }
 
+    /// Takes the beam to just before the next VBlank. In the first field it may stop short.
+    pub fn skip_to_vblank(&mut self, now: u64) {
+        self.registers.beam.skip_to_vblank(now);
+    }
+
     /// Whether the display mode is PAL.
     pub fn is_pal(&self) -> bool {
         self.registers.display.timing().pal

@@ -220,6 +220,10 @@ impl Machine for PlayStation {
             (cycles > 0).then(|| self.board.device_time() + cycles);
     }
 
+    fn hurry_vsync(&mut self) {
+        self.board.on_device_clock(Board::hurry_vblank);
+    }
+
     fn next_vsync(&self) -> Option<Moment> {
         let chips = &self.board.chips;
         Some(chips.pace.moment_of(chips.schedule.due(Event::VBlank)))

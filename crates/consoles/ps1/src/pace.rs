@@ -1,4 +1,4 @@
-//! Loans of cycles to the CPU, and VSyncs that a tool holds back.
+//! Loans of cycles to the CPU, and VSyncs that a tool holds back or hurries.
 //!
 //! `Board::clock` is the CPU's. Ports, events and the replacement BIOS run with it set to the
 //! devices' time, so nothing behind them knows of loans, and a routine of that BIOS gains nothing from one.
@@ -31,6 +31,15 @@ impl Board {
             self.deadline = 0;
         }
         result
+    }
+
+    pub fn hurry_vblank(&mut self) {
+        if self.chips.schedule.due(Event::VBlank) > self.clock {
+            self.devices_as_saved = None;
+            (0..3).for_each(|number| self.update_timer(number));
+            self.gpu.skip_to_vblank(self.clock);
+            self.schedule_video();
+        }
     }
 
     /// When a vertical blank falls due: if it is being held, takes the beam back to the line before.

@@ -6,6 +6,7 @@ use sameframe_formats::{Cue, Milestone};
 use sameframe_machine::{Address, Emulator, Region};
 use serde::{Deserialize, Serialize};
 
+use crate::timeline::Change;
 use crate::{Breakpoints, Observer, Oracle, Result, Tooling};
 
 /// A frame waits this long for its milestone, and then ends without it.
@@ -75,7 +76,11 @@ impl CuePlayer {
 }
 
 /// The CPU takes its next step, and then none until the next VSync's interrupt is due.
+///
+/// The drive is given no time meanwhile. A later cue can wait for one that is behind the recorder's,
+/// but nothing can take back an answer that came too soon.
 fn stall_through_vsync(oracle: &mut Oracle) -> Result<()> {
+    oracle.change(Change::HurryVSync)?;
     let machine = oracle.machine();
     let wait = machine.next_vsync().map_or(0, |vsync| vsync.saturating_sub(machine.now()));
     oracle.stall(wait + CuePlayer::interrupt_delay(machine))

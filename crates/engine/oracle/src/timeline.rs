@@ -33,6 +33,7 @@ pub enum Change {
     Stall(u64),
     Lend(u64),
     HoldVSync(u64),
+    HurryVSync,
 }
 
 impl Change {
@@ -49,6 +50,7 @@ impl Change {
             Self::Stall(cycles) => change_pace(machine, Pace::stall, *cycles),
             Self::Lend(cycles) => change_pace(machine, Pace::lend, *cycles),
             Self::HoldVSync(cycles) => machine.hold_vsync(*cycles),
+            Self::HurryVSync => machine.hurry_vsync(),
         }
         Ok(())
     }

@@ -135,6 +135,17 @@ impl Run {
         self.start + video / rate * CPU_CYCLES + (video % rate * CPU_CYCLES).div_ceil(rate)
     }
 
+    /// What is left of it after whole fields, which have so many lines.
+    fn after(&self, lines: u64, fields: u64) -> Self {
+        Self {
+            timing: self.timing,
+            start: self.time(lines, 0),
+            fields: self.fields + fields,
+            hblanks: self.hblanks + lines,
+            dots: self.dots + lines * self.timing.dots_per_line(),
+        }
+    }
+
     fn ticks_at_start(&self, clock: VideoClock) -> u64 {
         match clock {
             VideoClock::Dot => self.dots,
@@ -171,20 +182,30 @@ impl Beam {
         self.current = run;
         self.next = (timing != run.timing).then(|| {
             let spot = run.spot(now);
-            let lines = spot.lines - spot.line + spot.field_length;
-            Run {
-                timing,
-                start: run.time(lines, 0),
-                fields: run.fields + spot.fields + 1,
-                hblanks: run.hblanks + lines,
-                dots: run.dots + lines * run.timing.dots_per_line(),
-            }
+            Run { timing, ..run.after(spot.lines - spot.line + spot.field_length, spot.fields + 1) }
         });
     }
 
     pub(super) fn delay(&mut self, cycles: u64) {
         for run in std::iter::once(&mut self.current).chain(&mut self.next) {
             run.start += cycles;
+        }
+    }
+
+    /// Moves the signal earlier, so that the next VBlank starts within a few cycles of `now`.
+    pub(super) fn skip_to_vblank(&mut self, now: u64) {
+        // A run that starts anew may round its times the other way.
+        const SLACK: u64 = 4;
+        let due = self.next_vblank(now);
+        let run = self.run(due);
+        let spot = run.spot(due);
+        let mut field = run.after(spot.lines - spot.line, spot.fields);
+        let skipped = due.saturating_sub(now + SLACK).min(field.start);
+        if skipped > 0 {
+            field.start -= skipped;
+            self.current = field;
+            self.next = self.next.filter(|next| next.start > due);
+            self.next.iter_mut().for_each(|next| next.start -= skipped);
         }
     }
 
