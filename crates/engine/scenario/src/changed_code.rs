@@ -15,6 +15,8 @@ const MAX_CHANGES: usize = 4;
 /// A change may show only a tick or two after it ran.
 const TICKS: u64 = 3;
 const MAX_STEPS: u64 = 3_000_000;
+/// How many quarters of a second are looked at, back from the end of a long tick.
+const MAX_SPANS: u64 = 16;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct ChangedCode {
@@ -36,8 +38,10 @@ impl Session {
         }
         // A tick that loads a level has too many steps to look at, so the likeliest come first.
         let written = cell.and_then(|cell| self.last_write_moments(std::slice::from_ref(cell))[0]);
+        let latest = (0..MAX_SPANS)
+            .map_while(|spans| end.checked_sub(spans * reach).filter(|&to| to > start));
         let likeliest =
-            written.into_iter().chain([end]).map(|to| to.saturating_sub(reach).max(start)..to);
+            written.into_iter().chain(latest).map(|to| to.saturating_sub(reach).max(start)..to);
         let spans = likeliest.chain(std::iter::once(start..end));
         spans
             .map(|span| self.changed_code_in(span, other))
