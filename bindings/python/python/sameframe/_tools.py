@@ -10,6 +10,10 @@ from ._port import Adapter
 from ._values import Path
 
 
+def _names(functions: Sequence[str]) -> list[str]:
+    return [functions] if isinstance(functions, str) else list(functions)
+
+
 class Doubt(UserWarning):
     """A result may be nonsense, as when a program's start-up has not run."""
 
@@ -58,7 +62,7 @@ def check(
     is the command line of a port on the pipe protocol.
     """
     side = port if isinstance(port, str) else Adapter(port, can_save=True)
-    cases = (list(files), list(functions), generate, seed)
+    cases = (list(files), _names(functions), generate, seed)
     native = _native.Check.of_port((scenario, version, None, budget), side, cases)
     if isinstance(side, Adapter) and side.raised:
         raise side.raised
@@ -86,7 +90,7 @@ def capture(
     ticks: int | None = None,
 ) -> int:
     """Plays the scenario, writes these functions' calls to a file, and gives how many there were."""
-    return _native.capture((scenario, version, ticks, None), list(functions), out)
+    return _native.capture((scenario, version, ticks, None), _names(functions), out)
 
 
 class Lint:

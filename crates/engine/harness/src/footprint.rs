@@ -38,6 +38,7 @@ pub struct Footprint {
     /// The lowest that the stack pointer went.
     pub stack_floor: Address,
     pub reads_devices: bool,
+    pub writes_devices: bool,
     /// An interrupt or DMA changed what it was reading, so its reads do not decide its writes.
     pub is_disturbed: bool,
 }

@@ -173,6 +173,7 @@ impl Follower {
         }
         let at = self.functions.address(self.session.oracle(), &call.function)?;
         let tracer = self.tracer.get_or_insert_with(|| Tracer::new(&mut self.session));
+        tracer.tick = self.session.ticks() + 1;
         tracer.go_to(self.session.oracle_mut())?;
         let oracle = tracer.oracle_mut();
         let stack_pointer = |name: &String| {
@@ -204,7 +205,16 @@ impl Follower {
 impl Lend for Desk {
     fn lend(&mut self, call: &PortCall) -> Result<PortReply> {
         let name = &call.function;
-        if self.under_test.contains(name) {
+        let under_test = self.under_test.clone();
+        let mut is_under_another_name = || {
+            let session = &self.catch_up().ok()?.session;
+            let address = |name: &str| {
+                Some(session.oracle().machine().canonical(session.address(name).ok()?))
+            };
+            let wanted = address(name)?;
+            Some(under_test.iter().any(|own| address(own) == Some(wanted)))
+        };
+        if under_test.contains(name) || is_under_another_name() == Some(true) {
             let cause =
                 format!("`{name}` is the function that is being checked, so it cannot be borrowed");
             return Err(Error::new(ErrorKind::Port, cause));

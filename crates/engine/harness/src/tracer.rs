@@ -47,6 +47,8 @@ pub struct Tracer {
     events: Vec<Logged>,
     /// Of both, sorted.
     traps: Vec<Address>,
+    /// The tick that the real run is playing, which stubs may use.
+    pub tick: u64,
     /// How often the real run has called each stub.
     pub stub_calls: Vec<usize>,
     /// The registers that count as read when a call that [`Tracer::enter`] began returns.
@@ -88,6 +90,7 @@ impl Tracer {
         Self {
             budget: oracle.budget().unwrap_or(oracle.machine().info().cycles_per_second),
             stub_calls: session.stub_calls().iter().map(|&calls| calls as usize).collect(),
+            tick: session.ticks() + 1,
             final_results: Vec::new(),
             oracle,
             _watches: watches,
@@ -107,7 +110,7 @@ impl Tracer {
     /// Follows the real run's stubs, so that a traced call gets the same results from them. Returns
     /// whether the function at `at` is one.
     pub fn count_stub(&mut self, real: &Oracle, at: Address) -> bool {
-        let called = self.stubs.iter().position(|stub| stub.call.matches(at, real, 0));
+        let called = self.stubs.iter().position(|stub| stub.call.matches(at, real, self.tick));
         called.map(|index| self.stub_calls[index] += 1).is_some()
     }
 
@@ -238,15 +241,17 @@ impl Tracer {
     /// Logs the events at the next instruction, and returns whether a stub took its place.
     fn call_stub(&mut self, trace: &mut Trace) -> Result<bool> {
         let (oracle, footprint) = (&mut self.oracle, &mut trace.footprint);
+        let tick = self.tick;
         let at = oracle.machine().canonical(oracle.pc());
         if self.traps.binary_search(&at).is_err() {
             return Ok(false);
         }
-        let called = self.stubs.iter().position(|stub| stub.call.matches(at, oracle, 0));
+        let called = self.stubs.iter().position(|stub| stub.call.matches(at, oracle, tick));
         let is_own = |event: &&Logged| self.stubs.iter().all(|stub| stub.call.name != event.name);
-        let events = self.events.iter().filter(is_own).filter(|event| event.matches(at, oracle, 0));
+        let events =
+            self.events.iter().filter(is_own).filter(|event| event.matches(at, oracle, tick));
         let calls = events.chain(called.map(|index| &self.stubs[index].call));
-        footprint.events.extend(calls.map(|call| call.event(oracle, 0)));
+        footprint.events.extend(calls.map(|call| call.event(oracle, tick)));
         let Some(index) = called else { return Ok(false) };
         let stub = &self.stubs[index];
         oracle
@@ -254,7 +259,7 @@ impl Tracer {
             .argument_registers
             .clone()
             .for_each(|id| trace.registers.read(id, u32::MAX.into()));
-        if let Some(result) = stub.answer(oracle, &stub.returns, trace.stub_calls[index], 0)? {
+        if let Some(result) = stub.answer(oracle, &stub.returns, trace.stub_calls[index], tick)? {
             trace.registers.write(stub.result_register(oracle), u64::MAX.into());
             let known = footprint.stubs.iter().position(|(name, _)| *name == stub.call.name);
             let place = known.unwrap_or_else(|| {
@@ -360,12 +365,13 @@ impl Trace {
                 self.frames.start = now;
             }
         }
-        let mut has_read = false;
+        let (mut has_read, mut has_written) = (false, false);
         for access in machine.accesses() {
             if !matches!(access.source, Source::Cpu | Source::Bios(_)) {
                 continue;
             }
             has_read |= access.kind == AccessKind::Read;
+            has_written |= access.kind == AccessKind::Write;
             if self.frames.contains(&access.address) {
                 self.registers.stack_access(access, decoded);
             } else if !self.is_to_own_argument(machine, access, decoded) {
@@ -374,6 +380,8 @@ impl Trace {
         }
         self.footprint.reads_devices |=
             !has_read && decoded.is_some_and(|decoded| decoded.reads_memory);
+        self.footprint.writes_devices |=
+            !has_written && decoded.is_some_and(|decoded| decoded.writes_memory);
         self.registers.after(|at| self.frames.contains(&at));
     }
 

@@ -202,6 +202,19 @@ fn another_build_is_checked_from_the_tick_down_to_the_innermost_call() {
 }
 
 #[test]
+fn stubs_see_the_real_tick_in_a_call_that_is_followed() {
+    let top = "tick = { call = 'buy', args = [0] }\nticks = 3\n";
+    let scratch = scratch(&format!("{top}[stubs]\ndiscount = {{ returns = 'tick' }}"));
+    scratch.run(&["capture", "s.toml", "--fn", "price", "--out", "c.jsonl"]).expect(0, &[]);
+    let stubs = |line| {
+        serde_json::from_str::<serde_json::Value>(line).unwrap()["stubs"]["discount"].clone()
+    };
+    let lines = scratch.read("c.jsonl");
+    let results: Vec<_> = lines.lines().map(stubs).filter(|own| !own.is_null()).collect();
+    assert_eq!(results, [json!([1]), json!([2]), json!([3])]);
+}
+
+#[test]
 fn offsets_are_carried_from_each_kind_of_pointer() {
     let carry = Carry::between(file("shop1.elf"), &[], file("shop2.elf")).unwrap();
     for pointer in ["[menu]", "updateMenu(0)", "drawMenu(a0)"] {

@@ -39,6 +39,8 @@ struct Tally {
     checked: u64,
     descents: u32,
     endless: u32,
+    /// The calls that differ, or may, for a reason that could lie outside them.
+    unsure: u64,
     /// Whether the last call that was looked into differs of its own accord.
     is_guilty: bool,
 }
@@ -82,7 +84,7 @@ pub fn check_builds(
     };
     let has_fields = !scenario.fields().is_empty() || scenario.has_events();
     let (mut differing, mut suspect_ticks, mut is_other_running) = (HashSet::new(), 0, true);
-    let mut warnings = Vec::new();
+    let (mut warnings, mut has_stopped_early, mut first_variable) = (Vec::new(), false, None);
     for tick in 1..=length {
         let before = ours.checkpoint();
         let is_last = ours.tick()? != Advance::TickEnded;
@@ -91,12 +93,13 @@ pub fn check_builds(
         if is_other_running {
             let played = theirs.tick();
             is_other_running = matches!(played, Ok(Advance::TickEnded));
-            warnings.extend(
-                played
-                    .as_ref()
-                    .err()
-                    .map(|error| format!("the other build stopped on tick {tick}: {error}")),
-            );
+            if !is_other_running && !is_last {
+                let cause = played.err().map_or("it ended".into(), |error| error.to_string());
+                warnings.push(format!(
+                    "the other build stopped on tick {tick}, and the original did not: {cause}"
+                ));
+                has_stopped_early = true;
+            }
             sampler.pair.0[1].base = theirs.oracle_mut().snapshot();
             if suspect_ticks < MAX_SUSPECT_TICKS {
                 variable = newly_differing(
@@ -108,6 +111,7 @@ pub fn check_builds(
                 suspect_ticks += u32::from(variable.is_some());
             }
         }
+        first_variable = first_variable.or_else(|| variable.clone().map(|name| (tick, name)));
         ours.restore(&before)?;
         sampler.begin_tick(&ours, tick, variable.is_some() || builds.tick == Some(tick));
         ours.advance(None, &mut sampler, None)?;
@@ -124,9 +128,15 @@ pub fn check_builds(
             break;
         }
     }
+    warnings.extend(sampler.gaps());
     let mut report = Report::new(scenario.name(), sampler.reports(&ours));
-    if by_fields.is_some() {
+    if by_fields.is_some() || has_stopped_early {
         report.status = Status::Differs;
+    }
+    if let Some((tick, name)) = first_variable.filter(|_| report.status != Status::Differs) {
+        warnings.push(format!(
+            "`{name}` differs between the builds from tick {tick}, though no checked call does. Their data or timing may differ; make it a field to hold them to it"
+        ));
     }
     warnings.extend(ours.take_warnings());
     Ok(Report { builds: Some(builds), warnings, ..report })
@@ -231,6 +241,7 @@ impl Sampler {
 
     fn begin_tick(&mut self, session: &Session, tick: u64, is_suspect: bool) {
         (self.tick, self.is_suspect, self.innermost) = (tick, is_suspect, None);
+        self.pair.0.iter_mut().for_each(|build| build.tracer.tick = tick);
         self.pair.0[0].tracer.stub_calls =
             session.stub_calls().iter().map(|&calls| calls as usize).collect();
         self.tallies.values_mut().for_each(|tally| tally.checked = 0);
@@ -255,6 +266,7 @@ impl Sampler {
                 return Ok(());
             }
             Verdict::Unsure(reason) => {
+                tally.unsure += 1;
                 tally.report.reason = Some(reason.into());
                 return Ok(());
             }
@@ -287,6 +299,19 @@ impl Sampler {
         if is_sampled || report.first.is_none() {
             report.count(|| format!("a call on tick {}", self.tick), Some(failure));
         }
+    }
+
+    /// A function none of whose calls were checked is reported as skipped; this is for the rest.
+    fn gaps(&self) -> impl Iterator<Item = String> {
+        self.tallies.iter().filter(|(_, tally)| tally.unsure > 0 && tally.report.cases > 0).map(
+            |(name, tally)| {
+                let reason = tally.report.reason.as_deref().unwrap_or_default();
+                format!(
+                    "`{name}` was not shown to agree on {}: {reason}",
+                    sameframe_types::plural(tally.unsure, "call")
+                )
+            },
+        )
     }
 
     fn reports(self, session: &Session) -> Vec<FunctionReport> {

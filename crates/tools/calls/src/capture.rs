@@ -42,6 +42,8 @@ struct Doubts {
     unfinished: u64,
     disturbed: u64,
     reading_devices: u64,
+    writing_devices: u64,
+    empty: u64,
 }
 
 /// A call that has not returned.
@@ -123,12 +125,21 @@ impl Capture {
     }
 
     pub fn warnings(&self) -> Vec<String> {
-        let Doubts { unreadable, unfinished, disturbed, reading_devices } = self.doubts;
+        let Doubts { unreadable, unfinished, disturbed, reading_devices, writing_devices, empty } =
+            self.doubts;
         let doubts = [
             (unreadable, "left out, with an argument behind a null pointer"),
             (unfinished, "left out, which faulted or did not return within the `budget`"),
             (disturbed, "left out, during which an interrupt or DMA changed what was being read"),
             (reading_devices, "read a device, whose values are not recorded"),
+            (
+                writing_devices,
+                "wrote to a device, which is not recorded, so a port is not held to it",
+            ),
+            (
+                empty,
+                "left nothing that the game uses, so any port passes; declare the function to check its result",
+            ),
         ];
         let told = doubts.into_iter().filter(|&(calls, _)| calls > 0);
         told.map(|(calls, what)| format!("{} {what}", plural(calls, "call"))).collect()
@@ -168,6 +179,12 @@ impl Capture {
                 continue;
             }
             self.doubts.reading_devices += u64::from(footprint.reads_devices);
+            self.doubts.writing_devices += u64::from(footprint.writes_devices);
+            self.doubts.empty += u64::from(
+                footprint.writes.is_empty()
+                    && footprint.results.is_empty()
+                    && footprint.events.is_empty(),
+            );
             let line = undeclared::line(
                 &function.name,
                 at,
@@ -187,6 +204,11 @@ impl Capture {
         self.cases >= self.max_cases
     }
 
+    fn play_tick(&mut self, session: &mut Session) -> Result<Advance> {
+        self.tracer.iter_mut().for_each(|tracer| tracer.tick = session.ticks() + 1);
+        session.advance(None, self, None)
+    }
+
     /// Plays the scenario to its end, or until there are enough calls.
     pub fn play(&mut self, session: &mut Session, progress: &mut dyn FnMut(u64)) -> Result<()> {
         let length = session.planned_ticks().ok_or_else(|| {
@@ -197,7 +219,7 @@ impl Capture {
         })?;
         while session.ticks() < length
             && !self.is_full()
-            && session.advance(None, self, None)? == Advance::TickEnded
+            && self.play_tick(session)? == Advance::TickEnded
         {
             progress(session.ticks());
         }

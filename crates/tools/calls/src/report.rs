@@ -175,7 +175,7 @@ impl Report {
         match self.cases {
             0 if let Some(reason) = &self.reason => format!("skipped: {reason}"),
             0 => format!("nothing was checked{skipped}"),
-            cases => format!("{cases} cases, {} failed{skipped}", self.failed),
+            cases => format!("{}, {} failed{skipped}", plural(cases, "case"), self.failed),
         }
     }
 }

@@ -23,6 +23,7 @@ pub(crate) struct Decoded {
     /// Whether all that it reads of memory is copied to registers.
     pub is_load: bool,
     pub reads_memory: bool,
+    pub writes_memory: bool,
     /// The base register of what it writes in memory.
     pub store_base: Option<RegisterId>,
     pub moves_stack: bool,
@@ -94,6 +95,7 @@ impl Decoded {
                 }
                 Operand::Memory(memory) => {
                     decoded.read(Operand::AddressOf(memory.address), u128::MAX);
+                    decoded.writes_memory = true;
                     decoded.store_base = memory.address.base.map(|base| base.id);
                 }
                 Operand::Constant(_) | Operand::AddressOf(_) => {}

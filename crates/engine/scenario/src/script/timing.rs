@@ -21,6 +21,7 @@ pub(crate) struct Timing {
     frame: u64,
     /// When the CPU next gains or loses time.
     next_speed_change: Moment,
+    stalled_until: Moment,
     /// While the VSync is being held for the game to finish: when to look next, and when to give up.
     held: Option<(Moment, Moment)>,
     frames_that_lagged: u64,
@@ -44,8 +45,8 @@ impl Timing {
         if self.frame != oracle.vsyncs() + 1 {
             self.begin_frame(oracle, spec, retiming)?;
         }
-        let speed_change = self.keep_speed(oracle, spec.cpu_percent)?;
-        Ok(speed_change.min(self.release_if_waiting(oracle)?))
+        let next_look = self.release_if_waiting(oracle)?;
+        Ok(next_look.min(self.keep_speed(oracle, spec.cpu_percent)?))
     }
 
     fn begin_frame(
@@ -85,6 +86,7 @@ impl Timing {
                 Some(extra) => oracle.lend(extra)?,
                 None => oracle.stall(period - share)?,
             }
+            self.stalled_until = oracle.cycles() + period.saturating_sub(share);
             self.next_speed_change = oracle.cycles() + period.max(share);
         }
         Ok(self.next_speed_change)
@@ -93,6 +95,8 @@ impl Timing {
     fn release_if_waiting(&mut self, oracle: &mut Oracle) -> Result<Moment> {
         let Some((next_look, last_look)) = &mut self.held else { return Ok(Moment::MAX) };
         let now = oracle.cycles();
+        // A CPU that is stalled looks as if it were waiting.
+        *next_look = self.stalled_until.max(*next_look);
         if now < *next_look {
             return Ok(*next_look);
         }
