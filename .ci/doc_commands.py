@@ -4,12 +4,15 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 BLOCK = re.compile(r"^```sh\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 # These have steps of their own, and take minutes.
 RUN_ELSEWHERE = ("cargo test", ".ci/run")
+# The program is built already, and a second build would take minutes too.
+BUILD_AND_RUN = "cargo run --release --"
 
 
 def failures(page: Path) -> int:
@@ -20,7 +23,7 @@ def failures(page: Path) -> int:
     for block in BLOCK.findall(page.read_text(encoding="utf-8")):
         lines = [line for line in block.splitlines() if not line.startswith(RUN_ELSEWHERE)]
         ran = subprocess.run(
-            ["bash", "-euc", "\n".join(lines)],
+            ["bash", "-euc", "\n".join(lines).replace(BUILD_AND_RUN, "sameframe")],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -37,6 +40,10 @@ def failures(page: Path) -> int:
 
 if __name__ == "__main__":
     pages = [Path(name) for name in sys.argv[1:]]
-    failed = sum(failures(page) for page in pages)
+    failed = 0
+    for page in pages:
+        start = time.monotonic()
+        failed += failures(page)
+        print(f"{page}: {time.monotonic() - start:.0f} s", flush=True)
     print(f"{len(pages)} pages, {failed} failing blocks")
     sys.exit(1 if failed else 0)
