@@ -9,8 +9,8 @@ from pathlib import Path
 
 BLOCK = re.compile(r"^```sh\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
-# These have steps of their own, and take minutes.
-RUN_ELSEWHERE = ("cargo test", ".ci/run")
+# These are run by other steps, and take minutes.
+RUN_ELSEWHERE = ("cargo test", ".ci/run", "sameframe demo playroom")
 # The program is built already, and a second build would take minutes too.
 BUILD_AND_RUN = "cargo run --release --"
 
