@@ -166,6 +166,14 @@ impl Desk {
 }
 
 impl Follower {
+    /// Whether it is at the address of one of these, as another name or a number may be.
+    fn is_one_of(&self, function: &str, others: &[String]) -> bool {
+        let address = |name: &str| {
+            Some(self.session.oracle().machine().canonical(self.session.address(name).ok()?))
+        };
+        others.iter().filter_map(|other| address(other)).any(|at| address(function) == Some(at))
+    }
+
     fn call(&mut self, call: &PortCall) -> Result<PortReply> {
         if call.address.is_none() {
             let call = NamedCall::of(call.clone());
@@ -205,24 +213,23 @@ impl Follower {
 impl Lend for Desk {
     fn lend(&mut self, call: &PortCall) -> Result<PortReply> {
         let name = &call.function;
-        let under_test = self.under_test.clone();
-        let mut is_under_another_name = || {
-            let session = &self.catch_up().ok()?.session;
-            let address = |name: &str| {
-                Some(session.oracle().machine().canonical(session.address(name).ok()?))
-            };
-            let wanted = address(name)?;
-            Some(under_test.iter().any(|own| address(own) == Some(wanted)))
-        };
-        if under_test.contains(name) || is_under_another_name() == Some(true) {
+        let refusal = || {
             let cause =
                 format!("`{name}` is the function that is being checked, so it cannot be borrowed");
-            return Err(Error::new(ErrorKind::Port, cause));
-        }
-        let reply = self.catch_up().and_then(|copy| copy.call(call));
-        let reply = reply.map_err(|error| {
+            Error::new(ErrorKind::Port, cause)
+        };
+        let failure = |error: Error| {
             Error::new(ErrorKind::Port, format!("`{name}` could not be borrowed: {error}"))
-        })?;
+        };
+        if self.under_test.contains(name) {
+            return Err(refusal());
+        }
+        let under_test = self.under_test.clone();
+        let copy = self.catch_up().map_err(failure)?;
+        if copy.is_one_of(name, &under_test) {
+            return Err(refusal());
+        }
+        let reply = copy.call(call).map_err(failure)?;
         *self.calls.entry(name.clone()).or_default() += u64::from(self.is_counting);
         Ok(reply)
     }

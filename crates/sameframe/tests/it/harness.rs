@@ -169,6 +169,31 @@ fn a_comparison_lists_what_was_borrowed() {
     assert_eq!(comparison.to_json()["borrowed"], json!([{"fn": "price", "calls": 9}]));
 }
 
+/// It has the original work out `price`, under this name.
+struct Cheat(&'static str, Lender);
+
+impl Port for Cheat {
+    fn start(&mut self, hello: &Hello) -> Result<()> {
+        self.1 = hello.lender.clone();
+        Ok(())
+    }
+
+    fn call(&mut self, call: &PortCall) -> Result<PortReply> {
+        self.1.call(self.0, call.args.clone()).map(PortReply::new)
+    }
+}
+
+#[test]
+fn the_function_under_test_cannot_be_borrowed_by_name_or_by_address() {
+    let mut options = CheckOptions::generating(2);
+    options.functions = vec!["price".into()];
+    for name in ["price", "price + 0"] {
+        let outcome = shop("first").check(&mut Cheat(name, Lender::default()), &options);
+        let text = outcome.map_or_else(|error| error.to_string(), |check| check.to_string());
+        assert!(text.contains("is the function that is being checked"), "{text}");
+    }
+}
+
 /// `discount`, recompiled.
 struct Recompiled(u128);
 
