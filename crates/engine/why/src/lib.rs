@@ -22,5 +22,5 @@ mod why_not;
 pub use explanation::{Caller, Decision, Explanation, Hex, Origin, Site, TracedValue, WhyNot};
 pub use hang::explain_hang;
 pub use inquiry::{Inquiry, Names};
-pub use tape::interrupts_in_progress;
+pub use tape::{interrupts_in_progress, is_called};
 pub use text::{stack_line, trace_lines};

@@ -119,6 +119,11 @@ pub fn interrupts_in_progress(machine: &dyn Machine) -> u8 {
     frames.filter(|frame| frame.kind == FrameKind::Exception).count() as u8
 }
 
+/// Whether the innermost call is of the routine at this canonical address, which a jump to it is not.
+pub fn is_called(machine: &dyn Machine, at: Address) -> bool {
+    machine.call_stack().frames().last().is_some_and(|frame| machine.canonical(frame.entry) == at)
+}
+
 fn registers(machine: &dyn Machine) -> Vec<u128> {
     (0..machine.isa().registers().len()).map(|id| machine.register(id as RegisterId)).collect()
 }

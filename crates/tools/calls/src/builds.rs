@@ -15,9 +15,10 @@ use sameframe_formats::SymbolKind;
 use sameframe_machine::Address;
 use sameframe_oracle::{Breakpoints, Error, ErrorKind, Observer, Oracle, Result, Tooling};
 use sameframe_scenario::{Advance, Scenario, Session};
+use sameframe_why::is_called;
 
 use self::mapping::Mapping;
-use self::pair::{Build, Call, Pair, Verdict, is_called, word_of, words_over};
+use self::pair::{Build, Call, Pair, Verdict, word_of, words_over};
 use crate::report::BuildsReport;
 use crate::{CheckOptions, Failure, FunctionReport, Report};
 
@@ -342,6 +343,7 @@ impl Observer for Sampler {
         let Some((_, name, is_function)) = own.entries.get(&at).filter(|_| !is_stub) else {
             return Ok(());
         };
+        // A label is a function's only if it has just been called.
         if !is_function && !is_called(oracle.machine(), at) {
             self.passed.insert(at);
             return Ok(());

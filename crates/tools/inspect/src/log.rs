@@ -113,10 +113,7 @@ impl Log {
         }
         let mut lines: Vec<_> =
             entries.iter().take(self.limit).map(|entry| entry.text.clone()).collect();
-        lines
-            .extend((count > lines.len()).then(|| {
-                format!("and {} more; raise --limit, or use --json", count - lines.len())
-            }));
+        lines.extend(place::rest(count - lines.len()));
         let warning = (count > entries.len()).then(|| {
             format!(
                 "only the first {MAX_ENTRIES} of {count} are kept; narrow it with --from and --tick"

@@ -1,9 +1,10 @@
 //! The RAM in which a game keeps its variables, as one tick ended.
 
-use sameframe_machine::{Address, FrameKind, RegionKind, Source};
-use sameframe_oracle::{Error, Result, Tooling, Writer};
+use sameframe_machine::{Address, Source};
+use sameframe_oracle::{Error, Result, Tooling, Writer, main_ram};
 use sameframe_scenario::Session;
 use sameframe_types::Primitive;
+use sameframe_why::interrupts_in_progress;
 
 use crate::place;
 
@@ -18,8 +19,7 @@ pub(crate) struct Memory {
 impl Memory {
     pub fn of(session: &Session) -> Result<Self> {
         let console = session.original().console().description();
-        let regions = session.oracle().machine().regions();
-        let ram = regions.iter().find(|region| region.kind == RegionKind::Ram);
+        let ram = main_ram(session.oracle().machine());
         let ram = ram.ok_or_else(|| Error::bad_input("this machine has no RAM to search"))?;
         let start = if console.kernel_ram.contains(&ram.start) {
             console.kernel_ram.end
@@ -62,7 +62,7 @@ pub(crate) fn last_write(session: &mut Session, at: Address) -> Option<LastWrite
     let Writer::Guest(access) = write.writer else { return None };
     past.seek(write.moment);
     let frames = past.machine().call_stack().frames();
-    let is_in_interrupt = frames.iter().any(|frame| frame.kind == FrameKind::Exception);
+    let is_in_interrupt = interrupts_in_progress(past.machine()) > 0;
     Some(LastWrite {
         moment: write.moment,
         pc: access.pc,

@@ -120,9 +120,13 @@ pub(crate) fn ticks(first: u64, last: u64) -> Result<RangeInclusive<u64>> {
 
 /// The first `limit` lines, and a count of the rest.
 pub(crate) fn cut(lines: impl ExactSizeIterator<Item = String>, limit: usize) -> Vec<String> {
-    let more = lines.len().saturating_sub(limit);
-    let rest = (more > 0).then(|| format!("and {more} more; raise --limit, or use --json"));
+    let rest = rest(lines.len().saturating_sub(limit));
     lines.take(limit).chain(rest).collect()
+}
+
+/// The line that stands for those that were cut, if any were.
+pub(crate) fn rest(more: usize) -> Option<String> {
+    (more > 0).then(|| format!("and {more} more; raise --limit, or use --json"))
 }
 
 /// The error of a search that found nothing, whose `cause` says what to try.

@@ -9,7 +9,7 @@ use sameframe_codemap::{CodeMap, Hints, Origin, Program, Routine};
 use sameframe_machine::Address;
 use sameframe_oracle::{Breakpoints, Observer, Oracle, Result, Tooling};
 use sameframe_scenario::Session;
-use sameframe_why::Hex;
+use sameframe_why::{Hex, is_called};
 use serde::Serialize;
 
 use crate::place::{self, Named};
@@ -220,7 +220,7 @@ impl Observer for CallerCount {
             .filter(|_| self.breakpoints.traps.contains(&at))
         {
             *self.calls.entry(oracle.machine().canonical(frame.site)).or_default() += 1;
-            self.was_called |= oracle.machine().canonical(frame.entry) == at;
+            self.was_called |= is_called(oracle.machine(), at);
         }
         Ok(())
     }

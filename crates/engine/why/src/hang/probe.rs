@@ -1,7 +1,7 @@
 //! A copy of a machine that is stepped around its interrupts.
 
 use sameframe_machine::isa::{Flow, Instruction, Operand, RegisterId};
-use sameframe_machine::{Address, FrameKind, Machine, Moment, Step, Stop};
+use sameframe_machine::{Address, Machine, Moment, Step, Stop};
 use sameframe_oracle::{Oracle, Tooling};
 
 /// How long an interrupt's handler may take.
@@ -103,8 +103,7 @@ impl Probe {
     }
 
     pub fn exceptions(&self) -> usize {
-        let frames = self.machine.call_stack().frames().iter();
-        frames.filter(|frame| frame.kind == FrameKind::Exception).count()
+        crate::interrupts_in_progress(&*self.machine).into()
     }
 
     /// Takes a step, and any interrupt that comes after it.

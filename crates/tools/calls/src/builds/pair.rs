@@ -8,11 +8,11 @@ use std::ops::Range;
 
 use sameframe_formats::SymbolKind;
 use sameframe_harness::{Footprint, Run, Tracer};
-use sameframe_machine::{Address, Machine, ReturnPoint};
+use sameframe_machine::{Address, ReturnPoint};
 use sameframe_oracle::{ErrorKind, Oracle, Result, Snapshot, Tooling};
 use sameframe_scenario::Session;
 use sameframe_types::{Event, Value};
-use sameframe_why::Hex;
+use sameframe_why::{Hex, is_called};
 use serde_json::{Value as Json, json};
 
 use super::mapping::Mapping;
@@ -72,11 +72,6 @@ impl Build {
         });
         Self { tracer, entries: entries.collect(), mapping, base: own.oracle_mut().snapshot() }
     }
-}
-
-/// A label is a function's only if it has just been called.
-pub(super) fn is_called(machine: &dyn Machine, at: Address) -> bool {
-    machine.call_stack().frames().last().is_some_and(|frame| machine.canonical(frame.entry) == at)
 }
 
 /// A call in one of the builds, at its first instruction.

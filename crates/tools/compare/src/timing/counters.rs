@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use sameframe_machine::{AccessKind, FrameKind, Machine, RegionKind, Source, Watch};
+use sameframe_machine::{AccessKind, Machine, RegionKind, Source, Watch};
 use sameframe_oracle::{Past, Tooling};
+use sameframe_why::interrupts_in_progress;
 
 use super::Variable;
 use crate::diagnosis::Scene;
@@ -37,7 +38,7 @@ pub(super) fn find(scene: &mut Scene) -> Vec<Variable> {
                 .iter()
                 .filter(|access| access.new.wrapping_sub(access.old) == 1 && access.width <= 4);
             for access in raised.filter(|access| {
-                matches!(access.source, Source::Bios(_)) || is_in_interrupt(machine)
+                matches!(access.source, Source::Bios(_)) || interrupts_in_progress(machine) > 0
             }) {
                 *counts.entry((access.address, access.width)).or_default() += 1;
             }
@@ -79,8 +80,4 @@ fn steadiest(past: &mut Past, counters: Vec<Variable>, frame: u64) -> Vec<Variab
     }
     ranked.sort_by_key(|&(counter, _, score)| Reverse((score, counter.width)));
     ranked.into_iter().map(|(counter, ..)| counter).take(MAX_COUNTERS).collect()
-}
-
-fn is_in_interrupt(machine: &dyn Machine) -> bool {
-    machine.call_stack().frames().iter().any(|frame| frame.kind == FrameKind::Exception)
 }

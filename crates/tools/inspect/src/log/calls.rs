@@ -7,6 +7,7 @@ use sameframe_machine::Address;
 use sameframe_machine::isa::{Flow, Operand, RegisterId, Target};
 use sameframe_oracle::{Breakpoints, Observer, Oracle, Result, Tooling};
 use sameframe_scenario::Session;
+use sameframe_why::is_called;
 use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 
@@ -118,11 +119,8 @@ impl Observer for CallLog {
 
     fn arrived(&mut self, oracle: &mut Oracle, at: Address) -> Result<()> {
         let is_again = self.open.last().is_some_and(|&(entry, _)| entry == stack_pointer(oracle));
-        let innermost = oracle.machine().call_stack().frames().last();
-        let was_called =
-            innermost.is_some_and(|frame| oracle.machine().canonical(frame.entry) == at);
         // A loop may lead back to a function's first instruction. At code that is jumped to, each arrival counts.
-        if at != self.function || (is_again && was_called) {
+        if at != self.function || (is_again && is_called(oracle.machine(), at)) {
             return Ok(());
         }
         let machine = oracle.machine();

@@ -11,7 +11,7 @@ use sameframe_machine::isa::Flow;
 use sameframe_machine::{Address, FrameKind, Machine, Step, Stop};
 use sameframe_oracle::{Limit, Oracle, Result, Tooling};
 use sameframe_scenario::Session;
-use sameframe_why::Hex;
+use sameframe_why::{Hex, interrupts_in_progress};
 use serde::Serialize;
 
 use crate::Playback;
@@ -174,18 +174,17 @@ pub(crate) fn loop_here(session: &mut Session) -> Option<Loop> {
     // Some games do all their work in the interrupt, while their main code only waits.
     let in_handler =
         || walk.handlers.head(LAPS).filter(|_| walk.main_code.len() <= MAX_WAITING_BLOCKS);
-    let ((address, vsyncs_per_lap), routine) = (walk.outermost.head(2))
-        .map(|head| (head, walk.outermost.routine))
-        .or_else(|| Some((in_handler()?, None)))?;
+    let in_main_code = walk.outermost.head(2);
+    let (address, vsyncs_per_lap) = in_main_code.or_else(in_handler)?;
     Some(Loop {
         address: Hex(address),
         symbol: session.name_of(address),
-        routine: routine.map(Hex),
+        routine: in_main_code.and(walk.outermost.routine).map(Hex),
         vsyncs_per_lap,
         tick: session.ticks(),
         needs_buttons: false,
         weight: (walk.main_code.len() + walk.handler_code.len()) as u64,
-        is_handler: walk.outermost.head(2).is_none(),
+        is_handler: in_main_code.is_none(),
     })
 }
 
@@ -212,9 +211,7 @@ impl Walk {
                 self.note(machine);
             }
             let is_outermost = self.outermost.depth == Some(depth);
-            if !is_outermost
-                && machine.call_stack().frames().iter().all(|own| own.kind != FrameKind::Exception)
-            {
+            if !is_outermost && interrupts_in_progress(machine) == 0 {
                 last_call = machine.now();
             } else if machine.now() - last_call > (LAPS as u64 + 1) * frame {
                 // It goes round by itself, and has had time to show any laps.
