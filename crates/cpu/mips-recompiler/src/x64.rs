@@ -34,18 +34,12 @@ mod waits;
 
 use std::collections::HashMap;
 
-use sameframe_machine::PAGE_BITS;
+use sameframe_code_cache::Sources;
 use sameframe_mips::r3000::Cpu;
 
 use crate::tables::Tables;
 use crate::{Bank, Exit, Host, coherent_code};
 use runtime::{Entry, Runtime};
-
-/// Arrivals at an address before it is compiled. Most code runs only a few times.
-const COMPILE_THRESHOLD: u16 = 16;
-const HEAT_SLOTS: usize = 1 << 16;
-/// Each time that a page's code changes, its threshold doubles, up to this many times.
-const MAX_INVALIDATIONS: u8 = 8;
 
 /// Where a block starts: its address, and the register that a load is in flight to, or 0.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -66,25 +60,16 @@ impl Start {
     }
 }
 
-#[derive(Default)]
-struct Page {
-    /// Each block made from the page, with the offsets of its source in the bank.
-    blocks: Vec<(Start, std::ops::Range<usize>)>,
-    invalidations: u8,
-}
-
 pub(crate) struct Blocks<H> {
     /// Made when first needed. The inner `None` is a system that refuses executable memory.
     runtime: std::cell::OnceCell<Option<Runtime<H>>>,
     entries: HashMap<Start, Entry>,
-    pages: HashMap<(Bank, usize), Page>,
-    heat: Vec<u16>,
+    sources: Sources<Start, Bank>,
 }
 
 impl<H: Host> Blocks<H> {
     pub(crate) fn new() -> Self {
-        let (entries, pages) = Default::default();
-        Self { runtime: Default::default(), entries, pages, heat: vec![0; HEAT_SLOTS] }
+        Self { runtime: Default::default(), entries: HashMap::new(), sources: Sources::default() }
     }
 
     fn runtime(&mut self) -> Option<&mut Runtime<H>> {
@@ -114,9 +99,7 @@ impl<H: Host> Blocks<H> {
             }
         }
         let is_trap = is_trap?;
-        let heat = &mut self.heat[cpu.pc as usize / 4 % HEAT_SLOTS];
-        *heat = heat.wrapping_add(1);
-        if heat.is_multiple_of(COMPILE_THRESHOLD) {
+        if self.sources.arrive(cpu.pc / 4) {
             self.compile(cpu, host, tables, is_trap)
         } else {
             None
@@ -144,11 +127,7 @@ impl<H: Host> Blocks<H> {
     ) -> Option<Entry> {
         let start = Start::of(cpu);
         let (bank, offset) = H::locate(start.pc).filter(|_| start.loading < 32)?;
-        let invalidations =
-            self.pages.get(&(bank, offset >> PAGE_BITS)).map_or(0, |page| page.invalidations);
-        if !self.heat[start.pc as usize / 4 % HEAT_SLOTS]
-            .is_multiple_of(COMPILE_THRESHOLD << invalidations)
-        {
+        if !self.sources.is_due(start.pc / 4, bank, offset) {
             return None;
         }
         if let Some(&entry) = self.entries.get(&start) {
@@ -162,17 +141,12 @@ impl<H: Host> Blocks<H> {
             waits::of_accesses(start.pc, &words, |pc| host.peek_code(pc));
         if self.runtime.get_or_init(Runtime::new).as_ref()?.is_full() {
             self.entries.drain().for_each(|(start, _)| tables.0[start.table_index()] = 0);
-            self.pages.clear();
+            self.sources.clear();
             self.runtime()?.clear();
         }
         let entry = self.runtime()?.add(start, &words, &accesses, cpu)?;
         let source = offset..offset + 4 * room.min(words.len() + looked_beyond);
-        host.memory(bank).mark_code(source.clone());
-        for page in source.start >> PAGE_BITS..=(source.end - 1) >> PAGE_BITS {
-            let blocks = &mut self.pages.entry((bank, page)).or_default().blocks;
-            blocks.retain(|block| block.0 != start);
-            blocks.push((start, source.clone()));
-        }
+        self.sources.add(start, bank, host.memory(bank), source);
         self.entries.insert(start, entry);
         tables.0[start.table_index()] = entry.offset();
         Some(entry)
@@ -181,27 +155,21 @@ impl<H: Host> Blocks<H> {
     /// Drops the blocks that hold the instruction at `address`.
     pub(crate) fn forget(&mut self, address: u32, tables: &mut Tables) {
         if let Some((bank, offset)) = H::locate(address) {
-            self.drop_from(bank, offset >> PAGE_BITS, Some(offset), tables);
+            let holding = self.sources.take_holding(bank, offset);
+            self.remove(holding, tables);
         }
     }
 
     #[cold]
     fn drop_stale(&mut self, host: &mut H, tables: &mut Tables) {
         for bank in [Bank::Ram, Bank::Rom] {
-            for number in host.memory(bank).take_stale_code() {
-                self.drop_from(bank, number as usize, None, tables);
-                let page = self.pages.entry((bank, number as usize)).or_default();
-                page.invalidations = MAX_INVALIDATIONS.min(page.invalidations + 1);
-            }
+            let stale = self.sources.take_stale(bank, host.memory(bank));
+            self.remove(stale, tables);
         }
     }
 
-    /// Drops a page's blocks: all of them, or those that hold the byte at an offset.
-    fn drop_from(&mut self, bank: Bank, page: usize, holding: Option<usize>, tables: &mut Tables) {
-        let Some(Page { blocks, .. }) = self.pages.get_mut(&(bank, page)) else { return };
-        for (start, _) in
-            blocks.extract_if(.., |block| holding.is_none_or(|at| block.1.contains(&at)))
-        {
+    fn remove(&mut self, blocks: Vec<Start>, tables: &mut Tables) {
+        for start in blocks {
             self.entries.remove(&start);
             if let Some(Some(runtime)) = self.runtime.get_mut() {
                 runtime.link(start, None);

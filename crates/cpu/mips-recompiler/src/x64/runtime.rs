@@ -4,10 +4,9 @@
 //! has masked or compared into range. The `unsafe` code here rests on that, and on [`Host`].
 #![allow(unsafe_code)]
 
-use std::collections::HashMap;
 use std::marker::PhantomData;
 
-use sameframe_code_cache::CodeCache;
+use sameframe_code_cache::Linker;
 use sameframe_mips::r3000::{Cpu, Slot, Transfer};
 use sameframe_mips::word::Word;
 
@@ -20,7 +19,6 @@ use crate::{Bank, Exit, Host, RAM_BYTES, SCRATCHPAD_BYTES, dispatch};
 
 /// When the cache is full, it is emptied.
 const CACHE_BYTES: usize = if cfg!(test) { 128 << 10 } else { 32 << 20 };
-const MAX_BLOCK_BYTES: usize = 64 << 10;
 
 const EXCEPTION_VECTORS: [u32; 2] = [0x8000_0080, 0xbfc0_0180];
 
@@ -61,63 +59,32 @@ struct Context<H> {
     sites: *const [Site],
 }
 
-/// The jumps and calls to one [`Start`].
-#[derive(Default)]
-struct Links {
-    /// Where they go; until there is a block, to the `lost` routine at 0.
-    target: u32,
-    /// The end of each, which is the end of its 32-bit displacement.
-    ends: Vec<u32>,
-}
-
 pub(super) struct Runtime<H> {
-    cache: CodeCache,
+    linker: Linker<Start>,
     routines: Routines,
-    routines_end: usize,
-    used: usize,
     sites: Vec<Site>,
-    links: HashMap<Start, Links>,
     host: PhantomData<fn(&mut H)>,
 }
 
 impl<H: Host> Runtime<H> {
     pub(super) fn new() -> Option<Self> {
-        let cache = CodeCache::new(CACHE_BYTES)?;
         let (code, routines) = routines::assemble(Helpers {
             step: Context::<H>::step as *const () as usize,
             called: Context::<H>::called as *const () as usize,
             returned: Context::<H>::returned as *const () as usize,
         });
-        let routines_end = code.len();
-        let mut runtime = Self {
-            cache,
-            routines,
-            routines_end,
-            used: 0,
-            sites: Vec::new(),
-            links: HashMap::new(),
-            host: PhantomData,
-        };
-        runtime.append(&code)?;
-        Some(runtime)
-    }
-
-    fn append(&mut self, code: &[u8]) -> Option<()> {
-        let end = Some(self.used + code.len()).filter(|&end| end <= CACHE_BYTES)?;
-        self.cache.write(self.used, code);
-        self.used = end;
-        Some(())
+        let linker = Linker::new(CACHE_BYTES, &code)?;
+        Some(Self { linker, routines, sites: Vec::new(), host: PhantomData })
     }
 
     pub(super) fn is_full(&self) -> bool {
-        self.used + MAX_BLOCK_BYTES > CACHE_BYTES
+        self.linker.is_full()
     }
 
     /// Every [`Entry`] must be forgotten first.
     pub(super) fn clear(&mut self) {
-        self.used = self.routines_end;
+        self.linker.clear();
         self.sites.clear();
-        self.links.clear();
     }
 
     /// Compiles a block. Its [`Start`] is kept just before its code.
@@ -129,48 +96,30 @@ impl<H: Host> Runtime<H> {
         cpu: &Cpu,
     ) -> Option<Entry> {
         let guess = |index: usize| u32::from(is_near_scratchpad(cpu.regs[index])) << index;
-        let label = label(start);
-        let origin = (self.used + label.len()).next_multiple_of(16);
+        let origin = self.linker.origin();
         let block = block::compile(
             start,
             words,
             accesses,
             (0..32).map(guess).sum(),
-            origin as u32,
+            origin,
             &self.routines,
             &mut self.sites,
         )?;
-        self.used = origin - label.len();
-        self.append(&label)?;
-        self.append(&block.code)?;
-        self.link(start, Some(origin as u32 + block.checks));
-        for (to, end) in block.links {
-            let links = self.links.entry(to).or_default();
-            links.ends.push(end);
-            let target = links.target;
-            self.aim(end, target);
-        }
-        Some(Entry(origin as u32))
+        self.linker.add(label(start), &block.code, block.links)?;
+        self.link(start, Some(origin + block.checks));
+        Some(Entry(origin))
     }
 
     /// Sends every jump to `start` to some code, or out.
     pub(super) fn link(&mut self, start: Start, code: Option<u32>) {
-        let ends = self.links.remove(&start).unwrap_or_default().ends;
-        let target = code.unwrap_or(self.routines.lost);
-        ends.iter().for_each(|&end| self.aim(end, target));
-        self.links.insert(start, Links { target, ends });
-    }
-
-    fn aim(&mut self, end: u32, target: u32) {
-        let displacement = target.wrapping_sub(end).to_le_bytes();
-        self.cache.write(end as usize - displacement.len(), &displacement);
+        self.linker.link(start, code);
     }
 
     /// The block that a table lists at `offset`, if it is the one for `start`.
     #[inline]
     pub(super) fn entry_for(&self, offset: u32, start: Start) -> Option<Entry> {
-        (self.cache.bytes()[..offset as usize].last_chunk() == Some(&label(start)))
-            .then_some(Entry(offset))
+        self.linker.has_label(offset, label(start)).then_some(Entry(offset))
     }
 
     /// The clock must be below the deadline, and `entry` must be for the processor's state.
@@ -190,7 +139,7 @@ impl<H: Host> Runtime<H> {
             (raw(Bank::Ram, RAM_BYTES), raw(Bank::Scratchpad, SCRATCHPAD_BYTES));
         let (deadline, overtime) = budget(host);
         let (tables, cache, ports) =
-            (tables.0.as_mut_ptr(), self.cache.executable(), RecentPorts::new());
+            (tables.0.as_mut_ptr(), self.linker.executable(), RecentPorts::new());
         let frame = Frame {
             cpu,
             tables,
@@ -219,8 +168,8 @@ impl<H: Host> Runtime<H> {
 }
 
 #[inline]
-fn label(start: Start) -> [u8; 8] {
-    (u64::from(start.loading) << 32 | u64::from(start.pc)).to_le_bytes()
+fn label(start: Start) -> u64 {
+    u64::from(start.loading) << 32 | u64::from(start.pc)
 }
 
 /// A deadline near enough for signed arithmetic, and how far the clock is past it.
