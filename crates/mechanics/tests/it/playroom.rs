@@ -1,7 +1,8 @@
-//! The playroom against its sources: a description of the game, and three worklogs of a port of it.
+//! The playroom against its source: the description of the game in the public repository Toyz/rugrats.
 //!
-//! "Reproduced" marks a figure that the description reports as measured on the original game. "Rule"
-//! marks one that follows from its rules alone, and "chosen" one of our own choices.
+//! "Reproduced" marks a figure that the description reports as measured on the original game. "Reported"
+//! marks behaviour that its author reports from porting the game. "Rule" marks a figure that follows
+//! from the description's rules alone, and "chosen" one of our own choices.
 
 mod air;
 mod doors;

@@ -30,7 +30,7 @@ fn a_held_jump_has_vy_of_minus_370_then_minus_269() {
     assert_eq!(game.player().velocity.y, -269);
 }
 
-/// The description gives both figures; which heading the worklog's launch had needs the game's data.
+/// The description gives both figures; which heading the reported launch had needs the game's data.
 #[test]
 fn the_launch_is_the_way_scaled_and_turned_into_the_body() {
     let launch = |heading| launched(field(""), RUN_UP, heading, "").player().velocity.to_array();
@@ -43,7 +43,7 @@ fn the_launch_is_the_way_scaled_and_turned_into_the_body() {
     assert_eq!(headings.count(), 876);
 }
 
-/// From the worklog on objects in the probe.
+/// Reported.
 #[test]
 fn the_launch_comes_a_frame_before_the_first_air_step_with_that_frames_heading() {
     let mut game = play(field(""), RUN_UP, 0);
@@ -56,7 +56,7 @@ fn the_launch_comes_a_frame_before_the_first_air_step_with_that_frames_heading()
     assert_eq!(game.player().heading, Angle(160));
 }
 
-/// From the worklog. The normalised matrix's last row is the way that it measured.
+/// Reported. The normalised matrix's last row is the way that was measured.
 #[test]
 fn into_the_body_and_back_are_normalised_matrices_not_sines() {
     let (heading, body) = (Angle(1430), Pose::facing(Angle(1430)));
@@ -116,7 +116,7 @@ fn an_overhang_turns_the_velocity_along_it() {
     assert!(velocity.y == 140 && velocity.z > 850, "{velocity:?}");
 }
 
-/// From the worklog on the spinner: the segments at the top, at the bottom and at the far end each
+/// Reported: the segments at the top, at the bottom and at the far end each
 /// find something that the others pass.
 #[test]
 fn the_five_segments_outline_the_body() {

@@ -52,7 +52,7 @@ fn door_218_takes_53_frames_and_swings_away_from_the_facing() {
     }
 }
 
-/// From the worklog: facing away, it is blocked by the player. It waits and pushes nothing.
+/// Reported: facing away, it is blocked by the player. It waits and pushes nothing.
 #[test]
 fn door_218_used_facing_away_is_blocked_by_the_player() {
     let mut game = play(hinged(218), SOUTH_SIDE, 2048);
@@ -65,7 +65,7 @@ fn door_218_used_facing_away_is_blocked_by_the_player() {
     assert_eq!(door(&game).swing, 896);
 }
 
-/// From the worklog.
+/// Reported.
 #[test]
 fn a_character_blocks_a_door_unless_the_door_has_flag_8() {
     for (character, ghost, blocked) in
@@ -84,7 +84,7 @@ fn a_character_blocks_a_door_unless_the_door_has_flag_8() {
     }
 }
 
-/// Reproduced. The worklog adds that it opens only when faced against, and then refuses use.
+/// Reproduced. It is also reported that it opens only when faced against, and then refuses use.
 #[test]
 fn the_gate_alternates_1249_and_1250_for_ever() {
     let mut game = play(hinged(431), SOUTH_SIDE, 0);
@@ -114,7 +114,7 @@ fn a_negative_target_that_the_step_divides_does_stop() {
     assert_eq!((frames_to_rest(&mut game), door(&game).swing), (101, -100));
 }
 
-/// From the worklog: the facing rule for closing, the stop on a change of sign, and sounds 15 and 54.
+/// Reported: the facing rule for closing, the stop on a change of sign, and sounds 15 and 54.
 #[test]
 fn closing_needs_the_right_facing_and_ends_with_the_latch() {
     for latch in [true, false] {
@@ -146,7 +146,7 @@ fn door_337_slides_from_7155_to_5075_in_26_frames() {
     assert_eq!((frames_to_rest(&mut game), object_at(&game).x), (26, 7155));
 }
 
-/// Rule. The worklog's 23020 is its own port's figure, and the original's 23134 needs that run's start.
+/// Rule. The reported 23020 is a port's figure, and the original's 23134 needs that run's start.
 #[test]
 fn the_shut_back_door_stops_a_run_at_23020_and_a_walk_at_23120_until_triangle_opens_it() {
     for (buttons, stop) in [("up", 23020), ("up square", 23120)] {
@@ -160,7 +160,7 @@ fn the_shut_back_door_stops_a_run_at_23020_and_a_walk_at_23120_until_triangle_op
     }
 }
 
-/// From the worklog, and the description's "seen 9 frames later".
+/// Reported, with the description's "seen 9 frames later".
 #[test]
 fn use_is_seen_9_frames_after_the_press_and_refused_while_the_door_moves() {
     let mut game = back_door();
@@ -171,7 +171,7 @@ fn use_is_seen_9_frames_after_the_press_and_refused_while_the_door_moves() {
     assert!(door(&game).moving && !door(&game).open);
 }
 
-/// From the worklog: within the body's depth plus 150, with height overlap. The lean of 64 is chosen.
+/// Reported: within the body's depth plus 150, with height overlap. The lean of 64 is chosen.
 #[test]
 fn the_door_used_is_the_one_touched() {
     for (feet, touched) in
@@ -184,7 +184,7 @@ fn the_door_used_is_the_one_touched() {
     }
 }
 
-/// From the worklog.
+/// Reported.
 #[test]
 fn level_16_plays_170_and_raises_hint_24_when_blocked() {
     let mut level = hinged(218);
@@ -194,7 +194,7 @@ fn level_16_plays_170_and_raises_hint_24_when_blocked() {
     assert_eq!(hold(&mut game, 50, ""), [Event::Hint(hint::DOOR_BLOCKED)]);
 }
 
-/// From the worklog (the refrigerator) and the description (level 18).
+/// Reported of the refrigerator, and described for level 18.
 #[test]
 fn the_refrigerator_plays_its_cinematic_and_level_18_allows_no_use() {
     let mut level = hinged(213);
@@ -206,7 +206,7 @@ fn the_refrigerator_plays_its_cinematic_and_level_18_allows_no_use() {
     assert_eq!(press_triangle(&mut play(level, NORTH_SIDE, 2048)), []);
 }
 
-/// From the worklog: a door's swing is added to its angles, and it is solid where it is.
+/// Reported: a door's swing is added to its angles, and it is solid where it is.
 #[test]
 fn an_open_door_is_solid_where_it_has_swung_to() {
     let mut game = play(hinged(213), NORTH_SIDE, 2048);

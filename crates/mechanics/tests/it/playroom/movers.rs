@@ -22,7 +22,7 @@ fn armed(game: &Game) -> bool {
     matches!(game.objects()[0].state, State::Mover(journey) if journey.armed)
 }
 
-/// Reproduced: 205 steps to y 7722. The worklog saw it still there 750 frames later.
+/// Reproduced: 205 steps to y 7722. It is reported to be still there 750 frames later.
 #[test]
 fn the_elevator_rests_at_7722_and_stays_down_while_ridden() {
     let mut game = Game::new(elevator(100, "")).unwrap();
@@ -33,7 +33,7 @@ fn the_elevator_rests_at_7722_and_stays_down_while_ridden() {
     assert_eq!((object_at(&game).y, armed(&game)), (7722, false));
 }
 
-/// From the worklog; that the rider follows a frame later is the description's inference.
+/// Reported; that the rider follows a frame later is the description's inference.
 #[test]
 fn the_elevator_carries_its_rider() {
     let mut game = Game::new(elevator(100, "")).unwrap();
@@ -45,7 +45,7 @@ fn the_elevator_carries_its_rider() {
     }
 }
 
-/// From the worklog.
+/// Reported.
 #[test]
 fn the_elevator_arms_on_landing_and_not_on_teleporting() {
     let mut level = elevator(0, "");
@@ -68,7 +68,7 @@ fn a_fresh_landing_sends_the_elevator_back_up() {
     assert_eq!((object_at(&game).y, feet(&game).y), (-4578, -5090));
 }
 
-/// From the worklog: its walking test steps off at the bottom.
+/// Reported: a rider who walks steps off at the bottom.
 #[test]
 fn the_rider_steps_off_at_the_bottom() {
     let mut game = Game::new(elevator(100, "")).unwrap();
@@ -147,7 +147,7 @@ fn a_spinner_gains_70_a_frame_while_its_roll_holds() {
     }
 }
 
-/// From the worklog: its height is constant, and a run under it is never stopped at any of four phases.
+/// Reported: its height is constant, and a run under it is never stopped at any of four phases.
 #[test]
 fn a_spinner_turns_about_its_own_upright() {
     for phase in [0, 15, 29, 44] {

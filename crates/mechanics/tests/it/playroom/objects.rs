@@ -2,7 +2,7 @@ use sameframe_mechanics::playroom::{Orientation, Pose, Rotation, Solid, hint};
 
 use super::*;
 
-/// From the worklog on objects in the probe. All three rotations are a quarter turn about y.
+/// Reported. All three rotations are a quarter turn about y.
 #[test]
 fn objects_are_solid_at_their_angles_however_they_were_placed() {
     let stop = |rotation| {
@@ -21,7 +21,7 @@ fn objects_are_solid_at_their_angles_however_they_were_placed() {
     assert_eq!(stop(Rotation::Matrix([0, 0, 4096, 0, 4096, 0, -4096, 0, 0])), 7844);
 }
 
-/// From the worklog: things and movers get their angles from their matrix.
+/// Reported: things and movers get their angles from their matrix.
 #[test]
 fn angles_are_recovered_from_their_matrix() {
     let mut random = fastrand::Rng::with_seed(4);
@@ -35,7 +35,7 @@ fn angles_are_recovered_from_their_matrix() {
     }
 }
 
-/// From the worklogs.
+/// Reported.
 #[test]
 fn the_thing_stood_on_is_carried_between_frames_as_its_object_and_box() {
     let mut level = field(
@@ -59,7 +59,7 @@ fn the_thing_stood_on_is_carried_between_frames_as_its_object_and_box() {
     assert_eq!(feet(&game).y, 0);
 }
 
-/// From the worklog on the spinner.
+/// Reported.
 #[test]
 fn template_flag_8_and_attached_objects_are_skipped() {
     for (ghost, attached, passes) in
@@ -75,7 +75,7 @@ fn template_flag_8_and_attached_objects_are_skipped() {
     }
 }
 
-/// From the worklog on the spinner; the order and the sizes are rules.
+/// Reported; the order and the sizes are rules.
 #[test]
 fn the_nearby_list_takes_the_players_room_and_those_a_portal_away_in_reverse() {
     let level = Level::from_toml(
@@ -97,7 +97,7 @@ fn the_nearby_list_takes_the_players_room_and_those_a_portal_away_in_reverse() {
     assert_eq!(game.nearby(), [0, 5, 2]);
 }
 
-/// From the worklog: a walker's boxes take its heading. Its steering is chosen.
+/// Reported: a walker's boxes take its heading. Its steering is chosen.
 #[test]
 fn a_walker_patrols_with_boxes_that_turn_and_waits_for_the_player() {
     let level = field(

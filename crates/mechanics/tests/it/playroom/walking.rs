@@ -53,7 +53,7 @@ fn a_slide_is_171_a_frame_where_scaling_to_4096_gives_170() {
     assert_eq!((feet(&mistaken) - before).to_array(), [0, 0, -170]);
 }
 
-/// From the worklog on objects in the probe.
+/// Reported.
 #[test]
 fn the_way_is_taken_before_the_frames_turn() {
     let mut game = play(field(""), MIDDLE, 0);
@@ -63,7 +63,7 @@ fn the_way_is_taken_before_the_frames_turn() {
     assert_eq!(heading(&game), 160);
 }
 
-/// From the worklog: a run along a door into the corner ends in the bump. Its 13 frames are a rule.
+/// Reported: a run along a door into the corner ends in the bump. Its 13 frames are a rule.
 #[test]
 fn a_slide_into_a_corner_ends_in_one_bump_of_13_frames() {
     let mut game = play(field(""), [31744, 0, 3000], 1430);
@@ -108,7 +108,7 @@ fn the_stick_is_dead_under_71() {
     }
 }
 
-/// From the worklog: a slippery floor turns walls' ways off them.
+/// Reported: a slippery floor turns walls' ways off them.
 #[test]
 fn a_slippery_floor_reflects_the_way_off_a_wall() {
     let way_after_wall = |slippery| {
@@ -144,7 +144,7 @@ fn a_diagonal_wall_deflects_along_itself() {
     assert!((119..=121).contains(&step.x) && (119..=121).contains(&step.z), "{step:?}");
 }
 
-/// From the worklog: climbed only with flag 64, and hint 29 without.
+/// Reported: climbed only with flag 64, and hint 29 without.
 #[test]
 fn an_object_met_head_on_is_climbed_only_if_its_type_says_so() {
     let mut game = play(with_crate(700, "climbable = true"), RUN_UP, 0);
@@ -177,7 +177,7 @@ fn a_rise_is_climbed_up_to_1033_and_hinted_at_up_to_3071() {
     assert_eq!(hold(&mut game, 40, "up"), too_high);
 }
 
-/// From the worklog: the bump takes its template's damage. The exceptions are rules.
+/// Reported: the bump takes its template's damage. The exceptions are rules.
 #[test]
 fn a_bump_takes_the_templates_damage() {
     for (number, buttons, health) in [(3, "up", 90), (3, "up square", 100), (17, "up", 100)] {
