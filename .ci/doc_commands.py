@@ -1,4 +1,7 @@
-"""Runs every ```sh block of the given pages from the repository's root, and fails if one does."""
+"""Runs every ```sh block of the given pages from the repository's root, and fails if one does.
+
+A ```diff block is an edit that the page asks its reader to make, so it is applied in its turn.
+"""
 
 import re
 import shutil
@@ -7,12 +10,19 @@ import sys
 import time
 from pathlib import Path
 
-BLOCK = re.compile(r"^```sh\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^```(sh|diff)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
-# These are run by other steps, and take minutes.
-RUN_ELSEWHERE = ("cargo test", ".ci/run", "sameframe demo playroom")
+# These take minutes. Other steps build the program and run the tests.
+RUN_ELSEWHERE = ("cargo install", "cargo test", ".ci/run", "sameframe demo playroom")
 # The program is built already, and a second build would take minutes too.
 BUILD_AND_RUN = "cargo run --release --"
+
+
+def script(language: str, block: str) -> str:
+    if language == "diff":
+        return f"patch -p0 --fuzz=0 --force <<'END'\n{block}END"
+    lines = [line for line in block.splitlines() if not line.startswith(RUN_ELSEWHERE)]
+    return "\n".join(lines).replace(BUILD_AND_RUN, "sameframe")
 
 
 def failures(page: Path) -> int:
@@ -20,10 +30,9 @@ def failures(page: Path) -> int:
     shutil.rmtree("out", ignore_errors=True)
     Path("out").mkdir()
     count = 0
-    for block in BLOCK.findall(page.read_text(encoding="utf-8")):
-        lines = [line for line in block.splitlines() if not line.startswith(RUN_ELSEWHERE)]
+    for language, block in BLOCK.findall(page.read_text(encoding="utf-8")):
         ran = subprocess.run(
-            ["bash", "-euc", "\n".join(lines).replace(BUILD_AND_RUN, "sameframe")],
+            ["bash", "-euc", script(language, block)],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

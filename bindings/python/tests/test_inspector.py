@@ -1,4 +1,4 @@
-"""Questions about the tube sample. Expected values are the README's."""
+"""Questions about the tube sample. Expected values are those of docs/why.md."""
 
 from pathlib import Path
 

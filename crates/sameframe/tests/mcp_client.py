@@ -1,6 +1,6 @@
 """`sameframe serve`, driven by the Model Context Protocol's official client.
 
-Run from the repository's root, with the program's path. Expected values are the README's.
+Run from the repository's root, with the program's path. Expected values are those of docs/why.md.
 """
 
 import asyncio
