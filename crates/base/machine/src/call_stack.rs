@@ -57,6 +57,12 @@ impl CallStack {
         &self.frames
     }
 
+    /// How many more frames fit before the oldest are lost.
+    #[inline]
+    pub fn room(&self) -> usize {
+        MAX_DEPTH.saturating_sub(self.frames.len())
+    }
+
     /// Records a call or exception.
     #[inline]
     pub fn enter(&mut self, frame: CallFrame) {

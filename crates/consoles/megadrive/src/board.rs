@@ -1,5 +1,6 @@
 //! Everything around the 68000, and the schedule that keeps it in step.
 
+pub(crate) use sameframe_m68000_recompiler::{FIRST_RAM_MIRROR, RAM_BYTES as WORK_RAM_SIZE};
 use sameframe_machine::{
     Access, Address, CallStack, DeviceLog, Moment, NoticeKind, Pace, Ram, TrapSet, Watch,
 };
@@ -14,9 +15,6 @@ use crate::watches::RUNNING_PC;
 use crate::{Options, Region};
 
 pub(crate) const WORK_RAM: Address = 0xFF_0000;
-pub(crate) const WORK_RAM_SIZE: usize = 0x1_0000;
-/// Work RAM repeats from here to the top of the address space.
-pub(crate) const FIRST_RAM_MIRROR: Address = 0xE0_0000;
 
 /// Lines that the Z80 may lag by: fewer while it is taking cycles from the 68000's bus.
 const Z80_LAG: u64 = 64;
@@ -62,6 +60,7 @@ pub(crate) struct Board {
     /// Watches on addresses that are not memory.
     pub device_watches: Vec<Watch>,
     pub has_watches: bool,
+    pub has_read_watches: bool,
     pub fast_paths: bool,
     pub accesses: Vec<Access>,
     pub log: DeviceLog,
@@ -119,6 +118,7 @@ impl Board {
             traps: TrapSet::default(),
             device_watches: Vec::new(),
             has_watches: false,
+            has_read_watches: false,
             fast_paths: true,
             accesses: Vec::new(),
             log: DeviceLog::default(),

@@ -2,8 +2,12 @@
 
 use std::hint::cold_path;
 
+pub(crate) use sameframe_m68000::ADDRESS_MASK;
 use sameframe_m68000::{AddressError, BUS_CYCLE, Bus, Clock, Transfer, WordOrder};
-use sameframe_machine::{AccessKind, Address, CallFrame, FrameKind, NoticeKind, PAGE_SIZE, Source};
+use sameframe_m68000_recompiler::{Bank, Host};
+use sameframe_machine::{
+    AccessKind, Address, CallFrame, CallStack, FrameKind, NoticeKind, PAGE_SIZE, Ram, Source,
+};
 
 use crate::board::{Board, FIRST_RAM_MIRROR, WORK_RAM};
 use crate::clock::master;
@@ -13,7 +17,6 @@ use crate::watches::{access, big_endian};
 /// Where a function started by a tool returns to. Nothing answers there on a console.
 pub(crate) const RETURN_SENTINEL: Address = 0xBF_FFF0;
 const NOP: u16 = 0x4E71;
-pub(crate) const ADDRESS_MASK: Address = 0xFF_FFFF;
 
 impl Board {
     #[inline(always)]
@@ -318,5 +321,37 @@ impl Bus for Board {
             "address error: a word or long word at an odd address",
         );
         clock.end_slice();
+    }
+}
+
+// SAFETY: a board's memories are made with it, and only ever changed in place.
+#[allow(unsafe_code)]
+unsafe impl Host for Board {
+    #[inline(always)]
+    fn memory(&mut self, bank: Bank) -> &mut Ram {
+        match bank {
+            Bank::Ram => &mut self.ram,
+            Bank::Rom => &mut self.cartridge.rom,
+        }
+    }
+
+    #[inline(always)]
+    fn rom_end(&self) -> u32 {
+        self.cartridge.flat_end
+    }
+
+    #[inline(always)]
+    fn watches_reads(&self) -> bool {
+        self.has_read_watches
+    }
+
+    #[inline(always)]
+    fn fetched(&mut self, word: u16) {
+        self.state.open_bus = word;
+    }
+
+    #[inline(always)]
+    fn call_stack(&self) -> &CallStack {
+        &self.call_stack
     }
 }

@@ -1,6 +1,7 @@
 //! The console as the tools see it.
 
-use sameframe_m68000::{Cpu, Interpreter, M68000, Status};
+use sameframe_m68000::{Cpu, Interpreter, M68000, SP, Status};
+use sameframe_m68000_recompiler::Recompiler;
 use sameframe_machine::isa::{Isa, RegisterId};
 use sameframe_machine::{
     Access, Address, CallFrame, CallStack, Console, DeviceEvent, Devices, Drawing, Emulator,
@@ -20,7 +21,6 @@ use crate::wait_loop::IdleHint;
 use crate::{Options, Region, SetupError, vdp};
 
 const MODEL_VERSION: u32 = 1;
-const SP: usize = 15;
 /// Bytes left free below the stack pointer by a tool's call.
 const CALL_GAP: u32 = 0x80;
 /// Supervisor mode, with every interrupt masked.
@@ -33,6 +33,7 @@ pub struct MegaDrive {
     pub(crate) vsyncs: u64,
     pub(crate) callers: Vec<Caller>,
     pub(crate) interpreter: &'static Interpreter<Board>,
+    pub(crate) recompiler: Recompiler<Board>,
     pub(crate) idle: IdleHint,
     pub(crate) notices: Notices,
     pub(crate) origin: Origin,
@@ -67,6 +68,7 @@ impl MegaDrive {
             vsyncs: 0,
             callers: Vec::new(),
             interpreter: &INTERPRETER,
+            recompiler: Recompiler::default(),
             idle: IdleHint::default(),
             notices,
             origin,
@@ -200,7 +202,10 @@ impl Machine for MegaDrive {
     }
 
     fn add_trap(&mut self, at: Address) {
-        self.board.traps.insert(self.board.canonical(at));
+        let at = self.board.canonical(at);
+        if self.board.traps.insert(at) {
+            self.recompiler.forget(at);
+        }
     }
 
     fn remove_trap(&mut self, at: Address) {
@@ -315,6 +320,7 @@ impl Machine for MegaDrive {
             callers: self.callers.clone(),
             notices: Notices::default(),
             origin: self.origin.clone(),
+            recompiler: Recompiler::default(),
             ..*self
         })
     }

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use sameframe_m68000::{Exit, Interpreter, Status};
+use sameframe_m68000_recompiler::Slice;
 use sameframe_machine::{Address, Fault, Moment, Stop};
 
 use crate::MegaDrive;
@@ -92,11 +93,16 @@ impl MegaDrive {
         } else if pass_trap && self.cpu.status() == Status::Running {
             self.interpreter.step(&mut self.cpu, &mut self.board);
         } else if self.cpu.clock.now < self.idle.next_look {
-            return self.interpreter.run(
-                &mut self.cpu,
-                &mut self.board,
-                limit.min(self.idle.next_look),
-            );
+            let slice = Slice { until: limit, look_at: self.idle.next_look };
+            if self.board.fast_paths {
+                return self.recompiler.run(
+                    self.interpreter,
+                    &mut self.cpu,
+                    &mut self.board,
+                    slice,
+                );
+            }
+            return self.interpreter.run(&mut self.cpu, &mut self.board, limit);
         } else {
             return self.look_for_wait_loop(limit);
         }

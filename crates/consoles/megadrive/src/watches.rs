@@ -201,6 +201,7 @@ impl Board {
         Chip::ALL.into_iter().for_each(|chip| self.memory_mut(chip).clear_watches());
         self.device_watches.clear();
         self.has_watches = !watches.is_empty();
+        self.has_read_watches = watches.iter().any(|watch| watch.kind == AccessKind::Read);
         for &Watch { start, length, kind } in watches {
             // Every mirror and memory begins on a page boundary.
             for (at, range) in runs(start, length.min(ADDRESS_MASK + 1) as usize, |at| {

@@ -6,9 +6,9 @@ use crate::bus::{Bus, Clock};
 use crate::execute;
 
 /// Index of `a0` in [`Cpu::registers`].
-pub(crate) const A0: usize = 8;
+pub const A0: usize = 8;
 /// Index of the active stack pointer in [`Cpu::registers`].
-pub(crate) const SP: usize = 15;
+pub const SP: usize = 15;
 
 /// The names of [`Cpu::registers`].
 pub const REGISTER_NAMES: [&str; 16] = [
@@ -29,7 +29,8 @@ pub enum Status {
 
 /// The condition codes, a byte each so that setting one never has to read the others.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct Flags {
+#[repr(C)]
+pub struct Flags {
     pub carry: bool,
     pub overflow: bool,
     pub zero: bool,
@@ -78,23 +79,23 @@ pub struct Cpu {
     /// Instructions begun since power-on.
     pub instructions: u64,
     /// The address of the last word taken from the queue; between instructions, that of `opcode`.
-    pub(crate) pc: u32,
-    pub(crate) last_pc: u32,
+    pub pc: u32,
+    pub last_pc: u32,
     /// The opcode at `last_pc`, which an address error pushes.
-    pub(crate) running_opcode: u16,
+    pub running_opcode: u16,
     /// The front of the prefetch queue.
-    pub(crate) opcode: u16,
+    pub opcode: u16,
     /// The back of the prefetch queue: the word at `pc + 2`.
-    pub(crate) next_word: u16,
-    pub(crate) flags: Flags,
-    pub(crate) interrupt_mask: u8,
-    pub(crate) supervisor: bool,
-    pub(crate) tracing: bool,
-    pub(crate) trace_pending: bool,
+    pub next_word: u16,
+    pub flags: Flags,
+    pub interrupt_mask: u8,
+    pub supervisor: bool,
+    pub tracing: bool,
+    pub trace_pending: bool,
     /// Level 7 cannot be masked, so it is taken once for each time it is raised.
-    pub(crate) level_7_taken: bool,
-    pub(crate) inactive_sp: u32,
-    pub(crate) status: Status,
+    pub level_7_taken: bool,
+    pub inactive_sp: u32,
+    pub status: Status,
 }
 
 impl Cpu {

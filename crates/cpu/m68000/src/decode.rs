@@ -6,7 +6,7 @@
 
 /// The width of an operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Size {
+pub enum Size {
     Byte = 1,
     Word = 2,
     Long = 4,
@@ -14,7 +14,7 @@ pub(crate) enum Size {
 
 /// An operand as far as the opcode word gives it. Registers are numbered 0 to 7.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Mode {
+pub enum Mode {
     Absent,
     Data(u8),
     Address(u8),
@@ -40,7 +40,7 @@ pub(crate) enum Mode {
 
 /// Operations that combine a source with a target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Binary {
+pub enum Binary {
     Add,
     Sub,
     Cmp,
@@ -55,7 +55,7 @@ impl Binary {
 
 /// Operations that rewrite one operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Unary {
+pub enum Unary {
     Clr,
     Neg,
     Negx,
@@ -69,7 +69,7 @@ impl Unary {
 
 /// Operations that carry the X flag from one part of a long number to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Extended {
+pub enum Extended {
     Addx,
     Subx,
     Abcd,
@@ -81,7 +81,7 @@ impl Extended {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shift {
+pub enum Shift {
     Asr,
     Asl,
     Lsr,
@@ -98,7 +98,7 @@ impl Shift {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Bit {
+pub enum Bit {
     Btst,
     Bchg,
     Bclr,
@@ -111,7 +111,7 @@ impl Bit {
 
 /// What an instruction does. Address, immediate and quick forms differ only in their operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Operation {
+pub enum Operation {
     Move,
     Movem,
     Movep,

@@ -5,7 +5,6 @@
 
 mod architecture;
 mod effects;
-mod parse;
 mod text;
 
 use sameframe_machine::Address;
@@ -14,6 +13,7 @@ use sameframe_machine::isa::{
 };
 
 use crate::cpu::{Cpu, REGISTER_NAMES};
+use crate::parse;
 
 const SR: RegisterId = 16;
 const USP: RegisterId = 17;

@@ -22,7 +22,7 @@ use crate::bus::{BUS_CYCLE, Bus, Purpose, Transfer, WordOrder};
 use crate::cpu::{Cpu, SP};
 
 /// The address lines.
-pub(crate) const ADDRESS_MASK: u32 = 0xFF_FFFF;
+pub const ADDRESS_MASK: u32 = 0xFF_FFFF;
 
 /// An exception cut the instruction short. It has been taken by the time this is returned.
 pub(crate) struct Aborted;

@@ -95,6 +95,14 @@ impl<B: Bus> Interpreter<B> {
         }
     }
 
+    /// Runs one instruction of a slice, and says whether the slice may go on. The CPU must be
+    /// running, and not tracing.
+    #[inline]
+    pub fn step_in_slice(&self, cpu: &mut Cpu, bus: &mut B) -> bool {
+        self.run_chain(cpu, bus, cpu.clock.now + 1);
+        std::mem::take(&mut cpu.clock.until) != 0
+    }
+
     /// Runs one instruction, and then those that begin before `until` and have no breakpoint.
     #[inline(always)]
     fn run_chain(&self, cpu: &mut Cpu, bus: &mut B, until: u64) {

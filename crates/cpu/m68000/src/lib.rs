@@ -6,13 +6,15 @@
 mod alu;
 mod bus;
 mod cpu;
-mod decode;
+pub mod decode;
 mod describe;
 mod execute;
 mod interpreter;
+pub mod parse;
 pub mod vectors;
 
 pub use bus::{AddressError, BUS_CYCLE, Bus, Clock, Purpose, Transfer, WordOrder};
-pub use cpu::{Cpu, REGISTER_NAMES, Status};
+pub use cpu::{A0, Cpu, Flags, REGISTER_NAMES, SP, Status};
 pub use describe::M68000;
+pub use execute::ADDRESS_MASK;
 pub use interpreter::{Exit, Interpreter, Step};

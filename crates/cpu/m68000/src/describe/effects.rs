@@ -7,10 +7,10 @@ use sameframe_machine::isa::{
     RegisterPart, Span, Target,
 };
 
-use super::parse::{Argument, Parsed};
 use super::{SR, USP};
 use crate::alu::sign_extend;
 use crate::decode::{Binary, Bit, Extended, Mode, Operation, Shift, Size, Unary};
+use crate::parse::{Argument, Parsed};
 use Operand::{Constant, Register};
 
 const SP: RegisterId = 15;

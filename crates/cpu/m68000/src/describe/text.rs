@@ -2,11 +2,11 @@
 
 use sameframe_machine::Address;
 
-use super::parse::{Argument, Parsed};
 use crate::alu::sign_extend;
 use crate::cpu::REGISTER_NAMES;
 use crate::decode::{Extended, Mode, Operation, Size, Unary};
 use crate::execute::ADDRESS_MASK;
+use crate::parse::{Argument, Parsed};
 
 type Namer<'a> = &'a dyn Fn(Address) -> Option<String>;
 

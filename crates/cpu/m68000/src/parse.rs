@@ -8,14 +8,14 @@ use crate::decode::{Binary, Decoded, Mode, Operation, Size, decode};
 
 /// An addressing mode with what its extension words say.
 #[derive(Clone, Copy)]
-pub(super) struct Argument {
+pub struct Argument {
     pub mode: Mode,
     /// The constant, displacement or mask; for absolute and PC-relative modes, the address.
     pub value: u32,
     pub index: Option<RegisterPart>,
 }
 
-pub(super) struct Parsed {
+pub struct Parsed {
     pub address: Address,
     pub length: u8,
     pub mnemonic: &'static str,
@@ -70,7 +70,7 @@ impl Words<'_> {
 }
 
 /// `None` for an illegal opcode or too few bytes.
-pub(super) fn parse(address: Address, bytes: &[u8]) -> Option<Parsed> {
+pub fn parse(address: Address, bytes: &[u8]) -> Option<Parsed> {
     let mut words = Words { address, bytes, taken: 0 };
     let opcode = words.word()? as u16;
     let decoded @ Decoded { operation, size, .. } = decode(opcode);
