@@ -7,18 +7,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::ours::BOOT_FRAMES;
+use crate::player::Player;
 use crate::work::Sample;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Peer {
-    GenesisPlusGx,
+    PicoDrive,
     PcsxRearmed,
 }
 
 impl Peer {
     pub fn name(self) -> &'static str {
         match self {
-            Self::GenesisPlusGx => "Genesis Plus GX",
+            Self::PicoDrive => "PicoDrive",
             Self::PcsxRearmed => "PCSX-ReARMed",
         }
     }
@@ -38,7 +39,7 @@ impl Peer {
         let skipping: &[&str] =
             if drawing { &[] } else { &["frameskip_type=fixed_interval", "frameskip_interval=10"] };
         match self {
-            Self::GenesisPlusGx => Vec::new(),
+            Self::PicoDrive => Vec::new(),
             Self::PcsxRearmed => ALWAYS
                 .iter()
                 .chain(skipping)
@@ -65,9 +66,19 @@ fn run(core: &mut Core, frames: u64) -> Result<()> {
     Ok((0..frames).try_for_each(|_| core.run_frame(&Default::default()))?)
 }
 
-pub fn frames(peer: Peer, core: &Path, game: &Path, frames: u64, drawing: bool) -> Result<Sample> {
+pub fn frames(
+    peer: Peer,
+    core: &Path,
+    game: &Path,
+    player: &Player,
+    frames: u64,
+    drawing: bool,
+) -> Result<Sample> {
     with_core(peer, core, game, drawing, |core| {
-        Sample::of(frames, || run(core, frames).map(|()| 0))
+        Sample::of(frames, || {
+            (0..frames).try_for_each(|frame| core.run_frame(&player.pads(frame)))?;
+            Ok(0)
+        })
     })
 }
 

@@ -7,6 +7,7 @@ mod commands;
 mod cores;
 mod guest;
 mod ours;
+mod player;
 mod rows;
 mod unicorn;
 mod usage;
@@ -18,7 +19,7 @@ use std::process::{Command, Stdio};
 
 use clap::Parser;
 
-use rows::{Row, Target};
+use rows::Row;
 use work::{Sample, Work};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -31,9 +32,9 @@ const ANSWER: &str = "sample: ";
 struct Arguments {
     /// Measure only the rows whose name holds one of these, in any letter case
     rows: Vec<String>,
-    /// Genesis Plus GX's libretro core
+    /// PicoDrive's libretro core, built as docs/speed.md says
     #[arg(long, value_name = "PATH")]
-    genesis_plus_gx: Option<PathBuf>,
+    picodrive: Option<PathBuf>,
     /// PCSX-ReARMed's libretro core, built with its recompiler
     #[arg(long, value_name = "PATH")]
     pcsx_rearmed: Option<PathBuf>,
@@ -63,9 +64,7 @@ fn main() -> Result<()> {
         let sample = serde_json::from_str::<Work>(work)?.measure()?;
         println!("\n{ANSWER}{}", serde_json::to_string(&sample)?);
     } else if arguments.bench {
-        println!(
-            "| Work | sameframe | Beside | Its figure | Result | Target | Met |\n|---|---|---|---|---|---|---|"
-        );
+        println!("| Work | sameframe | Beside | Its figure | Result |\n|---|---|---|---|---|");
         let is_wanted = |row: &Row| {
             let name = row.name.to_lowercase();
             arguments.rows.is_empty()
@@ -78,7 +77,7 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-fn cells(row: &Row, arguments: &Arguments) -> Result<[String; 6]> {
+fn cells(row: &Row, arguments: &Arguments) -> Result<[String; 4]> {
     let (mut ours, mut theirs) = (None, None);
     for _ in 0..arguments.rounds {
         for (work, best) in [(&row.ours, &mut ours), (&row.theirs, &mut theirs)] {
@@ -94,24 +93,14 @@ fn cells(row: &Row, arguments: &Arguments) -> Result<[String; 6]> {
         (Err(missing), _) => format!("not measured: needs {missing}"),
         (_, sample) => sample.map(|sample| row.unit.show(sample)).unwrap_or_default(),
     };
-    let (result, met) = match (ours, theirs) {
+    let result = match (ours, theirs) {
         (Some(ours), Some(theirs)) if ours.answer != theirs.answer => {
             return Err(format!("{}: the two sides computed different answers", row.name).into());
         }
-        (Some(ours), Some(theirs)) => {
-            let (result, met) = row.target.judge(ours, theirs);
-            (result, if met { "yes" } else { "no" })
-        }
-        _ => (String::new(), ""),
+        (Some(ours), Some(theirs)) => row.ratio.show(ours, theirs),
+        _ => String::new(),
     };
-    Ok([
-        figure(&row.ours, ours),
-        row.beside.into(),
-        figure(&row.theirs, theirs),
-        result,
-        row.target.describe(),
-        met.into(),
-    ])
+    Ok([figure(&row.ours, ours), row.beside.into(), figure(&row.theirs, theirs), result])
 }
 
 fn measure_apart(work: &Work, verbose: bool) -> Result<Sample> {
@@ -129,34 +118,5 @@ fn measure_apart(work: &Work, verbose: bool) -> Result<Sample> {
             String::from_utf8_lossy(&output.stderr)
         )
         .into()),
-    }
-}
-
-impl Target {
-    fn describe(self) -> String {
-        match self {
-            Self::TimesFaster(times) => format!("{times}× as fast"),
-            Self::TimesTheTime(times) => format!("at most {times}× the time"),
-            Self::SecondsMore { seconds, megabytes } => {
-                format!("under {seconds} s more and {megabytes} MB")
-            }
-        }
-    }
-
-    fn judge(self, ours: Sample, theirs: Sample) -> (String, bool) {
-        let time = ours.seconds_each() / theirs.seconds_each();
-        match self {
-            Self::TimesFaster(times) => {
-                (format!("{:.2}× as fast", 1.0 / time), 1.0 / time >= times)
-            }
-            Self::TimesTheTime(times) => (format!("{time:.2}× the time"), time <= times),
-            Self::SecondsMore { seconds, megabytes } => {
-                let more = ours.seconds - theirs.seconds;
-                (
-                    format!("{more:+.2} s, {} MB", ours.megabytes),
-                    more < seconds && ours.megabytes < megabytes,
-                )
-            }
-        }
     }
 }

@@ -10,6 +10,7 @@ use sameframe_oracle::Tooling;
 
 use crate::Result;
 use crate::guest::{self, Cpu};
+use crate::player::Player;
 use crate::work::Sample;
 
 /// Enough for a program to have loaded, and to be drawing its scene.
@@ -29,13 +30,15 @@ fn booted(game: &Path) -> Result<Oracle> {
 fn time_frames(
     oracle: &mut Oracle,
     hooks: &mut Hooks,
+    player: &Player,
     frames: u64,
     drawing: bool,
 ) -> Result<Sample> {
     let last = oracle.vsyncs() + frames;
     oracle.set_drawing(drawing);
     Sample::of(frames, || {
-        for _ in 0..frames {
+        for frame in 0..frames {
+            oracle.set_pads(&player.pads(frame));
             oracle.run_with(hooks, Limit::VSyncs(1))?;
             if drawing {
                 black_box(oracle.picture());
@@ -45,8 +48,8 @@ fn time_frames(
     })
 }
 
-pub fn frames(game: &Path, frames: u64, drawing: bool) -> Result<Sample> {
-    time_frames(&mut open(game)?, &mut Hooks::new(), frames, drawing)
+pub fn frames(game: &Path, player: &Player, frames: u64, drawing: bool) -> Result<Sample> {
+    time_frames(&mut open(game)?, &mut Hooks::new(), player, frames, drawing)
 }
 
 /// This starts after the boot, which clears all of RAM and so would fire any watch.
@@ -56,7 +59,7 @@ pub fn idle_hooks(game: &Path, frames: u64, hooked: bool) -> Result<Sample> {
     for &place in &places {
         hook(&mut hooks, place);
     }
-    let sample = time_frames(&mut oracle, &mut hooks, frames, false)?;
+    let sample = time_frames(&mut oracle, &mut hooks, &Player::default(), frames, false)?;
     if hooks.never_fired().len() != usize::from(hooked) * 2 * IDLE_OF_EACH_KIND {
         return Err("there were not enough places where hooks never fire".into());
     }

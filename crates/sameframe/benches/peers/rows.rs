@@ -1,4 +1,4 @@
-//! What is measured, beside what, and to what target.
+//! What is measured, and beside what.
 
 use std::path::PathBuf;
 
@@ -8,8 +8,10 @@ use crate::Arguments;
 use crate::commands::TubeRun;
 use crate::cores::Peer;
 use crate::guest::Cpu;
+use crate::player::Player;
 use crate::work::{Sample, Work};
 
+const SONIC_1: (&str, &str) = ("Sonic 1", "69e102855d4389c3fd1a8f3dc7d193f8eee5fe5b");
 const SONIC: (&str, &str) = ("Sonic & Knuckles", "88d6499d874dcb5721ff58d76fe1b9af811192e3");
 const MINIPLANETS: (&str, &str) = ("Miniplanets", "f5bb5a05bb3a720793f1e43e66efef1377e6029a");
 const PSX3D: (&str, &str) = ("psx3d", "8fc08bd818967e2dc7f67390abd5817da97b579e");
@@ -25,14 +27,26 @@ pub struct Row {
     pub ours: Side,
     pub beside: &'static str,
     pub theirs: Side,
-    pub target: Target,
+    pub ratio: Ratio,
 }
 
+/// How the two sides are set against each other.
 #[derive(Clone, Copy)]
-pub enum Target {
-    TimesFaster(f64),
-    TimesTheTime(f64),
-    SecondsMore { seconds: f64, megabytes: u64 },
+pub enum Ratio {
+    TimesFaster,
+    TimesTheTime,
+    SecondsMore,
+}
+
+impl Ratio {
+    pub fn show(self, ours: Sample, theirs: Sample) -> String {
+        let (time, megabytes) = (ours.seconds_each() / theirs.seconds_each(), ours.megabytes);
+        match self {
+            Self::TimesFaster => format!("{:.2}× as fast, {megabytes} MB", 1.0 / time),
+            Self::TimesTheTime => format!("{time:.2}× the time"),
+            Self::SecondsMore => format!("{:+.2} s, {megabytes} MB", ours.seconds - theirs.seconds),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -59,12 +73,13 @@ impl Unit {
 pub fn all(arguments: &Arguments) -> Vec<Row> {
     let mut rows = Vec::new();
     for drawing in [false, true] {
-        rows.extend(
-            [SONIC, MINIPLANETS].map(|game| arguments.frames(Peer::GenesisPlusGx, game, drawing)),
-        );
+        let starts: [&[u64]; 3] = [&[700], &[450, 600], &[500, 620, 740, 860]];
+        for (game, starts) in [SONIC_1, SONIC, MINIPLANETS].into_iter().zip(starts) {
+            rows.push(arguments.frames(Peer::PicoDrive, game, starts, drawing));
+        }
         rows.extend(
             [PSX3D, SURVIVAL, ASTEROIDS]
-                .map(|game| arguments.frames(Peer::PcsxRearmed, game, drawing)),
+                .map(|game| arguments.frames(Peer::PcsxRearmed, game, &[], drawing)),
         );
     }
     for fires in [true, false] {
@@ -72,8 +87,8 @@ pub fn all(arguments: &Arguments) -> Vec<Row> {
     }
     rows.extend([arguments.calls(), arguments.snapshots(PSX3D)]);
     rows.extend([SONIC, PSX3D].map(|game| arguments.idle_hooks(game)));
-    rows.push(arguments.compare("a Rust port", TubeRun::RustPort, 1.1));
-    rows.push(arguments.compare("a piped port", TubeRun::PipedPort, 2.0));
+    rows.push(arguments.compare("a Rust port", TubeRun::RustPort));
+    rows.push(arguments.compare("a piped port", TubeRun::PipedPort));
     // The player's position, and a word near the top of the stack.
     rows.extend([arguments.why(SONIC, 0xFF_B010), arguments.why(PSX3D, 0x801F_FE80)]);
     rows
@@ -90,27 +105,29 @@ impl Arguments {
 
     fn core_and_game(&self, peer: Peer, sha1: &str) -> Result<(PathBuf, PathBuf), String> {
         let core = match peer {
-            Peer::GenesisPlusGx => given(&self.genesis_plus_gx, "--genesis-plus-gx"),
+            Peer::PicoDrive => given(&self.picodrive, "--picodrive"),
             Peer::PcsxRearmed => given(&self.pcsx_rearmed, "--pcsx-rearmed"),
         };
         Ok((core?, game(sha1)?))
     }
 
-    fn frames(&self, peer: Peer, (name, sha1): (&str, &str), drawing: bool) -> Row {
+    fn frames(&self, peer: Peer, (name, sha1): (&str, &str), starts: &[u64], drawing: bool) -> Row {
+        let player = || Player { starts: starts.to_vec() };
         let frames = self.scaled(if drawing { 4000 } else { 8000 });
         Row {
             name: format!("{name}, {}", if drawing { "drawing every frame" } else { "headless" }),
             unit: Unit::PerSecond("frames"),
-            ours: game(sha1).map(|game| Work::Frames { game, frames, drawing }),
+            ours: game(sha1).map(|game| Work::Frames { game, player: player(), frames, drawing }),
             beside: peer.name(),
             theirs: self.core_and_game(peer, sha1).map(|(core, game)| Work::CoreFrames {
                 peer,
                 core,
                 game,
+                player: player(),
                 frames,
                 drawing,
             }),
-            target: Target::TimesFaster(if drawing { 1.0 } else { 2.0 }),
+            ratio: Ratio::TimesFaster,
         }
     }
 
@@ -131,7 +148,7 @@ impl Arguments {
                 passes,
                 fires,
             }),
-            target: Target::TimesFaster(2.0),
+            ratio: Ratio::TimesFaster,
         }
     }
 
@@ -144,7 +161,7 @@ impl Arguments {
             beside: "Unicorn",
             theirs: given(&self.unicorn, "--unicorn")
                 .map(|library| Work::UnicornCalls { library, calls }),
-            target: Target::TimesFaster(1.0),
+            ratio: Ratio::TimesFaster,
         }
     }
 
@@ -158,11 +175,11 @@ impl Arguments {
             theirs: self
                 .core_and_game(Peer::PcsxRearmed, sha1)
                 .map(|(core, game)| Work::CoreSnapshots { core, game, frames }),
-            target: Target::TimesFaster(10.0),
+            ratio: Ratio::TimesFaster,
         }
     }
 
-    fn compare(&self, port: &str, run: TubeRun, times: f64) -> Row {
+    fn compare(&self, port: &str, run: TubeRun) -> Row {
         let ticks = self.scaled(30_000);
         Row {
             name: format!("`compare` of the tube sample with {port}"),
@@ -170,7 +187,7 @@ impl Arguments {
             ours: Ok(Work::Tube { run, ticks }),
             beside: "`run`",
             theirs: Ok(Work::Tube { run: TubeRun::Alone, ticks }),
-            target: Target::TimesTheTime(times),
+            ratio: Ratio::TimesTheTime,
         }
     }
 
@@ -183,7 +200,7 @@ impl Arguments {
             ours: side(true),
             beside: "`run`",
             theirs: side(false),
-            target: Target::SecondsMore { seconds: 1.0, megabytes: 500 },
+            ratio: Ratio::SecondsMore,
         }
     }
 
@@ -198,7 +215,7 @@ impl Arguments {
             ours: side(true),
             beside: "no hooks",
             theirs: side(false),
-            target: Target::TimesTheTime(1.05),
+            ratio: Ratio::TimesTheTime,
         }
     }
 }

@@ -7,12 +7,14 @@ use serde::{Deserialize, Serialize};
 use crate::commands::TubeRun;
 use crate::cores::Peer;
 use crate::guest::Cpu;
+use crate::player::Player;
 use crate::{Result, commands, cores, ours, unicorn, usage};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Work {
     Frames {
         game: PathBuf,
+        player: Player,
         frames: u64,
         drawing: bool,
     },
@@ -25,6 +27,7 @@ pub enum Work {
         peer: Peer,
         core: PathBuf,
         game: PathBuf,
+        player: Player,
         frames: u64,
         drawing: bool,
     },
@@ -125,10 +128,12 @@ impl Sample {
 impl Work {
     pub fn measure(self) -> Result<Sample> {
         match self {
-            Self::Frames { game, frames, drawing } => ours::frames(&game, frames, drawing),
+            Self::Frames { game, player, frames, drawing } => {
+                ours::frames(&game, &player, frames, drawing)
+            }
             Self::IdleHooks { game, frames, hooked } => ours::idle_hooks(&game, frames, hooked),
-            Self::CoreFrames { peer, core, game, frames, drawing } => {
-                cores::frames(peer, &core, &game, frames, drawing)
+            Self::CoreFrames { peer, core, game, player, frames, drawing } => {
+                cores::frames(peer, &core, &game, &player, frames, drawing)
             }
             Self::WatchedLoop { cpu, passes, fires } => ours::watched_loop(cpu, passes, fires),
             Self::UnicornLoop { library, cpu, passes, fires } => {
