@@ -171,11 +171,11 @@ impl Functions {
 
     /// The same, and a fault says where its pointer came from.
     #[doc(hidden)]
-    pub fn call_in<O: Observer>(
+    pub fn call_in(
         &self,
         session: &mut Session,
         call: &NamedCall,
-        observer: &mut O,
+        observer: &mut dyn Observer,
     ) -> Result<PortReply> {
         let prepared = self.prepare(session.oracle(), call)?;
         let before = session.oracle_mut().snapshot();
@@ -191,11 +191,11 @@ impl Functions {
     }
 
     /// After a fault, the machine is left there.
-    fn attempt<O: Observer>(
+    fn attempt(
         &self,
         oracle: &mut Oracle,
         prepared: &Prepared,
-        observer: &mut O,
+        observer: &mut dyn Observer,
     ) -> Result<PortReply> {
         let Prepared { invoker, case, is_untyped } = prepared;
         oracle.aside(|oracle| {

@@ -41,21 +41,21 @@ impl Invoker {
     }
 
     /// Makes a call, and undoes all that it did.
-    pub fn isolated<O: Observer>(
+    pub fn isolated(
         &self,
         oracle: &mut Oracle,
         case: &Case,
-        observer: &mut O,
+        observer: &mut dyn Observer,
     ) -> Result<Effects> {
         oracle.isolated(|oracle| Ok(self.run(oracle, case, observer)?.0))
     }
 
     /// Makes a call whose changes to memory stay. After a fault the machine is left there.
-    pub fn kept<O: Observer>(
+    pub fn kept(
         &self,
         oracle: &mut Oracle,
         case: &Case,
-        observer: &mut O,
+        observer: &mut dyn Observer,
     ) -> Result<Effects> {
         let (effects, _) = self.run(oracle, case, observer)?;
         oracle.end_call().map(|()| effects)
@@ -112,11 +112,11 @@ impl Invoker {
     }
 
     /// Leaves the machine where the call returned or failed.
-    pub(crate) fn run<O: Observer + ?Sized>(
+    pub(crate) fn run(
         &self,
         oracle: &mut Oracle,
         case: &Case,
-        observer: &mut O,
+        observer: &mut dyn Observer,
     ) -> Result<(Effects, Frame)> {
         let signature = &*self.signature;
         if !signature.spot.is_resident(Context::new(oracle, 0)) {

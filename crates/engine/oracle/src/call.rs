@@ -118,10 +118,10 @@ impl Oracle {
         self.call_observed(call, hooks, read)
     }
 
-    pub(crate) fn call_observed<O: Observer + ?Sized, T>(
+    pub(crate) fn call_observed<T>(
         &mut self,
         call: &Call,
-        observer: &mut O,
+        observer: &mut dyn Observer,
         read: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         self.aside(|oracle| {
@@ -257,11 +257,7 @@ impl Oracle {
         }
     }
 
-    pub(crate) fn finish_call<O: Observer + ?Sized>(
-        &mut self,
-        call: &Call,
-        observer: &mut O,
-    ) -> Result<()> {
+    pub(crate) fn finish_call(&mut self, call: &Call, observer: &mut dyn Observer) -> Result<()> {
         let budget =
             call.budget.or(self.budget).unwrap_or_else(|| self.machine.info().cycles_per_second);
         let top = self.stack_pointer();
@@ -283,9 +279,9 @@ impl Oracle {
         Err(self.blame_overflow(top, Error::new(ErrorKind::GuestFault, message)))
     }
 
-    pub(crate) fn run_within_budget<O: Observer + ?Sized>(
+    pub(crate) fn run_within_budget(
         &mut self,
-        observer: &mut O,
+        observer: &mut dyn Observer,
         cycles: u64,
         budget: u64,
     ) -> Result<Outcome> {

@@ -139,7 +139,7 @@ pub(crate) struct Planted {
 
 impl Planted {
     #[inline]
-    pub fn update(&mut self, machine: &mut dyn Machine, observer: &(impl Observer + ?Sized)) {
+    pub fn update(&mut self, machine: &mut dyn Machine, observer: &dyn Observer) {
         let known = self.plans.len();
         self.plans.retain(|plan| plan.strong_count() > 0);
         let mut changed = self.plans.len() != known;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use sameframe_formats::Game;
 use sameframe_machine::isa::RegisterId;
 use sameframe_machine::{
-    Access, Address, Console, FrameKind, Machine, Moment, Notice, Pads, Picture, ReturnPoint,
+    Address, Console, FrameKind, Machine, Moment, Notice, Pads, Picture, ReturnPoint,
 };
 
 use crate::observer::Planted;
@@ -28,7 +28,6 @@ pub struct Oracle {
     /// The machine's state, for as long as nothing changes it.
     pub(crate) unchanged: Option<sameframe_machine::Snapshot>,
     pub(crate) stop_requested: bool,
-    pub(crate) access_buffer: Vec<Access>,
     pub(crate) keyframe_cycles: u64,
     /// For [`Tooling::look_ahead`].
     pub(crate) scratch: Option<Box<dyn Machine>>,

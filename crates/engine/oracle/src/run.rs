@@ -1,6 +1,7 @@
 //! Running the machine, and telling an observer of its stops.
 
 use sameframe_machine::{Address, Moment, Stop};
+use smallvec::SmallVec;
 
 use crate::{Error, ErrorKind, Hooks, Observer, Oracle, Result, Tooling};
 
@@ -71,17 +72,17 @@ impl Oracle {
         self.stop_requested = true;
     }
 
-    pub(crate) fn run_observed<O: Observer + ?Sized>(
+    pub(crate) fn run_observed(
         &mut self,
-        observer: &mut O,
+        observer: &mut dyn Observer,
         limit: Limit,
     ) -> Result<Outcome> {
         self.run_bounded(observer, self.bounds(limit))
     }
 
-    pub(crate) fn run_bounded<O: Observer + ?Sized>(
+    pub(crate) fn run_bounded(
         &mut self,
-        observer: &mut O,
+        observer: &mut dyn Observer,
         bounds: (Moment, u64),
     ) -> Result<Outcome> {
         // A hook may ask for a stop and then call a function, which is a run of its own.
@@ -109,9 +110,9 @@ impl Oracle {
         }
     }
 
-    fn run_loop<O: Observer + ?Sized>(
+    fn run_loop(
         &mut self,
-        observer: &mut O,
+        observer: &mut dyn Observer,
         (until, last_vsync): (Moment, u64),
     ) -> Result<Outcome> {
         let mut traps_at_this_moment = 0;
@@ -128,12 +129,7 @@ impl Oracle {
             let pass_trap = handled.is_some_and(|(moment, at)| moment == now && self.is_at(at));
             self.unchanged = None;
             let stop = self.machine.run(until, pass_trap);
-            // A callback may run the machine, which replaces its list.
-            let events = self.machine.device_events().to_vec();
-            if !self.machine.accesses().is_empty() {
-                self.report_accesses(observer)?;
-            }
-            events.iter().try_for_each(|event| observer.device_event(self, event))?;
+            self.report_accesses_and_events(observer)?;
             match stop {
                 Stop::Paused => {}
                 Stop::Trap => {
@@ -164,20 +160,18 @@ impl Oracle {
     }
 
     #[inline]
-    fn report_accesses<O: Observer + ?Sized>(&mut self, observer: &mut O) -> Result<()> {
-        if let &[only] = self.machine.accesses() {
-            return observer.accessed(self, &only);
-        }
-        // A callback may run the machine, which replaces its list.
-        let mut accesses = std::mem::take(&mut self.access_buffer);
-        accesses.clear();
-        accesses.extend_from_slice(self.machine.accesses());
-        let result = accesses.iter().try_for_each(|access| observer.accessed(self, access));
-        self.access_buffer = accesses;
-        result
+    fn report_accesses_and_events(&mut self, observer: &mut dyn Observer) -> Result<()> {
+        let (accesses, events) = match (self.machine.accesses(), self.machine.device_events()) {
+            ([], []) => return Ok(()),
+            (&[only], []) => return observer.accessed(self, &only),
+            // A callback may run the machine, which replaces its lists.
+            (accesses, events) => (SmallVec::<[_; 16]>::from_slice(accesses), events.to_vec()),
+        };
+        accesses.iter().try_for_each(|access| observer.accessed(self, access))?;
+        events.iter().try_for_each(|event| observer.device_event(self, event))
     }
 
-    fn report_trap<O: Observer + ?Sized>(&mut self, observer: &mut O) -> Result<()> {
+    fn report_trap(&mut self, observer: &mut dyn Observer) -> Result<()> {
         let at = self.machine.canonical(self.machine.pc());
         // Set first for the sake of snapshots taken by a callback, and again for calls made by one.
         self.progress.handled_trap = Some((self.machine.now(), at));
@@ -196,9 +190,9 @@ impl Oracle {
         Ok(())
     }
 
-    pub(crate) fn report_returns<O: Observer + ?Sized>(
+    pub(crate) fn report_returns(
         &mut self,
-        observer: &mut O,
+        observer: &mut dyn Observer,
         at: Address,
     ) -> Result<()> {
         if self.progress.awaited_returns.is_empty() {

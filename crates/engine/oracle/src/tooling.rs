@@ -42,12 +42,12 @@ pub trait Tooling: Sized {
     /// The machine's state with no history, for [`Machine::unwritten_bytes`].
     fn machine_snapshot(&mut self) -> sameframe_machine::Snapshot;
 
-    fn observe<O: Observer + ?Sized>(&mut self, observer: &mut O, limit: Limit) -> Result<Outcome>;
+    fn observe(&mut self, observer: &mut dyn Observer, limit: Limit) -> Result<Outcome>;
 
     /// Runs until either bound is met.
-    fn observe_within<O: Observer + ?Sized>(
+    fn observe_within(
         &mut self,
-        observer: &mut O,
+        observer: &mut dyn Observer,
         vsyncs: u64,
         cycles: u64,
     ) -> Result<Outcome>;
@@ -63,22 +63,22 @@ pub trait Tooling: Sized {
     }
 
     /// Calls a function, and keeps its changes to memory.
-    fn commit_call<O: Observer + ?Sized>(&mut self, call: &Call, observer: &mut O) -> Result<()>;
+    fn commit_call(&mut self, call: &Call, observer: &mut dyn Observer) -> Result<()>;
 
     /// Enters a function with this many zero bytes of stack arguments, for the caller to fill in.
     fn begin_call(&mut self, function: Address, stack_bytes: usize) -> Result<()>;
 
     /// Runs a call that has begun to its end or its fault, and leaves the machine there for the
     /// caller to read, question and restore.
-    fn run_call<O: Observer + ?Sized>(&mut self, call: &Call, observer: &mut O) -> Result<()>;
+    fn run_call(&mut self, call: &Call, observer: &mut dyn Observer) -> Result<()>;
 
     /// Enters a function with the call's arguments, and does not run it.
     fn open_call(&mut self, call: &Call) -> Result<()>;
 
     /// Runs a call that has begun for at most `cycles` of its `budget`. Its stack began at `top`.
-    fn run_budgeted<O: Observer + ?Sized>(
+    fn run_budgeted(
         &mut self,
-        observer: &mut O,
+        observer: &mut dyn Observer,
         cycles: u64,
         budget: u64,
         top: Address,
@@ -101,7 +101,7 @@ pub trait Tooling: Sized {
     fn step_unobserved(&mut self) -> Stop;
 
     /// Plants an observer's traps and watches, as a run does.
-    fn plant<O: Observer + ?Sized>(&mut self, observer: &O);
+    fn plant(&mut self, observer: &dyn Observer);
 
     /// A tag for [`Tooling::await_return`] that no other observer has.
     fn new_tag() -> u64 {
@@ -173,7 +173,6 @@ impl Tooling for Oracle {
             planted: Default::default(),
             unchanged: None,
             stop_requested: false,
-            access_buffer: Vec::new(),
             scratch: None,
             heap: None,
             budget: None,
@@ -223,13 +222,13 @@ impl Tooling for Oracle {
         self.machine.snapshot()
     }
 
-    fn observe<O: Observer + ?Sized>(&mut self, observer: &mut O, limit: Limit) -> Result<Outcome> {
+    fn observe(&mut self, observer: &mut dyn Observer, limit: Limit) -> Result<Outcome> {
         self.run_observed(observer, limit)
     }
 
-    fn observe_within<O: Observer + ?Sized>(
+    fn observe_within(
         &mut self,
-        observer: &mut O,
+        observer: &mut dyn Observer,
         vsyncs: u64,
         cycles: u64,
     ) -> Result<Outcome> {
@@ -240,7 +239,7 @@ impl Tooling for Oracle {
         )
     }
 
-    fn commit_call<O: Observer + ?Sized>(&mut self, call: &Call, observer: &mut O) -> Result<()> {
+    fn commit_call(&mut self, call: &Call, observer: &mut dyn Observer) -> Result<()> {
         self.call_observed(call, observer, |_| Ok(()))
     }
 
@@ -249,7 +248,7 @@ impl Tooling for Oracle {
         self.change(Change::BeginCall(function, smallvec::SmallVec::from_elem(0, stack_bytes)))
     }
 
-    fn run_call<O: Observer + ?Sized>(&mut self, call: &Call, observer: &mut O) -> Result<()> {
+    fn run_call(&mut self, call: &Call, observer: &mut dyn Observer) -> Result<()> {
         self.finish_call(call, observer)
     }
 
@@ -257,9 +256,9 @@ impl Tooling for Oracle {
         self.enter_call(call)
     }
 
-    fn run_budgeted<O: Observer + ?Sized>(
+    fn run_budgeted(
         &mut self,
-        observer: &mut O,
+        observer: &mut dyn Observer,
         cycles: u64,
         budget: u64,
         top: Address,
@@ -293,7 +292,7 @@ impl Tooling for Oracle {
         self.machine.run(self.machine.now() + 1, true)
     }
 
-    fn plant<O: Observer + ?Sized>(&mut self, observer: &O) {
+    fn plant(&mut self, observer: &dyn Observer) {
         self.planted.update(self.machine.as_mut(), observer);
     }
 

@@ -26,12 +26,8 @@ pub trait Runner: Sized {
     fn write_bytes(&mut self, at: Address, bytes: &[u8]) -> Result<()>;
 
     /// Runs until either bound is met, or `observer` stops it.
-    fn run_for<O: Observer + ?Sized>(
-        &mut self,
-        observer: &mut O,
-        frames: u64,
-        cycles: u64,
-    ) -> Result<Outcome>;
+    fn run_for(&mut self, observer: &mut dyn Observer, frames: u64, cycles: u64)
+    -> Result<Outcome>;
 
     fn picture(&mut self) -> Option<Picture>;
 
@@ -75,9 +71,9 @@ impl Runner for Oracle {
         self.write_bytes(at, bytes)
     }
 
-    fn run_for<O: Observer + ?Sized>(
+    fn run_for(
         &mut self,
-        observer: &mut O,
+        observer: &mut dyn Observer,
         frames: u64,
         cycles: u64,
     ) -> Result<Outcome> {
@@ -137,9 +133,9 @@ impl Runner for Core {
         Ok(self.0.poke(at, bytes)?)
     }
 
-    fn run_for<O: Observer + ?Sized>(
+    fn run_for(
         &mut self,
-        observer: &mut O,
+        observer: &mut dyn Observer,
         frames: u64,
         cycles: u64,
     ) -> Result<Outcome> {

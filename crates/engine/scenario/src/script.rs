@@ -175,10 +175,10 @@ impl Script {
     }
 
     /// Runs until the tick ends, `observer` stops it, or `cycles` have passed.
-    pub fn continue_tick<O: Observer + ?Sized>(
+    pub fn continue_tick(
         &mut self,
         runner: &mut impl Runner,
-        observer: &mut O,
+        observer: &mut dyn Observer,
         cycles: u64,
     ) -> Result<Outcome> {
         let plan = self.plan.clone();
@@ -222,10 +222,10 @@ impl Script {
     }
 
     /// Runs until either bound is met or something stops it, feeding a movie in as it goes.
-    pub fn run<O: Observer + ?Sized>(
+    pub fn run(
         &mut self,
         runner: &mut impl Runner,
-        observer: &mut O,
+        observer: &mut dyn Observer,
         vsyncs: u64,
         cycles: u64,
     ) -> Result<Outcome> {

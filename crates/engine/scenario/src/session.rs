@@ -176,10 +176,10 @@ impl<R: Runner> Session<R> {
 
     /// Runs to the end of a tick, or until `observer` stops it or `cycles` have passed. A tick that
     /// begins here holds just `pads`, or else the scenario's.
-    pub fn advance<O: Observer + ?Sized>(
+    pub fn advance(
         &mut self,
         pads: Option<&Pads>,
-        observer: &mut O,
+        observer: &mut dyn Observer,
         cycles: Option<u64>,
     ) -> Result<Advance> {
         if self.script.tick == self.ticks() {

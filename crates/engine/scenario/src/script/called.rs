@@ -10,10 +10,10 @@ use crate::field::Storage;
 use crate::plan::{ScriptedCall, TickRule};
 
 impl Script {
-    pub(super) fn tick_by_call<O: Observer + ?Sized>(
+    pub(super) fn tick_by_call(
         &mut self,
         oracle: &mut Oracle,
-        observer: &mut O,
+        observer: &mut dyn Observer,
         call: &ScriptedCall,
     ) -> Result<Outcome> {
         if self.hits.open_call.take().is_some() {
@@ -33,10 +33,10 @@ impl Script {
     }
 
     /// Runs until the thread yields, `observer` stops it, or `cycles` have passed.
-    pub(super) fn tick_thread<O: Observer + ?Sized>(
+    pub(super) fn tick_thread(
         &mut self,
         oracle: &mut Oracle,
-        observer: &mut O,
+        observer: &mut dyn Observer,
         call: &ScriptedCall,
         yields: &[Spot],
         cycles: u64,
