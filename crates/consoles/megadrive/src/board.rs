@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::cartridge::Cartridge;
 use crate::clock::{LINE, Master, master, moment};
 use crate::io::Io;
-use crate::sound::{self, Sound, WaitLoops};
+use crate::sound::{self, Sound, Z80FastPaths};
 use crate::vdp::Vdp;
 use crate::watches::RUNNING_PC;
 use crate::{Options, Region};
@@ -70,7 +70,7 @@ pub(crate) struct Board {
     pub steady_until: Master,
     /// The VDP's status was read in the trial lap.
     pub read_status: bool,
-    pub z80_wait_loops: WaitLoops,
+    pub z80_fast_paths: Option<Box<Z80FastPaths>>,
     pub transfer_buffer: Vec<u8>,
 }
 
@@ -125,7 +125,7 @@ impl Board {
             oddities: Vec::new(),
             steady_until: 0,
             read_status: false,
-            z80_wait_loops: WaitLoops::default(),
+            z80_fast_paths: None,
             transfer_buffer: Vec::new(),
         }
     }

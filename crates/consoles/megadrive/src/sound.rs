@@ -1,6 +1,7 @@
 //! The sound side of the console: the Z80's memory map, its bank register, and who has its bus.
 
 mod counting;
+mod fast_paths;
 mod wait_loop;
 mod ym2612;
 mod z80_bus;
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::board::Board;
 use crate::clock::{LINE, Master, Z80_CYCLE};
 use crate::devices::store;
-pub(crate) use wait_loop::WaitLoops;
+pub(crate) use fast_paths::Z80FastPaths;
 use ym2612::Ym2612;
 
 /// Where the 68000 sees the Z80's memory.

@@ -2,14 +2,14 @@
 
 use crate::registers::{A, F, HL, Z80};
 
-pub(crate) const CARRY: u8 = 0x01;
-pub(crate) const SUBTRACT: u8 = 0x02;
-pub(crate) const PARITY: u8 = 0x04;
-pub(crate) const HALF: u8 = 0x10;
-pub(crate) const ZERO: u8 = 0x40;
-pub(crate) const SIGN: u8 = 0x80;
+pub const CARRY: u8 = 0x01;
+pub const SUBTRACT: u8 = 0x02;
+pub const PARITY: u8 = 0x04;
+pub const HALF: u8 = 0x10;
+pub const ZERO: u8 = 0x40;
+pub const SIGN: u8 = 0x80;
 /// Bits 3 and 5, which mostly copy the result.
-pub(crate) const COPIED: u8 = 0x28;
+pub const COPIED: u8 = 0x28;
 
 #[inline(always)]
 pub(crate) fn flag(bit: u8, set: bool) -> u8 {
@@ -17,7 +17,7 @@ pub(crate) fn flag(bit: u8, set: bool) -> u8 {
 }
 
 #[inline(always)]
-pub(crate) fn sign_zero(value: u8) -> u8 {
+pub fn sign_zero(value: u8) -> u8 {
     value & (SIGN | COPIED) | flag(ZERO, value == 0)
 }
 
@@ -27,7 +27,7 @@ pub(crate) fn parity(value: u8) -> u8 {
 }
 
 #[inline(always)]
-pub(crate) fn sign_zero_parity(value: u8) -> u8 {
+pub fn sign_zero_parity(value: u8) -> u8 {
     sign_zero(value) | parity(value)
 }
 

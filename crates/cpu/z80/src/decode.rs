@@ -5,7 +5,7 @@ use sameframe_machine::isa::RegisterPart;
 use crate::describe::{A, AF, AF2, BC, DE, HL, I, IX, IY, R, SP};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Argument {
+pub enum Argument {
     Register(RegisterPart),
     /// Memory at a pair, with a displacement after IX and IY.
     Indirect(RegisterPart, Option<i8>),
@@ -25,7 +25,7 @@ pub(crate) enum Argument {
 use Argument::*;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Decoded {
+pub struct Decoded {
     pub mnemonic: &'static str,
     pub arguments: Vec<Argument>,
     pub length: u8,
@@ -42,7 +42,7 @@ pub(crate) const fn low(pair: RegisterPart) -> RegisterPart {
 }
 
 /// `None` if the bytes end before the instruction does.
-pub(crate) fn decode(address: u16, bytes: &[u8]) -> Option<Decoded> {
+pub fn decode(address: u16, bytes: &[u8]) -> Option<Decoded> {
     let mut reader = Reader { address, bytes, used: 0, index: HL };
     let (mnemonic, arguments) = match bytes {
         [0xDD | 0xFD, 0xDD | 0xFD, ..] => reader.byte().map(|_| ("nop", vec![]))?,

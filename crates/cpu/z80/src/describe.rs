@@ -23,17 +23,17 @@ static REGISTERS: [RegisterInfo; 13] = [
     pair("ix"), pair("iy"), pair("sp"), RegisterInfo { name: "i", bits: 8 }, RegisterInfo { name: "r", bits: 8 },
 ];
 
-pub(crate) const AF: RegisterPart = RegisterPart::low(0, 16);
-pub(crate) const BC: RegisterPart = RegisterPart::low(1, 16);
-pub(crate) const DE: RegisterPart = RegisterPart::low(2, 16);
-pub(crate) const HL: RegisterPart = RegisterPart::low(3, 16);
-pub(crate) const AF2: RegisterPart = RegisterPart::low(4, 16);
-pub(crate) const IX: RegisterPart = RegisterPart::low(8, 16);
-pub(crate) const IY: RegisterPart = RegisterPart::low(9, 16);
-pub(crate) const SP: RegisterPart = RegisterPart::low(10, 16);
-pub(crate) const I: RegisterPart = RegisterPart::low(11, 8);
-pub(crate) const R: RegisterPart = RegisterPart::low(12, 8);
-pub(crate) const A: RegisterPart = high(AF);
+pub const AF: RegisterPart = RegisterPart::low(0, 16);
+pub const BC: RegisterPart = RegisterPart::low(1, 16);
+pub const DE: RegisterPart = RegisterPart::low(2, 16);
+pub const HL: RegisterPart = RegisterPart::low(3, 16);
+pub const AF2: RegisterPart = RegisterPart::low(4, 16);
+pub const IX: RegisterPart = RegisterPart::low(8, 16);
+pub const IY: RegisterPart = RegisterPart::low(9, 16);
+pub const SP: RegisterPart = RegisterPart::low(10, 16);
+pub const I: RegisterPart = RegisterPart::low(11, 8);
+pub const R: RegisterPart = RegisterPart::low(12, 8);
+pub const A: RegisterPart = high(AF);
 
 const ACCUMULATOR: Operand = Operand::Register(A);
 const FLAGS: Operand = Operand::Register(low(AF));

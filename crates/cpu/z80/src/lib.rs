@@ -10,6 +10,7 @@ mod decode;
 mod describe;
 mod execute;
 mod extended;
+pub mod internals;
 mod registers;
 pub mod vectors;
 

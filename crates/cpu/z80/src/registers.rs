@@ -39,6 +39,7 @@ pub struct Z80 {
 
 /// What one instruction leaves for the next to see.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[repr(C)]
 pub(crate) struct LastInstruction {
     /// F if it changed the flags, else zero. `SCF` and `CCF` depend on it.
     pub q: u8,
@@ -46,6 +47,7 @@ pub(crate) struct LastInstruction {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[repr(u8)]
 pub(crate) enum Kind {
     #[default]
     Ordinary,
@@ -90,7 +92,14 @@ impl Z80 {
         self.pc
     }
 
+    /// Whether it waits for an interrupt.
+    #[inline]
+    pub fn is_halted(&self) -> bool {
+        self.halted
+    }
+
     /// Reads a register.
+    #[inline]
     pub fn get(&self, register: Register) -> u16 {
         use Register as R;
         match register {

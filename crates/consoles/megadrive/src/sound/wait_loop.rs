@@ -15,12 +15,6 @@ use crate::devices::store;
 
 /// How many instructions one look may take.
 const MAX_LOOK_INSTRUCTIONS: usize = 48;
-/// Cycles between looks: more after many in a row have found nothing, as while a sample plays.
-const LOOK_INTERVAL: u64 = 1500;
-const BUSY_LOOK_INTERVAL: u64 = 8000;
-const MISSES_WHEN_BUSY: u32 = 12;
-/// The shortest run in which a look is made.
-const WORTH_A_LOOK: u64 = 500;
 /// The bytes around the stack pointer that a lap may write.
 pub(super) const STACK_SPAN: usize = 32;
 
@@ -34,27 +28,14 @@ pub(super) struct Visit {
 
 /// Room to work in, which is not part of the state.
 #[derive(Default)]
-pub(crate) struct WaitLoops {
+pub(super) struct WaitLoops {
     visits: Vec<Visit>,
     counting: Counting,
-    last_look: u64,
-    misses: u32,
 }
 
 impl WaitLoops {
-    /// Returns a later time, until which the Z80 should just run.
-    pub(super) fn look_if_due(&mut self, bus: &mut Z80Bus, z80: &mut Z80, end: u64) -> u64 {
-        let is_due = self.misses < MISSES_WHEN_BUSY
-            || bus.now.abs_diff(self.last_look) >= BUSY_LOOK_INTERVAL;
-        if is_due && end - bus.now >= WORTH_A_LOOK {
-            self.last_look = bus.now;
-            self.misses = if self.look(bus, z80, end) { 0 } else { self.misses.saturating_add(1) };
-        }
-        bus.now + LOOK_INTERVAL
-    }
-
-    /// Runs a few instructions. If they close a lap, skips those that fit before `end` and returns true.
-    fn look(&mut self, bus: &mut Z80Bus, z80: &mut Z80, end: u64) -> bool {
+    /// Runs a few instructions. If they close a lap, skips those that fit before `end`. Returns the cycles skipped.
+    pub fn look(&mut self, bus: &mut Z80Bus, z80: &mut Z80, end: u64) -> u64 {
         let top = usize::from(z80.get(Register::Sp)) % RAM_SIZE;
         bus.stack = top.saturating_sub(STACK_SPAN / 2).min(RAM_SIZE - STACK_SPAN);
         bus.board.steady_until = Master::MAX;
@@ -63,7 +44,7 @@ impl WaitLoops {
         loop {
             let limit = end.min(bus.board.steady_until / Z80_CYCLE);
             if bus.now >= limit || self.visits.len() == MAX_LOOK_INSTRUCTIONS {
-                return false;
+                return 0;
             }
             let here = Visit { z80: *z80, stack: bus.board.z80_ram.read(bus.stack), now: bus.now };
             let is_here = |earlier: &Visit| {
@@ -83,7 +64,7 @@ impl WaitLoops {
                 {
                     z80.repeat_refresh(&lap[0].z80, laps);
                     bus.now += laps * length;
-                    return true;
+                    return laps * length;
                 }
                 // The count may still be in a register here, and gone a little further on.
                 next_try = self.visits.len() + 4;
@@ -94,7 +75,7 @@ impl WaitLoops {
             if bus.stores > 1
                 || bus.stores == 1 && *counter.get_or_insert(bus.last_store) != bus.last_store
             {
-                return false;
+                return 0;
             }
         }
     }

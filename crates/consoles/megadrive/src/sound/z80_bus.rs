@@ -9,10 +9,10 @@ use std::hint::cold_path;
 use sameframe_m68000::Clock;
 use sameframe_machine::NoticeKind::Unmapped;
 use sameframe_machine::{AccessKind, Address, Devices, Source};
-use sameframe_z80::{Bus, Z80};
+use sameframe_z80::{Bus, Register, Z80};
 
 use super::wait_loop::STACK_SPAN;
-use super::{AREA, RAM_END, Sound, WINDOW, YM2612};
+use super::{AREA, RAM_END, Sound, WINDOW, YM2612, Z80FastPaths};
 use crate::board::{Board, FIRST_RAM_MIRROR};
 use crate::clock::{LINE, Master, Z80_CYCLE, moment};
 use crate::devices::Size;
@@ -22,8 +22,8 @@ const VDP: u16 = 0x7F00;
 const SOURCE: Source = Source::Coprocessor("Z80");
 
 /// What one access to the 68000's bus costs each CPU, in its own cycles.
-const Z80_WAIT: u64 = 3;
-const M68000_WAIT: u64 = 11;
+pub(super) const Z80_WAIT: u64 = 3;
+pub(super) const M68000_WAIT: u64 = 11;
 /// The VDP holds the Z80's interrupt line for about a line.
 const INTERRUPT_LENGTH: u64 = LINE / Z80_CYCLE;
 
@@ -43,16 +43,25 @@ impl Board {
             z80,
             Z80Bus { board: self, now, delay_limit: 0, pc: 0, stack: 0, stores: 0, last_store: 0 },
         );
-        bus.run(&mut z80, raised.min(end));
+        let mut fast_paths =
+            bus.board.fast_paths.then(|| bus.board.z80_fast_paths.take().unwrap_or_default());
+        bus.run(&mut z80, raised.min(end), fast_paths.as_deref_mut());
         while bus.now < lowered.min(end) {
             if z80.accepts_interrupt() {
                 bus.pc = z80.pc();
                 bus.now += u64::from(z80.interrupt(&mut bus));
+            } else if let Some(fast_paths) = &mut fast_paths
+                && z80.get(Register::Iff1) == 0
+            {
+                fast_paths.recompiler.run_while_disabled(&mut z80, &mut bus, lowered.min(end));
             } else {
                 bus.run_plainly(&mut z80, bus.now + 1);
             }
         }
-        bus.run(&mut z80, end);
+        bus.run(&mut z80, end, fast_paths.as_deref_mut());
+        if fast_paths.is_some() {
+            bus.board.z80_fast_paths = fast_paths;
+        }
         (self.state.sound.now, self.state.sound.z80) = (bus.now, z80);
         self.steady_until = 0;
     }
@@ -64,7 +73,7 @@ pub(super) struct Z80Bus<'a> {
     pub now: u64,
     /// Rounds of a delay loop that end by this time may be run at once.
     delay_limit: u64,
-    pc: u16,
+    pub pc: u16,
     /// For wait loops: the start of the stack's bytes, and the stores to RAM outside them.
     pub stack: usize,
     pub stores: u64,
@@ -72,18 +81,24 @@ pub(super) struct Z80Bus<'a> {
 }
 
 impl Z80Bus<'_> {
-    /// Runs to `end` with no interrupt, skipping laps of wait loops.
-    fn run(&mut self, z80: &mut Z80, end: u64) {
-        if !self.board.fast_paths {
-            return self.run_plainly(z80, end);
+    /// Runs to `end` with no interrupt.
+    #[inline]
+    fn run(&mut self, z80: &mut Z80, end: u64, fast_paths: Option<&mut Z80FastPaths>) {
+        match fast_paths {
+            _ if self.now >= end => {}
+            None => self.run_plainly(z80, end),
+            Some(fast_paths) => {
+                self.delay_limit = end;
+                fast_paths.run(self, z80, end);
+                self.delay_limit = 0;
+            }
         }
-        let mut wait_loops = std::mem::take(&mut self.board.z80_wait_loops);
-        self.delay_limit = end;
-        while self.now < end {
-            let next_look = wait_loops.look_if_due(self, z80, end);
-            self.run_plainly(z80, end.min(next_look));
-        }
-        (self.delay_limit, self.board.z80_wait_loops) = (0, wait_loops);
+    }
+
+    /// Whether an access to a port may have to be reported.
+    #[inline]
+    pub fn is_observed(&self) -> bool {
+        !self.board.device_watches.is_empty() || self.board.log.devices != Devices::NONE
     }
 
     #[inline(never)]
@@ -153,9 +168,7 @@ impl Z80Bus<'_> {
     #[inline(never)]
     fn write_device(&mut self, address: u16, value: u8) {
         self.board.steady_until = 0;
-        let is_observed =
-            !self.board.device_watches.is_empty() || self.board.log.devices != Devices::NONE;
-        if (RAM_END..VDP).contains(&address) && !is_observed {
+        if (RAM_END..VDP).contains(&address) && !self.is_observed() {
             self.board.write_z80_area(address, value, self.now * Z80_CYCLE);
         } else {
             self.write_slowly(address, value);
