@@ -56,6 +56,10 @@ fn utf16(bytes: &[u8], encoding: &'static Encoding) -> Result<String> {
 
 /// Lines that are valid UTF-8 stay so, since one file may have been through two editors.
 fn legacy(bytes: &[u8]) -> String {
+    // This is about to be refused, and every game is tried as a scenario first.
+    if bytes.windows(2).any(|pair| pair[0] == 0 && !matches!(pair[1], 0 | 0x1A)) {
+        return String::from_utf8_lossy(bytes).into();
+    }
     let lines = || bytes.split_inclusive(|byte| matches!(byte, b'\n' | b'\r'));
     let others = lines().filter(|line| str::from_utf8(line).is_err());
     let sample: Vec<u8> = others.flatten().copied().take(MAX_GUESSED_BYTES).collect();

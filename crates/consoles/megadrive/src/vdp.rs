@@ -244,7 +244,42 @@ impl Vdp {
         while now >= self.state.line_start + LINE {
             self.advance_within_line(self.state.line_start + LINE - 1);
             self.begin_line();
+            if self.fast_paths && !self.screen.is_on() {
+                self.pass_quiet_lines(now);
+            }
         }
+    }
+
+    /// Begins, all at once, the next lines up to `now` in which nothing changes but the counters.
+    #[inline(always)]
+    fn pass_quiet_lines(&mut self, now: Master) {
+        let state = &mut self.state;
+        if state.dma_time.is_some() || state.vertical_due || self.screen.has_open_line() {
+            return;
+        }
+        let whole = ((now - state.line_start) / LINE).min(u16::MAX.into()) as u16;
+        let period = u16::from(state.registers.lines_between_interrupts()) + 1;
+        let in_picture = state.line < state.height;
+        let count = if in_picture {
+            self.sprite_index.quiet_lines(state, whole.min(state.height - 1 - state.line))
+        } else {
+            whole.min(state.lines().saturating_sub(state.line + 1))
+        };
+        if count == 0 {
+            return;
+        }
+        state.line += count;
+        state.line_start += u64::from(count) * LINE;
+        state.sprites_ran_out &= !in_picture;
+        state.lines_to_interrupt = match count.checked_sub(u16::from(state.lines_to_interrupt) + 1)
+        {
+            _ if !in_picture => period - 1,
+            None => u16::from(state.lines_to_interrupt) - count,
+            Some(since) => {
+                state.horizontal_pending = true;
+                period - 1 - since % period
+            }
+        } as u8;
     }
 
     #[inline(always)]

@@ -154,6 +154,17 @@ impl SpriteIndex {
         }
     }
 
+    /// How many of the `most` lines after one that has just been observed cannot change a flag.
+    #[inline(always)]
+    pub fn quiet_lines(&self, state: &State, most: u16) -> u16 {
+        if !state.registers.display() {
+            return most;
+        }
+        let rows = self.rows[state.row()..].iter().step_by(1 + usize::from(state.doubles_lines()));
+        let is_quiet = |&&members: &&Members| members == 0 || members == self.harmless;
+        rows.skip(1).take(most.into()).take_while(is_quiet).count() as u16
+    }
+
     /// Whether these sprites stay within the limits, and cannot be the first to collide.
     #[inline(never)]
     fn is_harmless(&mut self, state: &State, memory: &[u8], members: Members) -> bool {

@@ -162,9 +162,9 @@ impl<'a> Compiler<'a> {
     fn whole_instruction(&mut self) -> Option<Site> {
         let (instruction, owed) = (self.instruction, self.owed);
         let number = self.notes.sites.len() as i32;
-        let step = move |compiler: &mut Self| {
-            asm!(compiler.code; mov eax, number);
-            compiler.jump_out(CALL, Reason::Step);
+        let step = move |compiler: &mut Self, resume| {
+            asm!(compiler.code; mov eax, number; lea rcx, [=>resume]);
+            compiler.jump_out(JMP, Reason::Step);
         };
         (self.cycles, self.more_cycles) = (0, 0);
         if instruction.is_compiled {
@@ -176,11 +176,12 @@ impl<'a> Compiler<'a> {
             asm!(self.code; =>resume);
             self.cold(move |compiler| {
                 asm!(compiler.code; =>bail);
-                step(compiler);
-                asm!(compiler.code; jmp =>resume);
+                step(compiler, resume);
             });
         } else {
-            step(self);
+            let resume = self.code.new_dynamic_label();
+            step(self, resume);
+            asm!(self.code; =>resume);
             (self.host_flags, self.cv_is_clear) = (super::flags::NZVC, false);
         }
         Some(Site {

@@ -174,8 +174,9 @@ impl Compiler<'_> {
             compiler.check_target(bail);
             compiler.steps = steps;
             compiler.commit();
-            asm!(compiler.code; add time, cost; mov eax, edge);
-            compiler.jump_out(CALL, Reason::Return);
+            asm!(compiler.code; add time, cost; mov eax, edge; lea rcx, [>told]);
+            compiler.jump_out(JMP, Reason::Return);
+            asm!(compiler.code; told:);
             compiler.look_up();
             asm!(compiler.code; mov eax, edge; jmp rcx);
         });

@@ -68,7 +68,8 @@ pub(super) enum Reason {
     Return,
 }
 
-/// Offsets into the cache, by [`Reason`]. The first three are jumped to and the others called.
+/// Offsets into the cache, by [`Reason`]. The last two take in `rcx` where to come back to: a
+/// call that might never return would spoil the host's prediction of later returns.
 pub(super) struct Routines {
     pub out: [u32; 5],
     /// Takes the [`Frame`] and a block's address.
@@ -85,7 +86,7 @@ pub(super) fn assemble(serve: usize) -> (Vec<u8>, Routines) {
     let out = reasons.map(|reason| {
         let start = code.offset().0 as u32;
         if matches!(reason, Reason::Step | Reason::Return) {
-            asm!(code; pop QWORD [frame + field!(resume)]);
+            asm!(code; mov [frame + field!(resume)], rcx);
         }
         asm!(code; mov ecx, reason as i32; jmp ->serve);
         start
@@ -134,8 +135,7 @@ pub(super) fn assemble(serve: usize) -> (Vec<u8>, Routines) {
         ; add al, 0x7f
         ; sahf
         ; mov edx, [frame + field!(edx)]
-        ; push QWORD [frame + field!(resume)]
-        ; ret
+        ; jmp QWORD [frame + field!(resume)]
     );
 
     let enter = code.offset().0 as u32;
