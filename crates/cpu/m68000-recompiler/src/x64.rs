@@ -10,8 +10,8 @@ macro_rules! asm {
         use dynasmrt::{DynasmApi as _, DynasmLabelApi as _};
         dynasmrt::dynasm!($code
             ; .arch x64
-            ; .alias frame, rbx
-            ; .alias ram, rbp
+            ; .alias cpu, rbx
+            ; .alias frame, rbp
             // N is its top bit, and Z says that its low half is zero: a result, sign-extended.
             ; .alias nz, rsi
             // See `block::Cost`.
@@ -45,6 +45,11 @@ macro_rules! sized {
 /// The offset of a field of the [`routines::Frame`].
 macro_rules! field {
     ($($name:tt)*) => { std::mem::offset_of!(crate::x64::routines::Frame, $($name)*) as i32 };
+}
+
+/// The same for the [`Cpu`], in which generated code keeps the address registers, C, V and X.
+macro_rules! in_cpu {
+    ($($name:tt)*) => { std::mem::offset_of!(sameframe_m68000::Cpu, $($name)*) as i32 };
 }
 
 mod arithmetic;

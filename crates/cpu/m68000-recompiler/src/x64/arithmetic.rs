@@ -56,7 +56,7 @@ impl Compiler<'_> {
         let Parsed { size, source, .. } = self.instruction.parsed;
         let value = self.read_extended(source, size);
         self.commit();
-        asm!(self.code; mov eax, [frame + address_register(number)]);
+        asm!(self.code; mov eax, [cpu + address_register(number)]);
         match operation {
             Binary::Add => sized!(self.code, Size::Long; add EAX, value),
             Binary::Sub => sized!(self.code, Size::Long; sub EAX, value),
@@ -95,7 +95,7 @@ impl Compiler<'_> {
     pub fn extended(&mut self, operation: Extended) {
         let Parsed { size, source, target, .. } = self.instruction.parsed;
         let (value, to) = (self.read(source, size), data_register(register_of(target)));
-        asm!(self.code; mov edx, esi; movzx eax, BYTE [frame + EXTEND]; shr eax, 1);
+        asm!(self.code; mov edx, esi; movzx eax, BYTE [cpu + EXTEND]; shr eax, 1);
         if operation == Extended::Addx {
             sized!(self.code, size; adc to, value);
         } else {

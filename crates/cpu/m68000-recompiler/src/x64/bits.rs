@@ -37,7 +37,7 @@ impl Compiler<'_> {
             return self.shift_by_cl(shift, size, to);
         }
         if matches!(shift, Shift::Roxl | Shift::Roxr) {
-            asm!(self.code; movzx eax, BYTE [frame + EXTEND]; shr eax, 1);
+            asm!(self.code; movzx eax, BYTE [cpu + EXTEND]; shr eax, 1);
         }
         match shift {
             Shift::Asl | Shift::Lsl => by_constant!(self.code, size; shl to, count),
@@ -62,13 +62,13 @@ impl Compiler<'_> {
             _ => asm!(self.code; mov rdx, rax; clc; shl rax, cl),
         }
         self.cv_is_clear = false;
-        asm!(self.code; setc BYTE [frame + CARRY]; mov BYTE [frame + OVERFLOW], 0);
+        asm!(self.code; setc BYTE [cpu + CARRY]; mov BYTE [cpu + OVERFLOW], 0);
         if self.is_live(X) {
-            asm!(self.code; jrcxz >unchanged; setc BYTE [frame + EXTEND]; unchanged:);
+            asm!(self.code; jrcxz >unchanged; setc BYTE [cpu + EXTEND]; unchanged:);
         }
         if shift == Shift::Asl {
             // V says that shifting back does not give the operand again.
-            asm!(self.code; mov nz, rax; sar nz, cl; cmp nz, rdx; setne BYTE [frame + OVERFLOW]);
+            asm!(self.code; mov nz, rax; sar nz, cl; cmp nz, rdx; setne BYTE [cpu + OVERFLOW]);
         }
         if matches!(shift, Shift::Asl | Shift::Lsl) {
             asm!(self.code; shr rax, unused);

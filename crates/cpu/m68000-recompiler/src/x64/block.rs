@@ -38,9 +38,9 @@ pub(super) fn data_register(number: u8) -> u8 {
     8 + number
 }
 
-/// Where an address register is in the frame.
+/// Where an address register is in the CPU.
 pub(super) fn address_register(number: u8) -> i32 {
-    field!(cpu.registers) + 4 * (A0 as i32 + i32::from(number))
+    in_cpu!(registers) + 4 * (A0 as i32 + i32::from(number))
 }
 
 /// An operand that is at hand. Whatever lies above its size is rubbish.
@@ -85,7 +85,7 @@ pub(super) struct Compiler<'a> {
     pub steps: Vec<(u8, i32)>,
     /// The flags that the host's own are equal to.
     pub host_flags: u8,
-    /// C and V in the frame are known to be clear.
+    /// The stored C and V are known to be clear.
     pub cv_is_clear: bool,
     /// The address registers that probably point into ROM.
     pub points_to_rom: [bool; 8],

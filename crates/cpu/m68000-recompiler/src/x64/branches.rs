@@ -144,7 +144,7 @@ impl Compiler<'_> {
         self.locate_push();
         // A call that would drop frames from the shadow stack must not go untold.
         asm!(self.code
-            ; mov eax, [frame + address_register(7)]
+            ; mov eax, [cpu + address_register(7)]
             ; cmp eax, [rsp + pending!(stack_pointer)]
             ; jae =>bail
             ; cmp rsp, [frame + field!(stack_limit)]

@@ -1,4 +1,4 @@
-//! The condition codes. N and Z are kept as the last result, in `nz`, and the others in the frame.
+//! The condition codes. N and Z are kept as the last result, in `nz`, and the others in the CPU.
 //! None is stored if the scan found that nothing reads it, and a branch uses the host's own flags
 //! while they still hold.
 
@@ -15,9 +15,9 @@ pub(super) const X: u8 = 8;
 pub(super) const NZVC: u8 = N | Z | CV;
 pub(super) const ALL: u8 = NZVC | X;
 
-pub(super) const CARRY: i32 = field!(cpu.flags.carry);
-pub(super) const OVERFLOW: i32 = field!(cpu.flags.overflow);
-pub(super) const EXTEND: i32 = field!(cpu.flags.extend);
+pub(super) const CARRY: i32 = in_cpu!(flags.carry);
+pub(super) const OVERFLOW: i32 = in_cpu!(flags.overflow);
+pub(super) const EXTEND: i32 = in_cpu!(flags.extend);
 // One store of four bytes clears C and V, and leaves X.
 const _: () = assert!(OVERFLOW == CARRY + 1 && EXTEND == CARRY + 4);
 
@@ -54,7 +54,7 @@ impl Compiler<'_> {
     pub fn set_logic_flags(&mut self, size: Size, result: Value) {
         self.set_nz(size, result);
         if self.is_live(CV) && !self.cv_is_clear {
-            asm!(self.code; mov DWORD [frame + CARRY], 0);
+            asm!(self.code; mov DWORD [cpu + CARRY], 0);
             self.cv_is_clear = true;
         }
     }
@@ -63,10 +63,10 @@ impl Compiler<'_> {
     pub fn set_carry(&mut self, written: u8) {
         self.cv_is_clear = false;
         if self.is_live(CV) {
-            asm!(self.code; setc BYTE [frame + CARRY]);
+            asm!(self.code; setc BYTE [cpu + CARRY]);
         }
         if self.is_live(written & X) {
-            asm!(self.code; setc BYTE [frame + EXTEND]);
+            asm!(self.code; setc BYTE [cpu + EXTEND]);
         }
     }
 
@@ -75,7 +75,7 @@ impl Compiler<'_> {
         self.set_nz(size, Value::Register(result));
         self.set_carry(written);
         if self.is_live(CV) {
-            asm!(self.code; seto BYTE [frame + OVERFLOW]);
+            asm!(self.code; seto BYTE [cpu + OVERFLOW]);
         }
         self.host_flags = NZVC;
     }
@@ -92,19 +92,19 @@ impl Compiler<'_> {
 
     fn test_stored_flags(&mut self, condition: u8) -> (u8, u8) {
         match condition {
-            2 => asm!(self.code; test esi, esi; setz al; or al, [frame + CARRY]),
-            4 => asm!(self.code; cmp BYTE [frame + CARRY], 0),
+            2 => asm!(self.code; test esi, esi; setz al; or al, [cpu + CARRY]),
+            4 => asm!(self.code; cmp BYTE [cpu + CARRY], 0),
             6 => {
                 asm!(self.code; test esi, esi);
                 return (Z, NOT_EQUAL);
             }
-            8 => asm!(self.code; cmp BYTE [frame + OVERFLOW], 0),
+            8 => asm!(self.code; cmp BYTE [cpu + OVERFLOW], 0),
             10 => {
                 asm!(self.code; test nz, nz);
                 return (N, NOT_SIGN);
             }
             _ => {
-                asm!(self.code; mov rax, nz; shr rax, 63; xor al, [frame + OVERFLOW]);
+                asm!(self.code; mov rax, nz; shr rax, 63; xor al, [cpu + OVERFLOW]);
                 if condition == 14 {
                     asm!(self.code; cmp esi, 1; adc eax, 0);
                 }
@@ -128,19 +128,19 @@ impl Compiler<'_> {
     pub fn move_from_sr(&mut self) {
         let target = data_register(register_of(self.instruction.parsed.target));
         asm!(self.code
-            ; movzx eax, BYTE [frame + field!(cpu.supervisor)]
+            ; movzx eax, BYTE [cpu + in_cpu!(supervisor)]
             ; shl eax, 5
-            ; or al, [frame + field!(cpu.interrupt_mask)]
+            ; or al, [cpu + in_cpu!(interrupt_mask)]
             ; shl eax, 4
-            ; or al, [frame + EXTEND]
+            ; or al, [cpu + EXTEND]
             ; bt nz, 63
             ; adc eax, eax
             ; cmp esi, 1
             ; adc eax, eax
             ; add eax, eax
-            ; or al, [frame + OVERFLOW]
+            ; or al, [cpu + OVERFLOW]
             ; add eax, eax
-            ; or al, [frame + CARRY]
+            ; or al, [cpu + CARRY]
             ; mov Rw(target), ax
         );
         self.cycles += 2;
@@ -149,7 +149,7 @@ impl Compiler<'_> {
     pub fn move_to_ccr(&mut self) {
         let source = data_register(register_of(self.instruction.parsed.source));
         for (bit, flag) in [(0, CARRY), (1, OVERFLOW), (4, EXTEND)] {
-            asm!(self.code; bt Rd(source), bit; setc BYTE [frame + flag]);
+            asm!(self.code; bt Rd(source), bit; setc BYTE [cpu + flag]);
         }
         asm!(self.code; mov esi, Rd(source); mov eax, esi; shl nz, 60; not eax; and eax, 4; or nz, rax);
         self.cv_is_clear = false;

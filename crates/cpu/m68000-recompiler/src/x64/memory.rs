@@ -1,6 +1,6 @@
 //! Operands: their addresses, the checks that these are plain memory, and loads and stores.
 //!
-//! An operand that has been located is at `[ram + rcx]`. Locating changes `rax`, but not `rdx`.
+//! An operand that has been located is at `[rcx]`. Locating changes `rax`, but not `rdx`.
 
 use dynasmrt::DynamicLabel;
 use sameframe_m68000::ADDRESS_MASK;
@@ -74,7 +74,7 @@ impl Compiler<'_> {
                 }
                 _ => {}
             }
-            asm!(self.code; mov ecx, [frame + address_register(number)]);
+            asm!(self.code; mov ecx, [cpu + address_register(number)]);
             if offset != 0 {
                 asm!(self.code; add ecx, offset);
             }
@@ -83,8 +83,8 @@ impl Compiler<'_> {
             match (index.id.checked_sub(8).map(address_register), index.bits) {
                 (None, 16) => asm!(self.code; movsx eax, Rw(data_register(index.id)); add ecx, eax),
                 (None, _) => asm!(self.code; add ecx, Rd(data_register(index.id))),
-                (Some(at), 16) => asm!(self.code; movsx eax, WORD [frame + at]; add ecx, eax),
-                (Some(at), _) => asm!(self.code; add ecx, [frame + at]),
+                (Some(at), 16) => asm!(self.code; movsx eax, WORD [cpu + at]; add ecx, eax),
+                (Some(at), _) => asm!(self.code; add ecx, [cpu + at]),
             }
             self.cycles += 2;
         }
@@ -93,7 +93,7 @@ impl Compiler<'_> {
     /// Makes the steps of `(An)+` and `-(An)`. The instruction must not bail out after this.
     pub fn commit(&mut self) {
         for (number, step) in std::mem::take(&mut self.steps) {
-            asm!(self.code; add DWORD [frame + address_register(number)], step);
+            asm!(self.code; add DWORD [cpu + address_register(number)], step);
         }
     }
 
@@ -122,7 +122,7 @@ impl Compiler<'_> {
                 asm!(self.code; mov eax, (offset >> PAGE_BITS) as i32);
                 self.check_page(span);
             }
-            return;
+            return asm!(self.code; add rcx, [frame + field!(ram.bytes)]);
         }
         self.address(operand, stride, BIAS);
         if usage != Use::Read {
@@ -168,6 +168,7 @@ impl Compiler<'_> {
             asm!(self.code; mov eax, ecx; shr eax, PAGE_BITS as i8);
             self.check_page(span);
         }
+        asm!(self.code; add rcx, [frame + field!(ram.bytes)]);
     }
 
     fn find_in_rom(&mut self, span: Span, elsewhere: DynamicLabel) {
@@ -185,7 +186,7 @@ impl Compiler<'_> {
             self.check_marks(span, field!(rom.marks));
             asm!(self.code; mov eax, ecx);
         }
-        asm!(self.code; mov rcx, [frame + field!(rom_from_ram)]; add rcx, rax);
+        asm!(self.code; mov rcx, [frame + field!(rom.bytes)]; add rcx, rax);
     }
 
     /// For offset `ecx`, in page `eax` of RAM.
@@ -221,11 +222,11 @@ impl Compiler<'_> {
     /// Loads from `at` bytes into the located operand.
     pub fn load(&mut self, size: Size, register: u8, at: i32) {
         match size {
-            Size::Byte => asm!(self.code; movzx Rd(register), BYTE [ram + rcx + at]),
+            Size::Byte => asm!(self.code; movzx Rd(register), BYTE [rcx + at]),
             Size::Word => {
-                asm!(self.code; movzx Rd(register), WORD [ram + rcx + at]; rol Rw(register), 8)
+                asm!(self.code; movzx Rd(register), WORD [rcx + at]; rol Rw(register), 8)
             }
-            Size::Long => asm!(self.code; mov Rd(register), [ram + rcx + at]; bswap Rd(register)),
+            Size::Long => asm!(self.code; mov Rd(register), [rcx + at]; bswap Rd(register)),
         }
     }
 
@@ -233,15 +234,15 @@ impl Compiler<'_> {
     pub fn store(&mut self, size: Size, value: Value, at: i32) {
         match (size, value) {
             (Size::Byte, Value::Constant(value)) => {
-                asm!(self.code; mov BYTE [ram + rcx + at], value as i8)
+                asm!(self.code; mov BYTE [rcx + at], value as i8)
             }
             (Size::Word, Value::Constant(value)) => {
-                asm!(self.code; mov WORD [ram + rcx + at], (value as i16).to_be())
+                asm!(self.code; mov WORD [rcx + at], (value as i16).to_be())
             }
             (Size::Long, Value::Constant(value)) => {
-                asm!(self.code; mov DWORD [ram + rcx + at], value.to_be())
+                asm!(self.code; mov DWORD [rcx + at], value.to_be())
             }
-            (Size::Byte, Value::Register(from)) => asm!(self.code; mov [ram + rcx + at], Rb(from)),
+            (Size::Byte, Value::Register(from)) => asm!(self.code; mov [rcx + at], Rb(from)),
             (Size::Word, Value::Register(from)) => {
                 asm!(self.code; mov eax, Rd(from));
                 if self.host_flags == 0 {
@@ -249,10 +250,10 @@ impl Compiler<'_> {
                 } else {
                     asm!(self.code; xchg al, ah);
                 }
-                asm!(self.code; mov [ram + rcx + at], ax);
+                asm!(self.code; mov [rcx + at], ax);
             }
             (Size::Long, Value::Register(from)) => {
-                asm!(self.code; mov eax, Rd(from); bswap eax; mov [ram + rcx + at], eax)
+                asm!(self.code; mov eax, Rd(from); bswap eax; mov [rcx + at], eax)
             }
         }
     }
@@ -261,7 +262,7 @@ impl Compiler<'_> {
     pub fn read(&mut self, operand: Argument, size: Size) -> Value {
         match operand.mode {
             Mode::Data(number) => return Value::Register(data_register(number)),
-            Mode::Address(number) => asm!(self.code; mov edx, [frame + address_register(number)]),
+            Mode::Address(number) => asm!(self.code; mov edx, [cpu + address_register(number)]),
             mode if is_memory(mode) => {
                 self.locate(operand, size, Use::Read);
                 self.load(size, EDX, 0);
@@ -301,9 +302,9 @@ impl Compiler<'_> {
     pub fn set_address(&mut self, number: u8, value: Value) {
         let at = address_register(number);
         match value {
-            Value::Register(from) => asm!(self.code; mov [frame + at], Rd(from)),
+            Value::Register(from) => asm!(self.code; mov [cpu + at], Rd(from)),
             Value::Constant(value) => {
-                asm!(self.code; mov DWORD [frame + at], value);
+                asm!(self.code; mov DWORD [cpu + at], value);
                 let place = self.map.locate(value as u32, 1);
                 self.points_to_rom[usize::from(number)] = matches!(place, Some((Bank::Rom, _)));
             }
@@ -313,7 +314,7 @@ impl Compiler<'_> {
     /// One of the sixteen registers. An address register is loaded into `eax`.
     pub fn any_register(&mut self, index: u8) -> u8 {
         let Some(number) = index.checked_sub(8) else { return data_register(index) };
-        asm!(self.code; mov eax, [frame + address_register(number)]);
+        asm!(self.code; mov eax, [cpu + address_register(number)]);
         EAX
     }
 

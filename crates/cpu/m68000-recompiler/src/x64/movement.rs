@@ -118,17 +118,17 @@ impl Compiler<'_> {
         let saved = self.read(source, Size::Long);
         self.push(saved);
         asm!(self.code
-            ; mov eax, [frame + address_register(7)]
-            ; mov [frame + address_register(register_of(source))], eax
+            ; mov eax, [cpu + address_register(7)]
+            ; mov [cpu + address_register(register_of(source))], eax
             ; add eax, (target.value as i16).into()
-            ; mov [frame + address_register(7)], eax
+            ; mov [cpu + address_register(7)], eax
         );
     }
 
     pub fn unlk(&mut self) {
         let number = register_of(self.instruction.parsed.target);
         let saved = self.read(argument(Mode::Indirect(number)), Size::Long);
-        asm!(self.code; mov eax, [frame + address_register(number)]; add eax, 4);
+        asm!(self.code; mov eax, [cpu + address_register(number)]; add eax, 4);
         self.set_address(7, Value::Register(EAX));
         self.set_address(number, saved);
     }

@@ -15,12 +15,9 @@ use super::block::{Code, data_register};
 /// What generated code reaches through its `frame` register.
 #[repr(C)]
 pub(super) struct Frame {
-    /// Generated code keeps the address registers and C, V and X up to date here.
-    pub cpu: Cpu,
+    pub cpu: *mut Cpu,
     pub ram: RawRam,
     pub rom: RawRam,
-    /// The ROM's bytes less the RAM's, so that `[ram + rcx]` can reach both.
-    pub rom_from_ram: isize,
     /// The last offset in the ROM from which the longest read fits.
     pub rom_last: i32,
     /// The stack pointer of the innermost frame that the machine knows.
@@ -80,7 +77,7 @@ pub(super) struct Routines {
 /// to leave, or else the flags as `lahf` and `seto al` would.
 pub(super) fn assemble(serve: usize) -> (Vec<u8>, Routines) {
     let mut code = Code::new(0);
-    let saved = |number: u8| field!(cpu.registers) + 4 * i32::from(number);
+    let saved = |number: u8| in_cpu!(registers) + 4 * i32::from(number);
     let reasons =
         [Reason::Lost, Reason::OutOfTime, Reason::SliceEnded, Reason::Step, Reason::Return];
     let out = reasons.map(|reason| {
@@ -94,7 +91,7 @@ pub(super) fn assemble(serve: usize) -> (Vec<u8>, Routines) {
 
     asm!(code; ->serve:);
     for number in 0..8 {
-        asm!(code; mov [frame + saved(number)], Rd(data_register(number)));
+        asm!(code; mov [cpu + saved(number)], Rd(data_register(number)));
     }
     asm!(code
         ; mov [frame + field!(time)], time
@@ -117,7 +114,7 @@ pub(super) fn assemble(serve: usize) -> (Vec<u8>, Routines) {
 
     let load = |code: &mut Code| {
         for number in 0..8 {
-            asm!(code; mov Rd(data_register(number)), [frame + saved(number)]);
+            asm!(code; mov Rd(data_register(number)), [cpu + saved(number)]);
         }
         asm!(code
             ; mov time, [frame + field!(time)]
@@ -143,7 +140,7 @@ pub(super) fn assemble(serve: usize) -> (Vec<u8>, Routines) {
         ; push rbx; push rbp; push r12; push r13; push r14; push r15
         ; mov frame, rdi
         ; mov rdx, rsi
-        ; mov ram, [frame + field!(ram.bytes)]
+        ; mov cpu, [frame + field!(cpu)]
         ; sub rsp, size_of::<PendingCall>() as i32
         ; mov [frame + field!(stack_base)], rsp
     );

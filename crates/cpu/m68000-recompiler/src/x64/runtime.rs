@@ -1,6 +1,6 @@
 //! The blocks' code, the table that finds it, and the calls into and out of it.
 //!
-//! Generated code touches only the frame, the table, and offsets into the banks that it has masked
+//! Generated code touches only the CPU, the frame, the table, and offsets into the banks that it has masked
 //! or compared into range. The `unsafe` code here rests on that, and on [`Host`].
 #![allow(unsafe_code)]
 
@@ -155,12 +155,11 @@ impl<H: Host> Runtime<H> {
         assert!(host.memory(Bank::Ram).bytes().len() == RAM_BYTES);
         assert!(host.memory(Bank::Rom).bytes().len() >= map.rom_end as usize);
         let (ram, rom) = (host.memory(Bank::Ram).raw(), host.memory(Bank::Rom).raw());
-        let cache = self.linker.executable();
+        let (cache, look_at) = (self.linker.executable(), look_at.clamp(cpu.clock.now, until));
         let frame = Frame {
-            cpu: *cpu,
+            cpu,
             ram,
             rom,
-            rom_from_ram: (rom.bytes as isize).wrapping_sub(ram.bytes as isize),
             rom_last: map.rom_end as i32 - MAX_ACCESS_BYTES,
             known_stack_pointer: 0,
             stack_room: 0,
@@ -168,7 +167,7 @@ impl<H: Host> Runtime<H> {
             stack_base: std::ptr::null(),
             table: self.table.as_ptr(),
             cache,
-            look_at: block::time(look_at.clamp(cpu.clock.now, until), until),
+            look_at: block::time(look_at, until),
             time: 0,
             nz: 0,
             eax: 0,
@@ -186,41 +185,45 @@ impl<H: Host> Runtime<H> {
                 std::mem::transmute(cache.add(self.routines.enter as usize));
             enter(&raw mut context, cache.add(entry as usize));
         }
-        *cpu = context.frame.cpu;
         context.exit
     }
 }
 
 impl<H: Host> Context<'_, H> {
+    #[inline(always)]
+    fn parts(&mut self) -> (&mut Cpu, &mut H, &mut Frame) {
+        // SAFETY: `Runtime::run` made the pointer from an exclusive borrow that it is not using,
+        // and the generated code that shares it is not running.
+        (unsafe { &mut *self.frame.cpu }, self.host, &mut self.frame)
+    }
+
     /// Turns the state into what generated code keeps, for a place where it owes `owed`.
-    #[inline]
+    #[inline(always)]
     fn prepare(&mut self, owed: Cost) {
-        let (frame, calls) = (&mut self.frame, self.host.call_stack());
-        frame.time = block::time(frame.cpu.clock.now, self.until) - i64::from(owed);
-        frame.nz = i64::from(frame.cpu.flags.negative) << 63 | i64::from(!frame.cpu.flags.zero);
+        let until = self.until;
+        let (cpu, host, frame) = self.parts();
+        let calls = host.call_stack();
+        frame.time = block::time(cpu.clock.now, until) - i64::from(owed);
+        frame.nz = i64::from(cpu.flags.negative) << 63 | i64::from(!cpu.flags.zero);
         frame.known_stack_pointer = calls.frames().last().map_or(u32::MAX, |top| top.stack_pointer);
         frame.stack_room = calls.room() * size_of::<PendingCall>();
     }
 
-    /// The reverse.
-    #[inline]
-    fn settle(&mut self, owed: Cost) {
-        let Frame { cpu, time, nz, .. } = &mut self.frame;
-        let (cycles, instructions) = block::split(*time + i64::from(owed));
-        cpu.clock.now = self.until.wrapping_add_signed(cycles);
+    /// The reverse. Says whether any instruction has run since.
+    #[inline(always)]
+    fn settle(&mut self, owed: Cost) -> bool {
+        let until = self.until;
+        let (cpu, _, frame) = self.parts();
+        let (cycles, instructions) = block::split(frame.time + i64::from(owed));
+        cpu.clock.now = until.wrapping_add_signed(cycles);
         cpu.instructions += instructions;
-        (cpu.flags.negative, cpu.flags.zero) = (*nz < 0, *nz as u32 == 0);
+        (cpu.flags.negative, cpu.flags.zero) = (frame.nz < 0, frame.nz as u32 == 0);
+        instructions != 0
     }
 
     extern "sysv64" fn serve(&mut self, reason: Reason, innermost: *const PendingCall) -> i32 {
-        // SAFETY: generated code has filled the host's stack between these two with whole frames.
-        let calls = unsafe {
-            let count = self.frame.stack_base.offset_from_unsigned(innermost);
-            std::slice::from_raw_parts(innermost, count)
-        };
-        for &PendingCall { returns_to, stack_pointer, from, to, .. } in calls.iter().rev() {
-            let call = Transfer::Call { from, to, returns_to, sp: stack_pointer.wrapping_sub(4) };
-            self.host.transferred(&mut self.frame.cpu.clock, call);
+        if innermost != self.frame.stack_base {
+            self.announce_calls(innermost);
         }
         let goes_on = match reason {
             Reason::Step => self.step(),
@@ -231,58 +234,75 @@ impl<H: Host> Context<'_, H> {
                 false
             }
         };
-        let flags = self.frame.cpu.flags;
+        if !goes_on {
+            return -1;
+        }
+        let flags = self.parts().0.flags;
         let high =
             u8::from(flags.negative) << 7 | u8::from(flags.zero) << 6 | u8::from(flags.carry);
-        if goes_on { u16::from_be_bytes([high, flags.overflow.into()]).into() } else { -1 }
+        u16::from_be_bytes([high, flags.overflow.into()]).into()
     }
 
-    #[inline]
-    fn step(&mut self) -> bool {
-        let site = &self.notes.sites[self.frame.eax as usize];
-        let before = self.frame.cpu.instructions;
-        self.settle(site.owed[0]);
-        let cpu = &mut self.frame.cpu;
-        // A tool may have set the program counter, which fetches nothing.
-        if cpu.instructions != before {
-            cpu.set_pc(site.pc, site.words);
-            self.host.fetched(site.words[1]);
+    #[inline(never)]
+    fn announce_calls(&mut self, innermost: *const PendingCall) {
+        let (cpu, host, frame) = self.parts();
+        // SAFETY: generated code has filled the host's stack between these two with whole frames.
+        let calls = unsafe {
+            std::slice::from_raw_parts(innermost, frame.stack_base.offset_from_unsigned(innermost))
+        };
+        for &PendingCall { returns_to, stack_pointer, from, to, .. } in calls.iter().rev() {
+            let call = Transfer::Call { from, to, returns_to, sp: stack_pointer.wrapping_sub(4) };
+            host.transferred(&mut cpu.clock, call);
         }
-        if !self.interpreter.step_in_slice(cpu, self.host) {
+    }
+
+    #[inline(always)]
+    fn step(&mut self) -> bool {
+        let (interpreter, until, rom_end) = (self.interpreter, self.until, self.map.rom_end);
+        let site = &self.notes.sites[self.frame.eax as usize];
+        let has_run = self.settle(site.owed[0]);
+        let (cpu, host, _) = self.parts();
+        // Otherwise a tool may have set the program counter, which fetches nothing.
+        if has_run {
+            cpu.set_pc(site.pc, site.words);
+            host.fetched(site.words[1]);
+        }
+        if !interpreter.step_in_slice(cpu, host) {
             self.exit = Reason::SliceEnded;
             return false;
         }
         let goes_on = site.next == Some(cpu.pc)
-            && cpu.clock.now + (block::split(site.rest.into()).0 as u64) < self.until
-            && self.host.rom_end() == self.map.rom_end
-            && !has_stale_code(self.host);
+            && cpu.clock.now + (block::split(site.rest.into()).0 as u64) < until
+            && host.rom_end() == rom_end
+            && !has_stale_code(host);
         if goes_on {
             self.prepare(site.owed[1]);
         }
         goes_on
     }
 
+    #[inline(never)]
     fn unwind(&mut self) -> bool {
         self.follow_edge();
-        let cpu = &mut self.frame.cpu;
+        let (cpu, host, _) = self.parts();
         let sp = cpu.registers[SP].wrapping_sub(4);
-        self.host
-            .transferred(&mut cpu.clock, Transfer::Return { from: cpu.last_pc, to: cpu.pc, sp });
+        host.transferred(&mut cpu.clock, Transfer::Return { from: cpu.last_pc, to: cpu.pc, sp });
         self.prepare(0);
         true
     }
 
-    #[inline]
+    #[inline(never)]
     fn follow_edge(&mut self) {
         self.settle(0);
-        if let Some(edge) = self.notes.edges.get(self.frame.eax as usize) {
-            let pc = edge.to.unwrap_or(self.frame.edx);
-            let (bank, offset) = self.map.locate_code(pc).expect("the jump has checked its target");
-            let words = queue_at(self.host.memory(bank).bytes(), offset);
-            let cpu = &mut self.frame.cpu;
-            (cpu.last_pc, cpu.running_opcode) = (edge.from, edge.opcode);
-            cpu.set_pc(pc, words);
-            self.host.fetched(words[1]);
-        }
+        let (map, Some(edge)) = (self.map, self.notes.edges.get(self.frame.eax as usize)) else {
+            return;
+        };
+        let (cpu, host, frame) = self.parts();
+        let pc = edge.to.unwrap_or(frame.edx);
+        let (bank, offset) = map.locate_code(pc).expect("the jump has checked its target");
+        let words = queue_at(host.memory(bank).bytes(), offset);
+        (cpu.last_pc, cpu.running_opcode) = (edge.from, edge.opcode);
+        cpu.set_pc(pc, words);
+        host.fetched(words[1]);
     }
 }
