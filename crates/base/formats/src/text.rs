@@ -57,8 +57,9 @@ fn utf16(bytes: &[u8], encoding: &'static Encoding) -> Result<String> {
 /// Lines that are valid UTF-8 stay so, since one file may have been through two editors.
 fn legacy(bytes: &[u8]) -> String {
     // This is about to be refused, and every game is tried as a scenario first.
-    if bytes.windows(2).any(|pair| pair[0] == 0 && !matches!(pair[1], 0 | 0x1A)) {
-        return String::from_utf8_lossy(bytes).into();
+    let has_inner_zero = |pair: &[u8]| pair[0] == 0 && !matches!(pair[1], 0 | 0x1A);
+    if let Some(zero) = bytes.windows(2).position(has_inner_zero) {
+        return String::from_utf8_lossy(&bytes[..zero + 2]).into();
     }
     let lines = || bytes.split_inclusive(|byte| matches!(byte, b'\n' | b'\r'));
     let others = lines().filter(|line| str::from_utf8(line).is_err());
