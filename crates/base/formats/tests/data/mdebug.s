@@ -1,4 +1,4 @@
-# mipsel-linux-gnu-as -march=r5900 -mabi=32 -mdebug, then ld -n -x with .text at 0x100000 and .data after it.
+# A static function and two static variables, which only .mdebug names. build.sh assembles it.
 	.set noreorder
 	.text
 	.globl _start
