@@ -61,7 +61,12 @@ impl Carry {
     /// Each offset of a struct that the old code uses, and what it now is. `pointers` lead to that struct
     /// in the old version, as `player`, `[menu]`, `Update(0)` or `NewMenu()` do.
     pub fn offsets(&self, pointers: &[impl AsRef<str>]) -> Result<Vec<(u32, Option<u32>)>> {
-        Ok(self.matched.offsets(pointers)?.0.iter().map(|own| (own.old, own.new)).collect())
+        Ok(self.matched.offsets(pointers)?.used.iter().map(|own| (own.old, own.new)).collect())
+    }
+
+    /// The new size of that struct, given its old one. It is known only if code uses an array of it.
+    pub fn size(&self, pointers: &[impl AsRef<str>], old_size: u32) -> Result<Option<u32>> {
+        Ok(self.matched.offsets(pointers)?.size(old_size))
     }
 
     /// Writes the symbols that were found, in splat's format.

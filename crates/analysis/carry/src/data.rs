@@ -37,6 +37,8 @@ pub(crate) struct Placement {
     pub found: Option<(Address, Ground)>,
     /// Where else, or where without enough evidence, it was seen to be.
     pub candidates: Vec<Address>,
+    /// Its votes came from uses of its inside, and not of its start.
+    pub is_by_inside: bool,
 }
 
 pub(crate) struct Placer<'a> {
@@ -55,9 +57,9 @@ impl Placer<'_> {
     }
 
     pub fn place(&self, links: &[Link]) -> Vec<Placement> {
-        let ballots = self.ballots(links);
-        let mut placements: Vec<_> =
-            ballots.iter().enumerate().map(|(index, ballot)| self.elect(index, ballot)).collect();
+        let (ballots, by_inside): (Vec<_>, Vec<_>) = self.ballots(links).into_iter().unzip();
+        let elect = |(index, ballot)| self.elect(index, ballot, by_inside[index]);
+        let mut placements: Vec<_> = ballots.iter().enumerate().map(elect).collect();
         self.settle_collisions(&ballots, &mut placements);
         self.spread(&ballots, &mut placements);
         self.settle_collisions(&ballots, &mut placements);
@@ -73,8 +75,8 @@ impl Placer<'_> {
     }
 
     /// Links to an object's start decide. Those to its inside, whose layout may have changed, only
-    /// stand in for them.
-    fn ballots(&self, links: &[Link]) -> Vec<Ballot> {
+    /// stand in for them, and each ballot comes with whether they do.
+    fn ballots(&self, links: &[Link]) -> Vec<(Ballot, bool)> {
         let mut ballots = vec![[Ballot::default(), Ballot::default()]; self.objects.len()];
         for from_one_source in links.chunk_by(|a, b| a.source == b.source) {
             let targets: Vec<_> = from_one_source
@@ -103,7 +105,11 @@ impl Placer<'_> {
         let choose = |[start, inside]: [Ballot; 2]| {
             let is_firm =
                 |ballot: &Ballot| ballot.0.iter().any(|votes| votes.weight > votes.sources);
-            if start.0.is_empty() || !is_firm(&start) && is_firm(&inside) { inside } else { start }
+            if start.0.is_empty() || !is_firm(&start) && is_firm(&inside) {
+                (inside, true)
+            } else {
+                (start, false)
+            }
         };
         ballots.into_iter().map(choose).collect()
     }
@@ -112,7 +118,7 @@ impl Placer<'_> {
         self.contents().compare(self.objects[index], new)
     }
 
-    fn elect(&self, index: usize, ballot: &Ballot) -> Placement {
+    fn elect(&self, index: usize, ballot: &Ballot, is_by_inside: bool) -> Placement {
         let sighting =
             self.sightings[index].filter(|&at| self.compare(index, at) == Comparison::Same);
         let elected = ballot.winner().filter(|votes| {
@@ -138,7 +144,7 @@ impl Placer<'_> {
         };
         let by_contents = sighting.filter(|&at| !is_outvoted(at)).map(|at| (at, Ground::Contents));
         let candidates = ballot.0.iter().map(|votes| votes.answer).chain(sighting).collect();
-        Placement { found: by_use.or(by_contents), candidates }
+        Placement { found: by_use.or(by_contents), candidates, is_by_inside }
     }
 
     /// Two objects cannot start at one place: one needs twice the other's votes to keep it.

@@ -27,11 +27,11 @@ mod side_by_side;
 mod verdict;
 
 use sameframe_codemap::{CodeMap, Hints, Program};
-use sameframe_formats::{Error, Game, Result, Symbol, SymbolKind, Symbols};
+use sameframe_formats::{Error, Result, Symbol, SymbolKind, Symbols};
 use sameframe_machine::Address;
 
 pub use answer::{Answer, CarriedSymbol, Kind, Status};
-pub use offsets::{CarriedOffset, Offsets};
+pub use offsets::{CarriedOffset, CarriedStride, Offsets};
 pub use side_by_side::{Change, Row};
 
 use build::Build;
@@ -48,17 +48,11 @@ pub struct Carry {
     symbols: Symbols,
     objects: Vec<Object>,
     findings: Findings,
-    /// Worked out when an offset is first asked for.
+    /// Worked out when an offset or a variable is first asked for.
     structs: std::sync::OnceLock<offsets::Structs>,
 }
 
 impl Carry {
-    /// Matches two games. `symbols` are `old`'s.
-    pub fn between(old: &Game, symbols: &Symbols, new: &Game) -> Result<Self> {
-        Self::new(&Program::from_game(old)?, symbols, &Program::from_game(new)?)
-            .map_err(|error| error.in_file(new.path()))
-    }
-
     /// Matches two programs. `symbols` are `old`'s.
     pub fn new(old: &Program, symbols: &Symbols, new: &Program) -> Result<Self> {
         let (from, to) = (old.isa().kind(), new.isa().kind());

@@ -6,6 +6,9 @@
 
 mod classes;
 mod flow;
+mod layout;
+mod multiples;
+mod variables;
 
 use std::collections::BTreeMap;
 
@@ -16,66 +19,46 @@ use sameframe_machine::isa::{Effect, Op, Operand};
 
 use self::classes::{Classes, SURE, Votes};
 use self::flow::{Origin, Pointer, Slot, Uses, argument_slot, instruction, uses_of};
+pub use self::layout::{CarriedOffset, CarriedStride, Offsets};
+pub(crate) use self::variables::Variable;
+use crate::Carry;
 use crate::align::{align, run_lengths};
 use crate::body::{Body, Line, hash};
 use crate::build::Build;
 use crate::routines::FIRM_RUN;
-use crate::{Carry, Status};
 
 /// Each round follows pointers one call further.
 const MAX_ROUNDS: usize = 32;
 const MAX_BRACKETS: usize = 16;
-
-/// One offset that the old build's code uses.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct CarriedOffset {
-    /// In the old build.
-    pub old: u32,
-    /// The widest access there, in bytes.
-    pub width: u8,
-    /// In the new build, unless it is ambiguous or missing.
-    pub new: Option<u32>,
-    /// `Same` if it has not moved, and `Changed` if it has.
-    pub status: Status,
-    /// The evidence, in words.
-    pub evidence: String,
-}
-
-/// The offsets of one struct, in rising order.
-#[derive(Clone, Debug, Default)]
-pub struct Offsets(pub Vec<CarriedOffset>);
-
-impl Offsets {
-    /// Where a member of `size` bytes went. One that no code uses is placed if what lies on both sides
-    /// of it has moved by one distance.
-    pub fn member(&self, offset: u32, size: u32) -> Option<u32> {
-        let moved = |own: &CarriedOffset| Some(own.new?.wrapping_sub(own.old));
-        let mut inside = self
-            .0
-            .iter()
-            .filter(|own| (offset..offset.saturating_add(size)).contains(&own.old))
-            .filter_map(moved);
-        let distance = match inside.next() {
-            Some(first) => inside.all(|other| other == first).then_some(first),
-            None => {
-                let before =
-                    self.0.iter().rev().filter(|own| own.old < offset).find_map(moved).unwrap_or(0);
-                self.0
-                    .iter()
-                    .filter(|own| own.old > offset)
-                    .find_map(moved)
-                    .filter(|&after| after == before)
-            }
-        };
-        distance.map(|distance| offset.wrapping_add(distance))
-    }
-}
 
 /// What is known of all of the old build's pointers.
 pub(crate) struct Structs {
     classes: Classes,
     /// Each pointer that memory holds, and the pointer and offset at which it does.
     held: Vec<(Origin, Origin, i32)>,
+    /// By object.
+    variables: Vec<Variable>,
+}
+
+/// A pointer that paired code uses at the same place in both builds.
+struct Paired {
+    /// What the old one is based on, and how far into that it points.
+    origin: Origin,
+    offset: i32,
+    /// For a variable, this is the whole address.
+    new_offset: i32,
+    /// The old stride and the new, or 0.
+    strides: [u32; 2],
+    purpose: Purpose,
+    weight: u32,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    /// With its width.
+    Access(u8),
+    /// With the argument that it becomes.
+    Passed(Origin),
 }
 
 /// A routine's lines, with all that a struct's layout decides masked.
@@ -122,7 +105,7 @@ impl Carry {
     /// what a pointer points at, `[menu]` or `[[menu] + 8]`; or a function's argument, by its number from 0
     /// or its register, or its result: `Update(0)`, `Obj_Ring(a0)`, `NewMenu()`.
     pub fn offsets(&self, names: &[impl AsRef<str>]) -> Result<Offsets> {
-        let structs = self.structs.get_or_init(|| self.find_structs());
+        let structs = self.structs();
         let mut classes = Vec::new();
         for name in names.iter().map(AsRef::as_ref) {
             let found = self
@@ -136,9 +119,7 @@ impl Carry {
         for (&offset, votes) in
             classes.iter().flat_map(|&class| structs.classes.layout(class).range(0..))
         {
-            let known = layout.entry(offset).or_default();
-            (known.width, known.uses) = (known.width.max(votes.width), known.uses + votes.uses);
-            votes.weights.iter().for_each(|&(new, weight)| known.cast(new, weight));
+            layout.entry(offset).or_default().add(votes);
         }
         if layout.is_empty() {
             let names: Vec<_> = names.iter().map(|name| format!("`{}`", name.as_ref())).collect();
@@ -148,7 +129,16 @@ impl Carry {
             ))
             .with_hint("name the struct by a function that is passed it, such as Update(0)"));
         }
-        Ok(Offsets(layout.iter().map(|(&old, votes)| carried(old, votes, &layout)).collect()))
+        Ok(Offsets::elect(&layout))
+    }
+
+    /// What the code shows of the object with this index.
+    pub(crate) fn variable(&self, index: usize) -> Variable {
+        self.structs().variables[index]
+    }
+
+    fn structs(&self) -> &Structs {
+        self.structs.get_or_init(|| self.find_structs())
     }
 
     fn named_pointers(&self, structs: &Structs, text: &str, depth: usize) -> Result<Vec<Origin>> {
@@ -201,17 +191,13 @@ impl Carry {
             return Some((pointer.origins[0], pointer.offset));
         }
         let at = pointer.offset as Address;
-        let before = &self.objects[..self.objects.partition_point(|object| object.address <= at)];
-        let start = before
-            .last()
-            .filter(|object| at - object.address < object.extent.max(1))
-            .map_or(at, |object| object.address);
+        let start = self.object_holding(at).map_or(at, |index| self.objects[index].address);
         (start != 0).then_some((Origin::Global(start), (at - start) as i32))
     }
 
     fn find_structs(&self) -> Structs {
         let (mut classes, mut held, mut links) = (Classes::default(), Vec::new(), Vec::new());
-        let mut starts = FxHashMap::default();
+        let mut paired = Vec::new();
         for (index, body) in self.old.bodies.iter().enumerate() {
             let uses = uses_of(&self.old, body);
             for access in uses.accesses.values().flatten() {
@@ -222,12 +208,7 @@ impl Carry {
                 access.at.origins[1..].iter().for_each(|&other| _ = classes.join(origin, other));
             }
             if let Some(pair) = &self.findings.pairs[index] {
-                self.cast_votes(
-                    &mut classes,
-                    &mut starts,
-                    (body, &uses),
-                    &self.new.bodies[pair.new],
-                );
+                self.pair_pointers(&mut paired, (body, &uses), &self.new.bodies[pair.new]);
             }
             let whole = |pointer: &Pointer| {
                 let first = self
@@ -255,9 +236,15 @@ impl Carry {
             }
             links.extend(uses.results);
         }
+        // A register that a callee does not use holds only what was left there.
+        paired.retain(|own| match own.purpose {
+            Purpose::Access(_) => true,
+            Purpose::Passed(argument) => classes.is_struct(argument),
+        });
+        let mut variables = self.find_variables(&paired);
+        paired.iter().for_each(|own| self.cast_vote(&mut classes, own, &variables));
         for _ in 0..MAX_ROUNDS {
             let mut has_joined = false;
-            // A register that a callee does not use holds only what was left there.
             for &(user, source) in &links {
                 has_joined |= classes.is_struct(source) && classes.join(user, source);
             }
@@ -270,18 +257,37 @@ impl Carry {
                 break;
             }
         }
-        Structs { classes, held }
+        // The functions that a variable is passed to may be all that show how it has changed.
+        for (variable, object) in variables.iter_mut().zip(&self.objects) {
+            let Some(class) = classes.find(Origin::Global(object.address)) else { continue };
+            let has_moved =
+                |(&old, votes): (&i32, &Votes)| votes.sure_winner().is_some_and(|new| new != old);
+            let end = object.extent.min(i32::MAX as u32) as i32;
+            variable.is_reshaped |= classes.layout(class).range(0..end).any(has_moved);
+        }
+        Structs { classes, held, variables }
     }
 
-    /// `starts` remembers where each variable starts in the new build.
-    fn cast_votes(
-        &self,
-        classes: &mut Classes,
-        starts: &mut FxHashMap<Address, Option<Address>>,
-        (old, ours): (&Body, &Uses),
-        new: &Body,
-    ) {
-        if ours.accesses.is_empty() {
+    fn cast_vote(&self, classes: &mut Classes, paired: &Paired, variables: &[Variable]) {
+        let start = match (paired.purpose, paired.origin) {
+            (Purpose::Passed(_), _) => None,
+            (_, Origin::Global(at)) => match self.object_holding(at) {
+                Some(index) => variables[index].start,
+                None => self.findings.places.in_new(at),
+            },
+            _ => Some(0),
+        };
+        let Some(start) = start else { return };
+        let votes = classes.votes(paired.origin, paired.offset);
+        votes.cast(paired.new_offset.wrapping_sub(start as i32), paired.weight);
+        if !paired.strides.contains(&0) {
+            votes.strides.push((paired.strides, paired.weight));
+        }
+    }
+
+    /// Adds the pointers that two versions of a routine use at the same places.
+    fn pair_pointers(&self, paired: &mut Vec<Paired>, (old, ours): (&Body, &Uses), new: &Body) {
+        if ours.accesses.is_empty() && ours.addresses_passed.is_empty() {
             return;
         }
         let (a, b, theirs) =
@@ -297,28 +303,30 @@ impl Carry {
             .zip(run_lengths(&alignment))
             .filter(|&(_, run)| is_unchanged || run >= FIRM_RUN)
         {
-            let (Some(ours), Some(theirs)) = (ours.accesses.get(&i), theirs.accesses.get(&j))
-            else {
-                continue;
+            let weight = if is_unchanged { SURE } else { 1 + u32::from(run >= 3 * FIRM_RUN) };
+            let mut add = |before: &Pointer, after: &Pointer, purpose| {
+                let based = self.based(before);
+                if let Some((origin, offset)) =
+                    based.filter(|_| is_like(before.origins[0], after.origins[0]))
+                {
+                    let (new_offset, strides) = (after.offset, [before.stride, after.stride]);
+                    paired.push(Paired { origin, offset, new_offset, strides, purpose, weight });
+                }
             };
-            for (before, after) in ours.iter().zip(theirs).filter(|_| ours.len() == theirs.len()) {
-                let is_alike = (before.width, before.is_write) == (after.width, after.is_write)
-                    && is_like(before.at.origins[0], after.at.origins[0]);
-                let Some((origin, offset)) = self.based(&before.at).filter(|_| is_alike) else {
-                    continue;
-                };
-                let start = match origin {
-                    Origin::Global(at) => {
-                        *starts.entry(at).or_insert_with(|| self.data_answer(at).new)
+            let accesses = ours.accesses.get(&i).zip(theirs.accesses.get(&j));
+            if let Some((ours, theirs)) =
+                accesses.filter(|(ours, theirs)| ours.len() == theirs.len())
+            {
+                for (before, after) in ours.iter().zip(theirs) {
+                    if (before.width, before.is_write) == (after.width, after.is_write) {
+                        add(&before.at, &after.at, Purpose::Access(before.width));
                     }
-                    _ => Some(0),
-                };
-                if let Some(start) = start {
-                    let weight =
-                        if is_unchanged { SURE } else { 1 + u32::from(run >= 3 * FIRM_RUN) };
-                    classes
-                        .votes(origin, offset)
-                        .cast(after.at.offset.wrapping_sub(start as i32), weight);
+                }
+            }
+            for (before, argument) in ours.addresses_passed.get(&i).into_iter().flatten() {
+                let mut passed = theirs.addresses_passed.get(&j).into_iter().flatten();
+                if let Some((after, _)) = passed.find(|(_, own)| is_like(*argument, *own)) {
+                    add(before, after, Purpose::Passed(*argument));
                 }
             }
         }
@@ -329,42 +337,5 @@ fn is_like(old: Origin, new: Origin) -> bool {
     match (old, new) {
         (Origin::Argument(_, a), Origin::Argument(_, b)) => a == b,
         _ => std::mem::discriminant(&old) == std::mem::discriminant(&new),
-    }
-}
-
-/// A winner that only edited code votes for must keep its place among the sure ones.
-fn carried(old: i32, votes: &Votes, layout: &BTreeMap<i32, Votes>) -> CarriedOffset {
-    let sure = |(_, votes): (_, &Votes)| {
-        votes.winner().filter(|&(_, weight)| weight >= SURE).map(|(new, _)| new)
-    };
-    let is_in_order = |new: i32| {
-        layout.range(..old).rev().find_map(sure).is_none_or(|before| before < new)
-            && layout.range(old..).skip(1).find_map(sure).is_none_or(|after| new < after)
-    };
-    let winner =
-        votes.winner().filter(|&(new, weight)| new >= 0 && (weight >= SURE || is_in_order(new)));
-    let uses = if votes.uses == 1 { "1 use".into() } else { format!("{} uses", votes.uses) };
-    let (status, evidence) = match (winner, &votes.weights[..]) {
-        (Some((new, _)), [_]) => (
-            if new == old { Status::Same } else { Status::Changed },
-            format!("{uses}; all that are paired agree"),
-        ),
-        (Some((new, _)), _) => (
-            if new == old { Status::Same } else { Status::Changed },
-            format!("{uses}; most that are paired agree"),
-        ),
-        (None, []) => (Status::Missing, format!("{uses}, in code that has no counterpart")),
-        (None, weights) => {
-            let places: Vec<_> =
-                weights.iter().take(4).map(|(new, _)| format!("{new:#x}")).collect();
-            (Status::Ambiguous, format!("{uses}, whose counterparts use {}", places.join(", ")))
-        }
-    };
-    CarriedOffset {
-        old: old as u32,
-        width: votes.width,
-        new: winner.map(|(new, _)| new as u32),
-        status,
-        evidence,
     }
 }

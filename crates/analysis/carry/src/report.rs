@@ -21,7 +21,7 @@ pub fn show_function(carry: &Carry, name: &str, at: u32) -> (FunctionJson, Strin
 }
 
 pub fn offsets_text(name: &str, offsets: &Offsets) -> String {
-    offsets.0.iter().fold(format!("offsets of {name}"), |text, own| {
+    let text = offsets.used.iter().fold(format!("offsets of {name}"), |text, own| {
         let new = own.new.map_or("?".into(), hex);
         text + &format!(
             "\n{:9} {:>6} -> {new:6} {} bytes  {}",
@@ -29,6 +29,14 @@ pub fn offsets_text(name: &str, offsets: &Offsets) -> String {
             hex(own.old),
             own.width,
             own.evidence
+        )
+    });
+    offsets.strides.iter().fold(text, |text, own| {
+        let new = own.new.map_or("?".into(), hex);
+        text + &format!(
+            "\n{:9} {:>6} -> {new:6} between the items of an array",
+            "stride",
+            hex(own.old)
         )
     })
 }

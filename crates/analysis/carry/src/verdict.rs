@@ -6,6 +6,7 @@ use crate::body::{Line, UseKind};
 use crate::contents::{Comparison, Contents};
 use crate::data::Ground;
 use crate::memory::text_at;
+use crate::offsets::Variable;
 use crate::routines::{Pair, Reason, paired_uses};
 use crate::{Answer, Carry};
 
@@ -117,37 +118,62 @@ impl Carry {
         }
     }
 
+    /// The index of the object that holds this byte.
+    pub(crate) fn object_holding(&self, at: Address) -> Option<usize> {
+        let index = self.objects.partition_point(|object| object.address <= at).checked_sub(1)?;
+        (at - self.objects[index].address < self.objects[index].extent.max(1)).then_some(index)
+    }
+
     pub(crate) fn data_answer(&self, at: Address) -> Answer {
-        let index = self.objects.partition_point(|object| object.address <= at).checked_sub(1);
-        let Some(index) =
-            index.filter(|&index| at - self.objects[index].address < self.objects[index].extent)
-        else {
+        let Some(index) = self.object_holding(at) else {
             return self.by_its_uses(at, "nothing placed uses it, and no symbol holds it");
         };
         let (object, placement) = (self.objects[index], &self.findings.placements[index]);
-        let offset = at - object.address;
-        let Some((new, ground)) = placement.found else {
+        let (offset, placed) = (at - object.address, placement.found.map(|(at, _)| at));
+        // Following pointers takes time, and tells nothing of where a bare label is.
+        let variable = match object.is_sized || offset > 0 {
+            true => self.variable(index),
+            false => Variable { start: placed, ..Variable::default() },
+        };
+        let Some(new) = variable.start else {
             let evidence = match placement.candidates.is_empty() {
+                _ if placed.is_some() || variable.is_reshaped => {
+                    "its members were found, but its layout may have changed, and nothing shows where it starts"
+                }
                 true => "nothing placed uses it, and its bytes do not single out a place",
                 false => "its uses disagree, or are too few to trust",
             };
             return match offset {
-                0 => Answer::not_found(placement.candidates.clone(), evidence),
+                0 => Answer::not_found(
+                    placement.candidates.iter().copied().chain(placed).collect(),
+                    evidence,
+                ),
                 _ => self.by_its_uses(at, "the data that holds it was not found"),
             };
         };
         let contents = Contents { old: &self.old, new: &self.new, places: &self.findings.places };
-        let is_same = matches!(contents.compare(object, new), Comparison::Same | Comparison::Blank);
+        let has_its_bytes =
+            matches!(contents.compare(object, new), Comparison::Same | Comparison::Blank);
+        let is_same = has_its_bytes && !variable.is_reshaped;
         if offset > 0 && (!is_same || self.findings.places.in_new(at).is_some()) {
             return self
                 .by_its_uses(at, "the data that holds it has changed, and nothing placed uses it");
         }
-        let mut evidence = match ground {
-            Ground::UsedBy(count, one) => self.used_by(count, one),
-            Ground::Contents => "the only match for its bytes".into(),
-            Ground::Neighbours => "in the same place among its neighbours".into(),
+        if offset > 0 && offset >= variable.kept_bytes {
+            return self.by_its_uses(
+                at,
+                "nothing shows that the data that holds it has kept its layout that far",
+            );
+        }
+        let mut evidence = match placement.found.filter(|&(at, _)| at == new) {
+            Some((_, Ground::UsedBy(count, one))) => self.used_by(count, one),
+            Some((_, Ground::Contents)) => "the only match for its bytes".into(),
+            Some((_, Ground::Neighbours)) => "in the same place among its neighbours".into(),
+            None => "the only start that fits the uses of its members".into(),
         };
-        if !is_same {
+        if variable.is_reshaped {
+            evidence += "; its layout has changed";
+        } else if !is_same {
             evidence += "; its bytes differ";
         }
         Answer::found(new.wrapping_add(offset), is_same, evidence)

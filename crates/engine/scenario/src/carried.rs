@@ -48,15 +48,28 @@ impl Carried {
             return Ok(None);
         };
         let Form::Struct(members) = ty.form() else { return Ok(None) };
+        let offsets = offsets.clone().of_one_item(ty.size());
         let placed = members.iter().filter_map(|own| {
             Some(Member { offset: offsets.member(own.offset, own.ty.size())?, ..own.clone() })
         });
         Ok(Type::of_members(placed.collect()).ok().filter(|ty| ty.numbers() > 0))
     }
 
-    /// Moves a carried struct's members to where they now are.
-    pub fn move_members(&self, name: &str, members: &mut [Member]) -> Result<(), String> {
+    /// The new size of a carried struct. With no `old_size`, the old version's debug information gives that.
+    pub fn size(&self, name: &str, old_size: Option<u32>) -> Option<u32> {
+        let declared = || Some(self.debug_info.type_named(name).ok()??.size());
+        self.structs.get(name)?.size(old_size.or_else(declared)?)
+    }
+
+    /// Moves the members of a carried struct, which had this size, to where they now are.
+    pub fn move_members(
+        &self,
+        name: &str,
+        size: u32,
+        members: &mut [Member],
+    ) -> Result<(), String> {
         let Some(offsets) = self.structs.get(name) else { return Ok(()) };
+        let offsets = offsets.clone().of_one_item(size);
         for member in members {
             member.offset = offsets.member(member.offset, member.ty.size()).ok_or_else(|| {
                 format!(
@@ -67,6 +80,24 @@ impl Carried {
             })?;
         }
         Ok(())
+    }
+
+    /// Each member of the old debug information's carried structs that cannot be placed, as `Menu.title`.
+    pub fn unplaced_members(&self) -> Vec<String> {
+        let members = |ty: Option<Type>| match ty.as_ref().map(Type::form) {
+            Some(Form::Struct(members)) => members.iter().map(|own| own.name.clone()).collect(),
+            _ => Vec::new(),
+        };
+        let mut unplaced = Vec::new();
+        for name in self.structs.keys() {
+            let placed = members(self.declared_type(name).ok().flatten());
+            let all = members(self.debug_info.type_named(name).ok().flatten());
+            unplaced.extend(
+                all.iter().filter(|own| !placed.contains(own)).map(|own| format!("{name}.{own}")),
+            );
+        }
+        unplaced.sort();
+        unplaced
     }
 
     pub fn old_symbol(&self, name: &str) -> Option<Address> {

@@ -28,6 +28,8 @@ pub struct Original {
     debug_info: DebugInfo,
     /// The versions that its symbols were carried from.
     pub(crate) carried: Vec<Carried>,
+    /// It stands in for the scenario's game, so what it says of itself wins over what is carried to it.
+    is_other_build: bool,
     console: Console,
     /// A core has none to give.
     idle: Option<IdleMachine>,
@@ -82,7 +84,12 @@ impl Original {
         };
         let mut carried = Vec::new();
         for file in files {
-            symbols.merge(read_symbols(file, &game, &mut carried)?);
+            let mut read = read_symbols(file, &game, &mut carried)?;
+            if file.carry_from.is_some() && scenario.is_on_other_game() {
+                read =
+                    read.iter().filter(|own| symbols.lookup(&own.name).is_err()).cloned().collect();
+            }
+            symbols.merge(read);
         }
         for path in paths {
             symbols.merge(Symbols::open(path)?);
@@ -95,7 +102,8 @@ impl Original {
         };
         let overlays = spec.overlays.iter().map(mark).collect::<Result<_>>()?;
         let idle = idle.map(|machine| (machine.isa(), Mutex::new(machine)));
-        Ok(Self { game, symbols, debug_info, carried, console, idle, overlays })
+        let is_other_build = scenario.is_on_other_game();
+        Ok(Self { game, symbols, debug_info, carried, is_other_build, console, idle, overlays })
     }
 
     pub fn console(&self) -> Console {
@@ -177,10 +185,31 @@ impl Original {
 
     /// The type that the debug information calls `Toy`, `struct Toy` or `game::Toy`.
     pub fn type_named(&self, name: &str) -> Result<Option<Type>> {
-        match self.carried.iter().find(|old| old.has_struct(name)) {
+        match self.carried.iter().find(|old| old.has_struct(name) && !self.has_own_type(name)) {
             Some(old) if let Some(ty) = old.declared_type(name)? => Ok(Some(ty)),
             _ => Ok(self.debug_info.type_named(name)?),
         }
+    }
+
+    /// Whether it is another build, whose own debug information has this type.
+    pub(crate) fn has_own_type(&self, name: &str) -> bool {
+        self.is_other_build && self.debug_info.type_named(name).is_ok_and(|ty| ty.is_some())
+    }
+
+    /// A sentence on the members that are left out of carried types, if any are.
+    pub(crate) fn unplaced_members(&self) -> Option<String> {
+        let is_carried = |member: &String| {
+            member.rsplit_once('.').is_some_and(|(name, _)| !self.has_own_type(name))
+        };
+        let members: Vec<_> =
+            self.carried.iter().flat_map(Carried::unplaced_members).filter(is_carried).collect();
+        (!members.is_empty()).then(|| {
+            format!(
+                "no paired code shows where these members are in {}, so their structs go without them: {}",
+                self.game.path().display(),
+                members.join(", ")
+            )
+        })
     }
 
     /// The names of the debug information's types, for suggestions.

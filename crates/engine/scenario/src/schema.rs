@@ -91,7 +91,10 @@ impl Schema {
         };
         let fields = scenario.fields().iter().map(field).collect::<Result<_>>()?;
         let mut schema = Self { fields, selections: Vec::new(), ignores_events: false, layout };
-        selection::apply(&mut schema, scenario)?;
+        selection::apply(&mut schema, scenario).map_err(|error| {
+            let unplaced = scope.original().and_then(crate::Original::unplaced_members);
+            unplaced.into_iter().fold(error, |error, note| error.note(format_args!("  {note}")))
+        })?;
         Ok(schema)
     }
 

@@ -18,28 +18,39 @@ pub struct Types<'a> {
     scope: &'a Scope,
     max_alignment: u32,
     laid_out: HashMap<&'a str, Type>,
+    /// Of those, before any was carried.
+    old_sizes: HashMap<&'a str, u32>,
     nesting: usize,
 }
 
 impl<'a> Types<'a> {
     pub fn new(spec: &'a Spec, scope: &'a Scope, max_alignment: u32) -> Self {
-        Self { structs: &spec.structs, scope, max_alignment, laid_out: HashMap::new(), nesting: 0 }
+        Self {
+            structs: &spec.structs,
+            scope,
+            max_alignment,
+            laid_out: HashMap::new(),
+            old_sizes: HashMap::new(),
+            nesting: 0,
+        }
     }
 
     /// For a pointer, this is the type of what it points at.
     pub fn lay_out(&mut self, spec: &TypeSpec) -> Result<Type> {
         let mut ty = self.named(spec)?;
+        let carried_size = self.carried_size(&spec.name);
         if spec.stride.is_none()
             && !spec.counts.is_empty()
-            && self.carried().any(|old| old.has_struct(&spec.name))
+            && self.is_carried(&spec.name)
+            && carried_size.is_none()
         {
             let cause = format!(
-                "`{}` is carried, and its size is not; give the array this version's `stride`",
+                "`{}` is carried, and no paired code shows its new size; give the array this version's `stride`",
                 spec.name
             );
             return Err(spec.place.error(cause));
         }
-        if let Some(stride) = spec.stride {
+        if let Some(stride) = spec.stride.or(carried_size) {
             ty = ty.with_size(stride);
         }
         for count in spec.counts.iter().rev() {
@@ -75,6 +86,17 @@ impl<'a> Types<'a> {
         self.scope.original().into_iter().flat_map(|original| &original.carried)
     }
 
+    fn is_carried(&self, name: &str) -> bool {
+        let is_own = || self.scope.original().is_some_and(|original| original.has_own_type(name));
+        self.carried().any(|old| old.has_struct(name))
+            && (self.old_sizes.contains_key(name) || !is_own())
+    }
+
+    fn carried_size(&self, name: &str) -> Option<u32> {
+        let size = self.carried().find_map(|old| old.size(name, self.old_sizes.get(name).copied()));
+        size.filter(|_| self.is_carried(name))
+    }
+
     fn named(&mut self, spec: &TypeSpec) -> Result<Type> {
         let name = spec.name.as_str();
         if let Some(primitive) = Primitive::named(name) {
@@ -98,8 +120,11 @@ impl<'a> Types<'a> {
         let members = self.members(declared);
         self.nesting -= 1;
         let mut members = members?;
+        let old_size =
+            Type::of_members(members.clone()).map_err(|error| spec.place.error(error))?.size();
+        self.old_sizes.insert(&declared.name, old_size);
         self.carried()
-            .try_for_each(|old| old.move_members(name, &mut members))
+            .try_for_each(|old| old.move_members(name, old_size, &mut members))
             .map_err(|cause| spec.place.error(cause))?;
         let ty = Type::of_members(members).map_err(|error| spec.place.error(error))?;
         self.laid_out.insert(&declared.name, ty);
@@ -127,14 +152,25 @@ impl<'a> Types<'a> {
     /// Members with no `at` follow the one before, aligned as a C compiler would.
     fn members(&mut self, declared: &StructSpec) -> Result<Vec<Member>> {
         let mut members = Vec::new();
-        let mut next = 0u32;
+        let (mut next, mut of_unknown_size) = (0u32, None);
         for member in &declared.members {
             let ty = self.lay_out(&member.ty)?;
             let offset = match &member.at {
                 Some(at) => self.scope.constant(at)? as u32,
+                None if let Some(before) = of_unknown_size => {
+                    return Err(member.ty.place.error(format_args!(
+                        "`{}` follows a `{before}`, which is carried and may have changed size; give it an `at`",
+                        member.name
+                    )));
+                }
                 None => next.checked_next_multiple_of(ty.alignment()).unwrap_or(u32::MAX),
             };
             next = offset.saturating_add(ty.size());
+            // A struct that is itself carried is written with the old version's sizes.
+            let name = member.ty.name.as_str();
+            let is_sized = (member.ty.stride.is_some() || self.carried_size(name).is_some())
+                && !self.carried().any(|old| old.has_struct(&declared.name));
+            of_unknown_size = (self.is_carried(name) && !is_sized).then_some(name);
             members.push(Member { name: member.name.clone(), offset, ty });
         }
         Ok(members)

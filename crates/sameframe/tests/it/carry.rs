@@ -41,4 +41,6 @@ fn bad_requests_name_their_cause() {
     scratch.run(&["carry", "1.elf", "2.elf", "--show", "Dsp"]).expect(2, &["Disp"]);
     scratch.run(&["carry", "1.elf", "2.elf", "--at", "Disp+8..Disp"]).expect(2, &["range"]);
     scratch.run(&["carry", "1.elf", "2.elf", "--out", "2.elf"]).expect(2, &["an input"]);
+    scratch.write("tube.bin", sameframe_samples::tube::CARTRIDGE);
+    scratch.run(&["carry", "1.elf", "tube.bin"]).expect(2, &["tube.bin", "R5900", "one processor"]);
 }

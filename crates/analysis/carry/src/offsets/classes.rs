@@ -16,9 +16,18 @@ pub(super) struct Votes {
     /// Each new offset, with its weight. There are none if only code with no counterpart uses it.
     pub weights: Vec<(i32, u32)>,
     pub uses: u32,
+    /// The old and new sizes of the items that it is indexed by, with their weights.
+    pub strides: Vec<([u32; 2], u32)>,
 }
 
 impl Votes {
+    pub fn add(&mut self, other: &Self) {
+        self.width = self.width.max(other.width);
+        self.uses += other.uses;
+        other.weights.iter().for_each(|&(new, weight)| self.cast(new, weight));
+        self.strides.extend(&other.strides);
+    }
+
     pub fn cast(&mut self, new: i32, weight: u32) {
         match self.weights.iter_mut().find(|(own, _)| *own == new) {
             Some((_, total)) => *total += weight,
@@ -32,7 +41,7 @@ impl Votes {
         self.weights.iter().copied().find(|&(_, weight)| 4 * weight >= 3 * total)
     }
 
-    fn sure_winner(&self) -> Option<i32> {
+    pub fn sure_winner(&self) -> Option<i32> {
         self.winner().filter(|&(_, weight)| weight >= SURE).map(|(new, _)| new)
     }
 }
@@ -97,9 +106,7 @@ impl Classes {
         }
         self.parents[b] = a;
         for (offset, votes) in std::mem::take(&mut self.layouts[b]) {
-            let known = self.layouts[a].entry(offset).or_default();
-            (known.width, known.uses) = (known.width.max(votes.width), known.uses + votes.uses);
-            votes.weights.into_iter().for_each(|(new, weight)| known.cast(new, weight));
+            self.layouts[a].entry(offset).or_default().add(&votes);
         }
         true
     }

@@ -7,6 +7,7 @@ use sameframe_machine::isa::{
 };
 use smallvec::{SmallVec, smallvec};
 
+use super::multiples::{MAX_STRIDE, Multiples};
 use crate::body::{Body, Line, UseKind};
 use crate::build::Build;
 
@@ -46,11 +47,13 @@ const ABSOLUTE: Origin = Origin::Global(0);
 pub(crate) struct Pointer {
     pub origins: SmallVec<[Origin; 2]>,
     pub offset: i32,
+    /// The size of the items that it is indexed by or steps through, or 0.
+    pub stride: u32,
 }
 
 impl Pointer {
     fn from(origin: Origin) -> Self {
-        Self { origins: smallvec![origin], offset: 0 }
+        Self { origins: smallvec![origin], offset: 0, stride: 0 }
     }
 
     pub fn is_absolute(&self) -> bool {
@@ -71,7 +74,7 @@ enum Value {
 
 impl Value {
     fn absolute(at: Address) -> Self {
-        Self::Pointer(Pointer { origins: smallvec![ABSOLUTE], offset: at as i32 })
+        Self::Pointer(Pointer { origins: smallvec![ABSOLUTE], offset: at as i32, stride: 0 })
     }
 
     fn plus(self, more: i32) -> Self {
@@ -80,6 +83,14 @@ impl Value {
                 Self::Pointer(Pointer { offset: own.offset.wrapping_add(more), ..own })
             }
             Self::Stack(own) => Self::Stack(own.wrapping_add(more)),
+            other => other,
+        }
+    }
+
+    /// The outer of two indices has the larger stride.
+    fn indexed(self, stride: u32) -> Self {
+        match self {
+            Self::Pointer(own) => Self::Pointer(Pointer { stride: own.stride.max(stride), ..own }),
             other => other,
         }
     }
@@ -104,7 +115,10 @@ impl Value {
             (Self::Pointer(a), Self::Pointer(b))
                 if b.origins.iter().all(|own| a.origins.contains(own)) =>
             {
-                return false;
+                if b.stride <= a.stride {
+                    return false;
+                }
+                self.clone().indexed(b.stride)
             }
             (Self::Pointer(a), Self::Pointer(b))
                 if a.offset == b.offset && !a.is_absolute() && !b.is_absolute() =>
@@ -126,9 +140,21 @@ struct State {
     registers: Vec<Value>,
     /// The stack's words that have been written.
     slots: Vec<(i32, Value)>,
+    /// Those of the first path that came here.
+    multiples: Multiples,
 }
 
 impl State {
+    /// Of two operands, one that has been multiplied is the index.
+    fn sum(&self, (a, first): (Operand, Value), (b, second): (Operand, Value)) -> Value {
+        match [a, b].map(|operand| self.multiples.stride(operand)) {
+            [0, 0] => first.sum(second),
+            [0, stride] => first.sum(Value::Unknown).indexed(stride),
+            [stride, 0] => second.sum(Value::Unknown).indexed(stride),
+            _ => Value::Unknown,
+        }
+    }
+
     fn merge(&mut self, other: &Self) -> bool {
         let pairs = self.registers.iter_mut().zip(&other.registers);
         let mut has_changed = pairs.fold(false, |changed, (own, other)| own.merge(other) | changed);
@@ -159,6 +185,8 @@ pub(crate) struct Uses {
     pub held: Vec<(Pointer, Pointer)>,
     /// Each that was passed or returned, and what it becomes.
     pub passed: Vec<(Pointer, Origin)>,
+    /// By the line of a call: each whole address among its arguments, and which argument it becomes.
+    pub addresses_passed: FxHashMap<usize, Vec<(Pointer, Origin)>>,
     /// Each call's result, and its callee's.
     pub results: Vec<(Origin, Origin)>,
 }
@@ -200,6 +228,7 @@ pub(crate) fn uses_of(build: &Build, body: &Body) -> Uses {
     states[0] = Some(State {
         registers: (0..cpu.general_registers).map(at_entry).collect(),
         slots: Vec::new(),
+        multiples: Multiples::at_entry(build.program.isa().registers().len()),
     });
     let (mut visits, mut pending) = (vec![0; states.len()], std::collections::BTreeSet::from([0]));
     while let Some(line) = pending.pop_first() {
@@ -242,7 +271,7 @@ impl Reader<'_> {
         let mut next = SmallVec::new();
         match instruction.flow {
             Flow::Call(target) => {
-                self.call(instruction.address, target, &mut state);
+                self.call(line, target, &mut state);
                 if program.cpu().return_address.is_none() {
                     state.registers[usize::from(program.cpu().stack_pointer)] = stack;
                 }
@@ -255,7 +284,7 @@ impl Reader<'_> {
             Flow::Jump(Target::Direct(target)) => match own(target) {
                 Some(line) => next.push((line, state)),
                 None => {
-                    self.call(instruction.address, Target::Direct(target), &mut state);
+                    self.call(line, Target::Direct(target), &mut state);
                     self.leave(&state);
                 }
             },
@@ -294,7 +323,8 @@ impl Reader<'_> {
     }
 
     /// Code never reads what a call has spoiled, so all but the result is taken to survive.
-    fn call(&mut self, site: Address, target: Target, state: &mut State) {
+    fn call(&mut self, line: usize, target: Target, state: &mut State) {
+        let site = self.body.lines[line].address;
         let (program, cpu) = (&self.build.program, self.build.program.cpu());
         let callee = match target {
             Target::Direct(at) => Some(program.canonical(at)),
@@ -321,7 +351,11 @@ impl Reader<'_> {
                 in_registers.chain(on_stack.map(|(above, value)| (Slot::Stack(above), value)))
             {
                 if let Value::Pointer(pointer) = value {
-                    uses.passed.push((pointer.clone(), Origin::Argument(callee, slot)));
+                    let passed = (pointer.clone(), Origin::Argument(callee, slot));
+                    if pointer.is_absolute() {
+                        uses.addresses_passed.entry(line).or_default().push(passed.clone());
+                    }
+                    uses.passed.push(passed);
                 }
             }
             uses.results.push((Origin::Call(site), Origin::Result(callee)));
@@ -339,6 +373,7 @@ impl Reader<'_> {
         };
         for id in second.filter(|&id| writes(id)).into_iter().chain([cpu.result]) {
             state.registers[usize::from(id)] = Value::Pointer(Pointer::from(Origin::Call(site)));
+            state.multiples.forget(site, id);
         }
     }
 
@@ -347,6 +382,34 @@ impl Reader<'_> {
             Value::Pointer(own) if own.is_absolute() => Some(own.offset as Address),
             _ => None,
         }
+    }
+
+    /// The step of a line that adds a constant to a register, if it is in a loop that changes that
+    /// register nowhere else. Otherwise 0.
+    fn loop_step(&self, line: usize, (target, source): (Operand, Operand), step: i32) -> u32 {
+        let (Operand::Register(own), Operand::Register(source)) = (target, source) else {
+            return 0;
+        };
+        let delay = usize::from(self.build.program.cpu().has_delay_slots);
+        let back_to = |(end, instruction): (usize, &Instruction)| match instruction.flow {
+            Flow::Branch { target, .. } | Flow::Jump(Target::Direct(target)) => {
+                let start = self.body.line_at(self.build.program.canonical(target))?;
+                self.instructions.get(start..=end + delay).filter(|_| start <= line.min(end))
+            }
+            _ => None,
+        };
+        let is_only_change = |body: &[Instruction]| {
+            let effects = body.iter().flat_map(|instruction| &instruction.effects);
+            let changes = effects.filter(
+                |effect| matches!(effect.target, Operand::Register(part) if part.id == own.id),
+            );
+            changes.count() == 1
+        };
+        let mut ends = self.instructions.iter().enumerate().skip(line.saturating_sub(delay));
+        let is_step = own.id == source.id
+            && step.unsigned_abs() < MAX_STRIDE
+            && ends.find_map(back_to).is_some_and(is_only_change);
+        if is_step { step.unsigned_abs() } else { 0 }
     }
 
     /// All operands are read before any effect is applied.
@@ -369,14 +432,32 @@ impl Reader<'_> {
                     self.note(line, memory, is_write, state);
                 }
             }
+            let stride = match (effect.op, &effect.sources[..]) {
+                (Op::Add | Op::Subtract, &[base, Operand::Constant(step)]) => {
+                    self.loop_step(line, (effect.target, base), step as i32)
+                }
+                (
+                    Op::Copy,
+                    &[
+                        Operand::AddressOf(EffectiveAddress {
+                            base: Some(base),
+                            index: None,
+                            offset,
+                        }),
+                    ],
+                ) => self.loop_step(line, (effect.target, Operand::Register(base)), offset as i32),
+                _ => 0,
+            };
             let mut value = |operand| self.value(line, operand, state);
             let result = match (effect.op, &effect.sources[..], named) {
                 (
                     Op::Copy | Op::Add | Op::Or,
                     [.., Operand::Constant(_)] | [Operand::Constant(_), _],
                     Some(at),
-                ) if !matches!(effect.target, Operand::Register(part) if part.id == stack_pointer) => {
-                    Value::absolute(at)
+                ) if !matches!(effect.target, Operand::Register(part) if part.id == stack_pointer) =>
+                {
+                    let index = effect.sources.iter().map(|&own| state.multiples.stride(own));
+                    Value::absolute(at).indexed(index.max().unwrap_or(0))
                 }
                 (Op::Copy | Op::SignExtend, &[source], _) => value(source),
                 (
@@ -387,9 +468,10 @@ impl Reader<'_> {
                 (Op::Subtract, &[base, Operand::Constant(less)], _) => {
                     value(base).plus((less as i32).wrapping_neg())
                 }
-                (Op::Add, &[a, b], _) => value(a).sum(value(b)),
+                (Op::Add, &[a, b], _) => state.sum((a, value(a)), (b, value(b))),
                 _ => Value::Unknown,
             };
+            let result = result.indexed(stride);
             results.push(match effect.target {
                 Operand::Memory(memory) => {
                     (Err((self.place(line, memory.address, state), memory.width)), result)
@@ -399,6 +481,7 @@ impl Reader<'_> {
                 Operand::Constant(_) | Operand::AddressOf(_) => continue,
             });
         }
+        state.multiples.apply(&instruction);
         for (target, value) in results {
             match (target, value) {
                 (Ok(id), value) => {
@@ -440,14 +523,22 @@ impl Reader<'_> {
         let register =
             |id: RegisterId| state.registers.get(usize::from(id)).cloned().unwrap_or_default();
         match (address.base, address.index, named) {
-            (Some(_), _, Some(named)) if program.cpu().splits_addresses => {
-                Value::absolute(named.to)
+            (Some(base), _, Some(named)) if program.cpu().splits_addresses => {
+                let stride = match register(base.id) {
+                    Value::Pointer(own) => own.stride,
+                    _ => 0,
+                };
+                Value::absolute(named.to).indexed(stride)
             }
-            (None, ..) => Value::absolute(program.canonical(address.offset)),
+            (None, index, _) => Value::absolute(program.canonical(address.offset))
+                .indexed(index.map_or(0, |index| state.multiples.stride(Operand::Register(index)))),
             (Some(base), None, _) => register(base.id).plus(address.offset as i32),
             (Some(base), Some(index), _) => {
-                let index = if index.bits < 32 { Value::Unknown } else { register(index.id) };
-                register(base.id).sum(index).plus(address.offset as i32)
+                let value = if index.bits < 32 { Value::Unknown } else { register(index.id) };
+                let [base_register, index] = [base, index].map(Operand::Register);
+                state
+                    .sum((base_register, register(base.id)), (index, value))
+                    .plus(address.offset as i32)
             }
         }
     }

@@ -128,6 +128,7 @@ impl RowJson {
 pub struct StructJson {
     name: String,
     offsets: Vec<OffsetJson>,
+    strides: Vec<crate::CarriedStride>,
 }
 
 #[derive(Serialize)]
@@ -141,13 +142,13 @@ struct OffsetJson {
 
 impl StructJson {
     pub fn of(name: &str, offsets: &Offsets) -> Self {
-        let offsets = offsets.0.iter().map(|own| OffsetJson {
+        let used = offsets.used.iter().map(|own| OffsetJson {
             old: own.old,
             new: own.new,
             width: own.width,
             status: own.status.name(),
             evidence: own.evidence.clone(),
         });
-        Self { name: name.into(), offsets: offsets.collect() }
+        Self { name: name.into(), offsets: used.collect(), strides: offsets.strides.clone() }
     }
 }

@@ -12,11 +12,11 @@ struct Volumes {
 
 impl Volumes {
     fn new() -> Self {
-        let [old, new] =
-            [field::VOLUME_1, field::VOLUME_2].map(|elf| Game::from_bytes("volume", elf).unwrap());
+        let [old, new] = [field::VOLUME_1, field::VOLUME_2]
+            .map(|elf| Program::from_game(&Game::from_bytes("volume", elf).unwrap()).unwrap());
         let symbols = Symbols::from_bytes("volume", field::VOLUME_1).unwrap();
         let answers = Symbols::from_bytes("answers", field::VOLUME_2_ANSWERS).unwrap();
-        Self { carry: Carry::between(&old, &symbols, &new).unwrap(), answers }
+        Self { carry: Carry::new(&old, &symbols, &new).unwrap(), answers }
     }
 
     fn old(&self, name: &str) -> u32 {
@@ -107,12 +107,4 @@ fn nothing_is_found_in_noise_or_in_nothing() {
     for image in [&noise[..], &[]] {
         assert!(carry_cartridge(image).new_symbols().is_empty());
     }
-}
-
-#[test]
-fn builds_for_two_processors_are_refused() {
-    let old = Game::from_bytes("tube.bin", tube::CARTRIDGE).unwrap();
-    let new = Game::from_bytes("volume2.elf", field::VOLUME_2).unwrap();
-    let error = Carry::between(&old, &Symbols::default(), &new).err().unwrap().to_string();
-    assert!(error.contains("volume2.elf") && error.contains("R5900"), "{error}");
 }

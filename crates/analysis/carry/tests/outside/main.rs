@@ -3,6 +3,7 @@
 //! Run with `--nocapture` to see the figures. `SAMEFRAME_CARRY_SEEDS` says how many programs to
 //! generate for each compiler.
 
+mod arrays;
 mod generated;
 mod marks;
 mod source;
@@ -11,6 +12,7 @@ mod structs;
 use std::path::Path;
 
 use sameframe_carry::Carry;
+use sameframe_codemap::Program;
 use sameframe_formats::{Game, Symbols};
 use sameframe_testkit::{Need, game, test};
 
@@ -25,7 +27,8 @@ const PS2_RACING: &str = "12f6de244d7ac29b1b47f169ab489eccc80a919a";
 fn mark_real(old: [&Path; 2], new: [&Path; 2]) -> Marks {
     let [old_symbols, truth] = [old[1], new[1]].map(|path| Symbols::open(path).unwrap());
     let [old, new] = [old[0], new[0]].map(|path| Game::open(path).unwrap());
-    let marks = Marks::new(&Carry::between(&old, &old_symbols, &new).unwrap(), &truth);
+    let [from, to] = [&old, &new].map(|game| Program::from_game(game).unwrap());
+    let marks = Marks::new(&Carry::new(&from, &old_symbols, &to).unwrap(), &truth);
     println!(
         "{:?} to {:?}: {marks}",
         old.path().file_name().unwrap(),
@@ -43,6 +46,7 @@ fn listing(sha1: &str, name: &str) -> Need {
 fn main() {
     let mut tests = generated::tests();
     tests.extend(structs::tests());
+    tests.extend(arrays::tests());
     let programs = [PS2_ENGINE, PS2_RACING].map(game);
     tests.push(test("two_ps2_programs_share_their_libraries", programs, |[engine, racing]| {
         for (old, new) in [(&engine, &racing), (&racing, &engine)] {

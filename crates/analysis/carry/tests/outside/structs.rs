@@ -191,7 +191,7 @@ pub fn tests() -> Vec<Trial> {
                         .collect();
                     for member in used {
                         let (before, after) = (offset_of(&old, member), offset_of(&new, member));
-                        let own = carried[member.0].0.iter().find(|own| own.old == before);
+                        let own = carried[member.0].used.iter().find(|own| own.old == before);
                         let found = own.and_then(|own| own.new);
                         if found != Some(after) {
                             println!(

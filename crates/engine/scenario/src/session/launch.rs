@@ -129,6 +129,7 @@ impl<R: Runner> Session<R> {
         let mut warnings = input.script().warnings_for(&original.game);
         warnings.extend(original.game.warnings());
         warnings.extend_from_slice(original.symbols.warnings());
+        warnings.extend(original.unplaced_members());
         let tick_ends = TickEnds::starting_at(runner.now());
         Ok(Self {
             scenario: scenario.clone(),

@@ -4,7 +4,6 @@ use std::fmt::Display;
 
 use sameframe::{Error, Result, Settings, Status};
 use sameframe_calls::{CheckOptions, Report};
-use sameframe_carry::Carry;
 use sameframe_carry::report::json::{CarryJson, hex};
 use sameframe_carry::report::{carry_place, symbols_text};
 use sameframe_formats::{Game, Symbols, write_atomically};
@@ -61,7 +60,7 @@ fn carry(stage: &mut Stage) -> Result<()> {
     let answers = Symbols::from_bytes("volume2-answers.sym", VOLUME_2_ANSWERS)?;
     let (old, new) =
         (Game::from_bytes("volume1.elf", VOLUME_1)?, Game::from_bytes("volume2.elf", VOLUME_2)?);
-    let carry = Carry::between(&old, &symbols, &new)?;
+    let carry = sameframe_scenario::carry_between(&old, &symbols, &new)?;
     write_atomically(&stage.folder.join("volume2.sym"), carry.new_symbols().to_splat())?;
 
     let (start, end) =
