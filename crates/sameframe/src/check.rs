@@ -22,6 +22,12 @@ impl Check {
         failed.map(|function| function.name.as_str()).collect()
     }
 
+    /// What was not compared, such as writes to devices that the port did not report. The status is still
+    /// [`Status::Same`] if all that was compared agrees.
+    pub fn gaps(&self) -> &[String] {
+        &self.0.gaps
+    }
+
     /// Doubts about the calls, such as that the program's start-up had not run.
     pub fn warnings(&self) -> &[String] {
         &self.0.warnings

@@ -74,7 +74,8 @@ pub use sameframe_oracle::{
     StackFrame,
 };
 pub use sameframe_port::{
-    Ability, Data, Hello, Input, Lender, Location, Port, PortCall, PortReply, Saveable, serve,
+    Ability, Data, Hello, Input, Lender, Location, Port, PortCall, PortReply, Saveable, StubWrite,
+    serve,
 };
 pub use sameframe_scenario::Settings;
 pub use sameframe_types::{Event, Value};

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use sameframe_machine::Address;
 use sameframe_machine::isa::RegisterId;
+use sameframe_port::StubWrite;
 use sameframe_types::Event;
 
 /// Bytes that lie together, from a canonical address.
@@ -16,6 +17,16 @@ pub struct RegisterValue {
     pub mask: u128,
 }
 
+/// A store to an address that is not memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DeviceWrite {
+    /// Canonical.
+    pub at: Address,
+    /// In bytes.
+    pub width: u8,
+    pub value: u64,
+}
+
 /// The call's own stack frames are no part of it. Runs are in rising order.
 #[derive(Clone, Debug, Default)]
 pub struct Footprint {
@@ -25,6 +36,8 @@ pub struct Footprint {
     pub written: Vec<RegisterValue>,
     /// Those of them that its caller went on to read.
     pub results: Vec<RegisterValue>,
+    /// Those of them that may be its result, when it returns to the scenario and nothing says what it gives.
+    pub possible_results: Vec<RegisterValue>,
     /// What it read and had not written itself.
     pub reads: Vec<Run>,
     /// What the bytes held that it wrote without reading.
@@ -33,12 +46,16 @@ pub struct Footprint {
     pub events: Vec<Event>,
     /// What each of the scenario's stubs returned.
     pub stubs: Vec<(String, Vec<i64>)>,
+    pub stub_writes: Vec<StubWrite>,
     /// When it returned.
     pub end: sameframe_machine::Moment,
     /// The lowest that the stack pointer went.
     pub stack_floor: Address,
     pub reads_devices: bool,
-    pub writes_devices: bool,
+    /// In order.
+    pub device_writes: Vec<DeviceWrite>,
+    /// It also wrote to a device in a way that does not show the value, or too often for all to be kept.
+    pub has_unknown_device_writes: bool,
     /// An interrupt or DMA changed what it was reading, so its reads do not decide its writes.
     pub is_disturbed: bool,
 }

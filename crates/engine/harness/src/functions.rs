@@ -14,8 +14,9 @@ use sameframe_scenario::{Scenario, Session, Types};
 use sameframe_types::{Blob, suggestion};
 use serde_json::{Value as Json, json};
 
+use crate::doubts::{Recording, StubCalls};
 use crate::signature::Passing;
-use crate::{Case, Invoker, Signature, doubts};
+use crate::{Case, Invoker, RegisterValue, Signature, doubts};
 
 /// Undeclared functions can be called in any number of ways, and each way is bound once.
 const MAX_BOUND: usize = 4096;
@@ -54,7 +55,8 @@ impl NamedCall {
         self
     }
 
-    /// Gives the result's type, such as `f32`, `u16` or `string`. The declaration is then not used.
+    /// Gives the result's type, such as `f32`, `u16` or `string`. The declaration then says only which
+    /// arguments are floats.
     pub fn returns(mut self, type_name: &str) -> Self {
         self.call.returns = Some(type_name.into());
         self
@@ -121,6 +123,22 @@ struct Prepared {
     case: Case,
     /// Nothing says what it returns, so it is taken for an integer.
     is_untyped: bool,
+    /// Its arguments' types are those of the values that it was given.
+    is_undeclared: bool,
+    /// What the caller's own stubs did during it, if it is made at power-on.
+    stub_calls: StubCalls,
+}
+
+impl Prepared {
+    fn new(invoker: Invoker, case: Case) -> Self {
+        Self {
+            invoker,
+            case,
+            is_untyped: false,
+            is_undeclared: false,
+            stub_calls: StubCalls::default(),
+        }
+    }
 }
 
 impl Functions {
@@ -163,9 +181,9 @@ impl Functions {
         call: &NamedCall,
         hooks: &mut Hooks,
     ) -> Result<PortReply> {
-        let prepared = self.prepare(oracle, call)?;
+        let mut prepared = self.prepare(oracle, call)?;
         let before = oracle.snapshot();
-        let reply = self.attempt(oracle, &prepared, hooks);
+        let reply = self.attempt(oracle, &mut prepared, hooks);
         self.conclude(oracle, call, &prepared, &before, reply)
     }
 
@@ -177,9 +195,9 @@ impl Functions {
         call: &NamedCall,
         observer: &mut dyn Observer,
     ) -> Result<PortReply> {
-        let prepared = self.prepare(session.oracle(), call)?;
+        let mut prepared = self.prepare(session.oracle(), call)?;
         let before = session.oracle_mut().snapshot();
-        let reply = self.attempt(session.oracle_mut(), &prepared, observer);
+        let reply = self.attempt(session.oracle_mut(), &mut prepared, observer);
         let reply = reply.map_err(|error| session.explain_fault(error));
         self.conclude(session.oracle_mut(), call, &prepared, &before, reply)
     }
@@ -194,11 +212,14 @@ impl Functions {
     fn attempt(
         &self,
         oracle: &mut Oracle,
-        prepared: &Prepared,
+        prepared: &mut Prepared,
         observer: &mut dyn Observer,
     ) -> Result<PortReply> {
-        let Prepared { invoker, case, is_untyped } = prepared;
+        let Prepared { invoker, case, is_untyped, is_undeclared, stub_calls } = prepared;
+        let calls = self.may_doubt_start_up(oracle, invoker).then_some(stub_calls);
+        let observer = &mut Recording { observer, calls };
         oracle.aside(|oracle| {
+            let start = oracle.cycles();
             let watch =
                 is_untyped.then(|| doubts::FloatWatch::begin(self, oracle, invoker)).flatten();
             let (effects, _) = match watch {
@@ -209,6 +230,9 @@ impl Functions {
                 }
                 None => invoker.run(oracle, case, observer)?,
             };
+            if *is_undeclared {
+                self.doubt_arguments(oracle, &invoker.signature, start);
+            }
             oracle.end_call().map(|()| effects.reply)
         })
     }
@@ -217,13 +241,13 @@ impl Functions {
         &self,
         oracle: &mut Oracle,
         call: &NamedCall,
-        Prepared { invoker, case, .. }: &Prepared,
+        Prepared { invoker, case, stub_calls, .. }: &Prepared,
         before: &Snapshot,
         reply: Result<PortReply>,
     ) -> Result<PortReply> {
         let kept = (call.keeps && reply.is_ok()).then(|| oracle.snapshot());
         oracle.restore(before)?;
-        let doubt = self.doubt_start_up(oracle, invoker, case);
+        let doubt = self.doubt_start_up_with(oracle, invoker, case, stub_calls);
         kept.map_or(Ok(()), |kept| oracle.restore(&kept))?;
         match (reply, doubt) {
             (Err(error), Some(doubt)) => Err(error.note(format_args!("  {doubt}"))),
@@ -242,7 +266,7 @@ impl Functions {
             let invoker = self.declared(&call.function)?;
             match self.case(oracle, &invoker.signature, call) {
                 Err(_) if passes_own_pointers(&invoker.signature, call) => {}
-                case => prepared = Some(Prepared { case: case?, invoker, is_untyped: false }),
+                case => prepared = Some(Prepared::new(invoker, case?)),
             }
         }
         let mut prepared = match prepared {
@@ -250,7 +274,11 @@ impl Functions {
             None => {
                 let invoker = self.undeclared(oracle, named)?;
                 let case = self.case(oracle, &invoker.signature, call)?;
-                Prepared { invoker, case, is_untyped: named.says_nothing_of_types() }
+                Prepared {
+                    is_untyped: named.says_nothing_of_types(),
+                    is_undeclared: true,
+                    ..Prepared::new(invoker, case)
+                }
             }
         };
         prepared.invoker.budget = named.budget;
@@ -280,7 +308,16 @@ impl Functions {
             Some(register) => json!({"type": ty, "register": register}),
             None => json!({"type": ty}),
         };
+        let declared = self.is_declared(&call.function).then(|| self.declared(&call.function).ok());
+        let declared = declared.flatten();
+        let mut declared = declared.iter().flat_map(|own| own.signature.arguments());
         let argument = |(arg, register): (&Json, &Option<String>)| match arg {
+            _ if register.is_none()
+                && declared.next().is_some_and(|own| own.is_float())
+                && arg.is_number() =>
+            {
+                Ok(item("f32", register))
+            }
             Json::Number(number) if number.is_f64() => Ok(item("f32", register)),
             Json::Number(number) if register.is_some() && !fits_32_bits(number) => {
                 Ok(item("i64", register))
@@ -330,6 +367,31 @@ impl Functions {
             Error::bad_input(format!("{scenario} declares no [functions.{name}]; {hint}"))
         })?;
         self.bound(name.into(), || Signature::bind(spec, self))
+    }
+
+    /// Whether the function at this address is declared to return a float.
+    #[doc(hidden)]
+    pub fn returns_float(&self, oracle: &Oracle, at: u32) -> bool {
+        let own = self.declared_at(oracle, at);
+        own.iter()
+            .flat_map(|own| &own.signature.items)
+            .any(|item| item.is_output && item.is_float())
+    }
+
+    /// The registers that hold the results of the function at this address, if it is declared.
+    pub(crate) fn declared_results(&self, oracle: &Oracle, at: u32) -> Option<Vec<RegisterValue>> {
+        let registers = self.declared_at(oracle, at)?.signature.result_registers().into_iter();
+        let mask = |bytes: u32| u128::MAX >> (128 - 8 * bytes.clamp(1, 16));
+        Some(
+            registers
+                .map(|(id, bytes)| RegisterValue { id, value: 0, mask: mask(bytes) })
+                .collect(),
+        )
+    }
+
+    fn declared_at(&self, oracle: &Oracle, at: u32) -> Option<Invoker> {
+        let mut declared = self.names().filter_map(|name| self.declared(name).ok());
+        declared.find(|own| own.signature.spot.address == oracle.machine().canonical(at))
     }
 
     fn bound(&self, key: String, bind: impl FnOnce() -> Result<Signature>) -> Result<Invoker> {
@@ -384,17 +446,12 @@ fn fits_32_bits(number: &serde_json::Number) -> bool {
 
 /// Whether the call has a number for each of the function's C arguments, as if it were not declared.
 fn passes_own_pointers(signature: &Signature, call: &PortCall) -> bool {
-    let passed = signature.items.iter().filter(|item| match item.passing {
-        Passing::Global(_) | Passing::Returned(_) => false,
-        Passing::Pointer(..) => true,
-        Passing::Slot(_) | Passing::Stack(_) => item.is_input || item.fixed.is_some(),
-    });
     let is_bare = signature.items.len() > signature.inputs().count() + 1
         || signature
             .items
             .iter()
             .any(|item| matches!(item.passing, Passing::Pointer(..) | Passing::Global(_)));
     is_bare
-        && passed.count() == call.args.len()
+        && signature.arguments().count() == call.args.len()
         && call.args.iter().all(|arg| arg.is_i64() || expression(arg).is_some())
 }

@@ -14,7 +14,7 @@ mod signature;
 mod slots;
 mod tracer;
 
-pub use footprint::{Footprint, RegisterValue, Run};
+pub use footprint::{DeviceWrite, Footprint, RegisterValue, Run};
 pub use functions::{Functions, NamedCall};
 pub use invoke::{Invoker, MAX_EVENTS};
 pub use library::{Borrowed, Library};

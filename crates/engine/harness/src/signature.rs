@@ -65,6 +65,14 @@ pub struct Item {
     pub(crate) fixed: Option<Expr>,
 }
 
+impl Item {
+    /// Whether it is one float, and not a pointer to one.
+    pub(crate) fn is_float(&self) -> bool {
+        matches!(self.passing, Passing::Slot(_) | Passing::Stack(_))
+            && self.ty.as_number().is_some_and(|number| number.primitive == Primitive::F32)
+    }
+}
+
 /// The inputs of one call.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Case {
@@ -139,6 +147,26 @@ impl Signature {
         json["fn"] = self.name.clone().into();
         let read = PortCall::from_json(&json).and_then(|call| self.case(&call));
         read.map_err(|cause| case.place.error(cause))
+    }
+
+    /// The items that are C arguments, in order.
+    pub(crate) fn arguments(&self) -> impl Iterator<Item = &Item> {
+        self.items.iter().filter(|item| match item.passing {
+            Passing::Global(_) | Passing::Returned(_) => false,
+            Passing::Pointer(..) => true,
+            Passing::Slot(_) | Passing::Stack(_) => item.is_input || item.fixed.is_some(),
+        })
+    }
+
+    /// The registers that it leaves its results in, each with how many bytes of it count.
+    pub(crate) fn result_registers(&self) -> Vec<(RegisterId, u32)> {
+        let registers = |item: &Item| match item.passing {
+            Passing::Slot(Slot::Register(id)) => vec![(id, item.ty.size())],
+            Passing::Slot(Slot::Pair(high, low)) => vec![(high, 4), (low, 4)],
+            Passing::Returned(Slot::Register(id)) => vec![(id, 4)],
+            _ => Vec::new(),
+        };
+        self.items.iter().filter(|item| item.is_output).flat_map(registers).collect()
     }
 
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &Item> {

@@ -1,6 +1,7 @@
 //! Following one call an instruction at a time, on a second machine with all of its memory watched.
 
 mod decoded;
+mod devices;
 mod registers;
 
 use std::ops::Range;
@@ -13,15 +14,17 @@ use sameframe_machine::{
 use sameframe_oracle::{
     Breakpoints, Error, ErrorKind, Observer, Oracle, Result, Snapshot, Tooling,
 };
+use sameframe_port::StubWrite;
 use sameframe_scenario::Session;
 use sameframe_scenario::stub::{Logged, Stub};
 use sameframe_why::interrupts_in_progress;
 
 pub(crate) use self::decoded::Decoded;
 use self::decoded::Decoder;
+use self::devices::Memory;
 use self::registers::Registers;
 use crate::footprint::Touched;
-use crate::{Footprint, MAX_EVENTS, RegisterValue};
+use crate::{Footprint, Functions, MAX_EVENTS, RegisterValue};
 
 /// How far the caller is followed, to see which registers it takes for results.
 const CALLER_STEPS: usize = 100;
@@ -42,6 +45,7 @@ pub struct Tracer {
     oracle: Oracle,
     _watches: Watches,
     decoder: Decoder,
+    memory: Memory,
     touched: Touched,
     stubs: Vec<Stub>,
     events: Vec<Logged>,
@@ -51,8 +55,9 @@ pub struct Tracer {
     pub tick: u64,
     /// How often the real run has called each stub.
     pub stub_calls: Vec<usize>,
-    /// The registers that count as read when a call that [`Tracer::enter`] began returns.
-    pub final_results: Vec<RegisterValue>,
+    /// The registers that count as read when the outermost call returns: a tick's own, or one that
+    /// [`Tracer::enter`] began. `None` if nothing says whether it has a result.
+    pub final_results: Option<Vec<RegisterValue>>,
     /// The cycles after which a call is given up.
     pub budget: u64,
 }
@@ -91,7 +96,10 @@ impl Tracer {
             budget: oracle.budget().unwrap_or(oracle.machine().info().cycles_per_second),
             stub_calls: session.stub_calls().iter().map(|&calls| calls as usize).collect(),
             tick: session.ticks() + 1,
-            final_results: Vec::new(),
+            final_results: session
+                .tick_function()
+                .and_then(|at| Functions::of(session).declared_results(&oracle, at)),
+            memory: Memory::of(oracle.machine()),
             oracle,
             _watches: watches,
             decoder: Decoder::new(),
@@ -174,7 +182,7 @@ impl Tracer {
         footprint.end = self.oracle.cycles();
         (footprint.inputs, footprint.written) = trace.registers.finish(self.oracle.machine());
         if finds_results {
-            footprint.results = self.read_by_caller(&footprint.written);
+            self.find_results(&mut footprint);
         }
         Ok(footprint)
     }
@@ -204,12 +212,16 @@ impl Tracer {
         }
         let decoded =
             (step == Step::Instruction).then(|| self.decoder.find(self.oracle.machine(), pc));
+        let mut is_device_write = false;
         if let Some(decoded) = decoded {
-            trace.registers.before(decoded, self.oracle.machine());
+            let machine = self.oracle.machine();
+            trace.registers.before(decoded, machine);
+            is_device_write =
+                self.memory.note_device_writes(machine, decoded, &mut trace.footprint);
         }
         let stop = self.oracle.step_unobserved();
         let machine = self.oracle.machine();
-        trace.after_step(machine, decoded, &mut self.touched);
+        trace.after_step(machine, decoded, is_device_write, &mut self.touched);
         match stop {
             Stop::Paused | Stop::Trap => {
                 Ok(trace.has_returned(machine, decoded.is_some_and(|own| own.is_return)))
@@ -259,7 +271,10 @@ impl Tracer {
             .argument_registers
             .clone()
             .for_each(|id| trace.registers.read(id, u32::MAX.into()));
-        if let Some(result) = stub.answer(oracle, &stub.returns, trace.stub_calls[index], tick)? {
+        let (earlier_calls, mut written) = (trace.stub_calls[index], Vec::new());
+        if let Some(result) =
+            stub.answer_noting(oracle, &stub.returns, earlier_calls, tick, &mut written)?
+        {
             trace.registers.write(stub.result_register(oracle), u64::MAX.into());
             let known = footprint.stubs.iter().position(|(name, _)| *name == stub.call.name);
             let place = known.unwrap_or_else(|| {
@@ -268,19 +283,32 @@ impl Tracer {
             });
             footprint.stubs[place].1.push((result as i32).into());
         }
+        for (at, length) in written {
+            let (at, mut bytes) = (oracle.machine().canonical(at), vec![0; length]);
+            oracle.read_bytes(at, &mut bytes)?;
+            let call = earlier_calls - self.stub_calls[index];
+            trace.note_stub_write(
+                StubWrite::new(&stub.call.name, call, at, bytes),
+                &mut self.touched,
+            );
+        }
         trace.stub_calls[index] += 1;
         Ok(true)
     }
 
-    /// Those of `written` that the caller reads before it writes them. Hand-written code may return
-    /// anything, flags included.
-    fn read_by_caller(&mut self, written: &[RegisterValue]) -> Vec<RegisterValue> {
+    /// The results are the written registers that the caller reads before it writes them. Hand-written code
+    /// may return anything, flags included.
+    fn find_results(&mut self, footprint: &mut Footprint) {
         let cpu = self.oracle.machine().isa().architecture();
         let (result, float) = (cpu.result, self.oracle.float_result_register());
         let may_be_result =
             |id: RegisterId| !cpu.is_usually_compiled || [result, result + 1, float].contains(&id);
-        let mut open: Vec<_> =
-            written.iter().filter(|own| may_be_result(own.id)).map(|own| (*own, 0)).collect();
+        let mut open: Vec<_> = footprint
+            .written
+            .iter()
+            .filter(|own| may_be_result(own.id))
+            .map(|own| (*own, 0))
+            .collect();
         let start = self.oracle.cycles();
         for _ in 0..CALLER_STEPS {
             if open.iter().all(|(own, read)| own.mask & !read == 0) {
@@ -316,14 +344,20 @@ impl Tracer {
             }
         }
         if self.oracle.step_unobserved() == Stop::Returned {
-            for last in &self.final_results {
+            if self.final_results.is_none() {
+                let unread = open.iter().filter(|(own, read)| {
+                    *read == 0 && own.mask != 0 && [result, float].contains(&own.id)
+                });
+                footprint.possible_results = unread.map(|&(own, _)| own).collect();
+            }
+            for last in self.final_results.iter().flatten() {
                 open.iter_mut()
                     .filter(|(own, _)| own.id == last.id)
                     .for_each(|(own, read)| *read |= own.mask & last.mask);
             }
         }
         let read = open.into_iter().filter(|&(_, read)| read != 0);
-        read.map(|(own, mask)| RegisterValue { mask, ..own }).collect()
+        footprint.results = read.map(|(own, mask)| RegisterValue { mask, ..own }).collect();
     }
 }
 
@@ -342,6 +376,19 @@ impl Trace {
         }
     }
 
+    /// Outside the call's own frames, it counts among the call's writes. A byte that the call has not touched
+    /// yet also counts as read, with the stub's value, for a port that does not make the stub's writes itself.
+    fn note_stub_write(&mut self, write: StubWrite, touched: &mut Touched) {
+        for (offset, &byte) in (0..).zip(&write.bytes) {
+            let at = write.at.wrapping_add(offset);
+            if !self.frames.contains(&at) {
+                touched.read(at, byte);
+                touched.write(at, byte, byte);
+            }
+        }
+        self.footprint.stub_writes.push(write);
+    }
+
     /// No instruction says which registers a routine of the BIOS uses.
     fn enter_bios(&mut self, oracle: &Oracle) {
         let convention = oracle.convention();
@@ -357,6 +404,7 @@ impl Trace {
         &mut self,
         machine: &dyn Machine,
         decoded: Option<&Decoded>,
+        is_device_write: bool,
         touched: &mut Touched,
     ) {
         if decoded.is_none_or(|decoded| decoded.moves_stack) {
@@ -380,8 +428,9 @@ impl Trace {
         }
         self.footprint.reads_devices |=
             !has_read && decoded.is_some_and(|decoded| decoded.reads_memory);
-        self.footprint.writes_devices |=
-            !has_written && decoded.is_some_and(|decoded| decoded.writes_memory);
+        self.footprint.has_unknown_device_writes |= !has_written
+            && !is_device_write
+            && decoded.is_some_and(|decoded| decoded.writes_memory);
         self.registers.after(|at| self.frames.contains(&at));
     }
 
@@ -413,8 +462,8 @@ impl Trace {
             if access.kind == AccessKind::Write {
                 touched.write(at, old, new);
             } else if !touched.read(at, old) {
-                // Stubs write without being watched, and so may the call to its arguments.
-                self.footprint.is_disturbed |= !is_argument && self.footprint.events.is_empty();
+                // The call's writes to its own arguments are not noted.
+                self.footprint.is_disturbed |= !is_argument;
             }
         }
     }

@@ -22,6 +22,6 @@ pub use data::Data;
 pub use lender::{Lend, Lender};
 pub use location::Location;
 pub use pipe::PipePort;
-pub use port::{Ability, Hello, Input, Port, PortCall, PortReply, PortWrite};
+pub use port::{Ability, Hello, Input, Port, PortCall, PortReply, PortWrite, StubWrite};
 pub use saveable::Saveable;
 pub use serve::serve;

@@ -235,8 +235,26 @@ pub struct PortCall {
     pub registers: Vec<(String, u128)>,
     /// For such a call, what memory holds wherever it reads or writes, as addresses and bytes.
     pub memory: Vec<(u32, Vec<u8>)>,
+    /// For such a call, what the scenario's stubs write through pointers, in order.
+    pub stub_writes: Vec<StubWrite>,
     /// For borrowing a function that is not declared: the type of its result, if that is not `i32`.
     pub returns: Option<String>,
+}
+
+/// Bytes that a stub wrote during a [`PortCall`].
+///
+/// Public, through `sameframe`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct StubWrite {
+    /// The stub's name.
+    pub stub: String,
+    /// How many times it had been called before, within this call.
+    pub call: usize,
+    /// Where in the original. It may be a local variable, on the original's stack.
+    pub at: u32,
+    /// What it wrote.
+    pub bytes: Vec<u8>,
 }
 
 impl PortCall {

@@ -167,6 +167,9 @@ impl PortCall {
                 registers_json(self.registers.iter().map(|(name, value)| (name.as_str(), *value)));
             line["memory"] = memory_json(&self.memory);
         }
+        if !self.stub_writes.is_empty() {
+            line["stub_writes"] = self.stub_writes.iter().map(crate::StubWrite::to_json).collect();
+        }
         if let Some(returns) = &self.returns {
             line["returns"] = json!(returns);
         }
@@ -223,8 +226,28 @@ impl PortCall {
             address: line.get("registers").map(|_| line["at"].as_u64().unwrap_or(0) as u32),
             registers: Self::registers_from_json(&line["registers"])?,
             memory: [memory("memory")?, memory("reads")?, memory("overwritten")?].concat(),
+            stub_writes: (items(&line["stub_writes"]).map(crate::StubWrite::from_json).collect::<Option<_>>())
+                .ok_or(r#""stub_writes" must be a list like [{"stub":"read","call":0,"at":4096,"bytes":"AAEC"}]"#)?,
             returns: line["returns"].as_str().map(String::from),
         })
+    }
+}
+
+impl crate::StubWrite {
+    #[doc(hidden)]
+    pub fn new(stub: &str, call: usize, at: u32, bytes: Vec<u8>) -> Self {
+        Self { stub: stub.into(), call, at, bytes }
+    }
+
+    #[doc(hidden)]
+    pub fn to_json(&self) -> Json {
+        json!({"stub": self.stub, "call": self.call, "at": self.at, "bytes": Blob::base64(&self.bytes)})
+    }
+
+    fn from_json(write: &Json) -> Option<Self> {
+        let (call, at) =
+            (write["call"].as_u64()?.try_into().ok()?, write["at"].as_u64()?.try_into().ok()?);
+        Some(Self::new(write["stub"].as_str()?, call, at, Blob::from_json(write)?.bytes))
     }
 }
 

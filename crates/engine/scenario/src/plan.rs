@@ -59,7 +59,7 @@ impl Arrival {
 /// A call that a scenario makes, whose changes to memory stay.
 #[derive(Clone, Debug)]
 pub(crate) struct ScriptedCall {
-    function: Address,
+    pub function: Address,
     args: Vec<Passed<Expr>>,
     budget: Option<u64>,
 }

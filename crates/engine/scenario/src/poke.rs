@@ -82,6 +82,15 @@ impl Write {
         })
     }
 
+    /// The address and length of the memory that it would write now.
+    pub fn span(&self, context: Context) -> Option<(u32, usize)> {
+        match &self.action {
+            Action::Number { at, primitive, .. } => Some((at.address(context)?, primitive.width())),
+            Action::Bytes { at, bytes } => Some((at.address(context)?, bytes.len())),
+            Action::Register { .. } => None,
+        }
+    }
+
     /// Whether memory holds its bytes already.
     fn is_in_place(&self, context: Context) -> bool {
         let Action::Bytes { at, bytes } = &self.action else { return false };

@@ -237,7 +237,13 @@ impl Session {
         &self.script.plan.stubs
     }
 
-    /// How often each of those has been called.
+    /// The function that each tick is a call of, if it is.
+    pub fn tick_function(&self) -> Option<sameframe_machine::Address> {
+        let crate::plan::TickRule::Call(call) = &self.script.plan.tick else { return None };
+        Some(call.function)
+    }
+
+    /// How often each stub has been called.
     pub fn stub_calls(&self) -> &[u64] {
         &self.script.hits.stubs
     }

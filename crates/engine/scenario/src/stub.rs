@@ -241,6 +241,18 @@ impl Stub {
         earlier_calls: usize,
         tick: u64,
     ) -> Result<Option<u32>> {
+        self.answer_noting(oracle, returns, earlier_calls, tick, &mut Vec::new())
+    }
+
+    /// The same, and adds the address and length of each of its writes to `written`.
+    pub fn answer_noting(
+        &self,
+        oracle: &mut Oracle,
+        returns: &[u32],
+        earlier_calls: usize,
+        tick: u64,
+        written: &mut Vec<(Address, usize)>,
+    ) -> Result<Option<u32>> {
         let name = &self.call.name;
         let in_stub = |error: Error| error.context(format_args!("the stub `{name}`"));
         let result = self.result(oracle, returns, earlier_calls, tick).map_err(in_stub)?;
@@ -253,6 +265,7 @@ impl Stub {
             }
         }
         for write in &self.writes {
+            written.extend(write.span(Context::new(oracle, tick)));
             if !write.apply(oracle, tick).map_err(in_stub)? {
                 return Err(in_stub(no_value("the address or value of a `write`")));
             }

@@ -259,3 +259,59 @@ fn offsets_are_carried_from_each_kind_of_pointer() {
     ask("[menu]").expect(0, &["0x8 -> 0x14"]);
     ask("[mneu]").expect(2, &["mneu"]);
 }
+
+#[test]
+fn a_stubs_writes_through_a_pointer_are_captured() {
+    let top = "tick = { call = 'buy', args = [0] }\nticks = 2\n[stubs]\n";
+    let write = "{ at = 'gold', type = 'u16', value = '700 + tick' }";
+    // Nothing can be bought at this price, so only the stub writes.
+    let scratch = scratch(&format!("{top}price = {{ returns = 9999, write = {write} }}"));
+    scratch.run(&["capture", "s.toml", "--fn", "buy", "--out", "c.jsonl"]).expect(0, &["2 calls"]);
+    let gold = shop("first").start().unwrap().address("gold").unwrap();
+    for (line, value) in scratch.read("c.jsonl").lines().zip([701u16, 702]) {
+        let line: serde_json::Value = serde_json::from_str(line).unwrap();
+        let told = PortCall::from_json(&line).unwrap().stub_writes.remove(0);
+        assert_eq!(
+            (&*told.stub, told.call, told.at, &told.bytes[..]),
+            ("price", 0, gold, &value.to_le_bytes()[..])
+        );
+        let writes = PortCall::memory_from_json(&line["result"]["writes"]).unwrap();
+        assert!(writes.contains(&(gold, told.bytes)), "{line}");
+    }
+}
+
+#[test]
+fn another_builds_own_types_win_over_carried_ones_and_members_left_out_are_named() {
+    let scratch = Scratch::with(&[]);
+    let both = scratch.run(&["check", &file("shop.toml"), "--port-game", &file("rebuilt.elf")]);
+    both.expect(1, &["--game-version", "(second)"]);
+    assert!(!both.stderr.contains("error"), "{both:#?}");
+
+    let carried = format!(
+        "symbols = [{{ carry = '{}', structs = {{ Menu = '[menu]' }} }}]",
+        file("shop1.elf")
+    );
+    let top = format!(
+        "game = '{}'\n{carried}\ntick = {{ call = 'discount', args = [0] }}\nticks = 1",
+        file("rebuilt.elf")
+    );
+    let fields = "[fields]\nmenu = { at = '[menu]', type = 'Menu' }";
+    scratch.write("s.toml", format!("{top}\nignore = ['menu.title']\n{fields}"));
+    scratch.run(&["run", "s.toml"]).expect(2, &["no paired code shows", "Menu.title"]);
+    scratch.write("s.toml", format!("{top}\n{fields}"));
+    scratch.run(&["run", "s.toml"]).expect(0, &["warning: no paired code shows", "Menu.title"]);
+}
+
+#[test]
+fn an_integer_is_not_silently_passed_for_a_float() {
+    let mut run = shop("first").start().unwrap();
+    let typed = NamedCall::new("easeIn", [json!(1)]).returns("f32");
+    assert_eq!(run.call_with(&typed, &mut Hooks::new()).unwrap().result, 1.0);
+
+    let scratch = scratch("");
+    let call = |args: &[&str]| scratch.run(&[&["call", "shop1.elf"], args].concat());
+    call(&["easeIn", "1", "--returns", "f32"]).expect(0, &["reads a float argument"]);
+    call(&["discount", "2.0"]).expect(0, &["reads an integer argument"]);
+    assert_eq!(call(&["easeIn", "1.0", "--returns", "f32"]).stderr, "");
+    assert_eq!(call(&["price", "1", "2"]).stderr, "");
+}

@@ -4,21 +4,22 @@
 //! call on a tick where something begins to differ. A call that differs is put down to the innermost
 //! call inside it that does.
 
+mod data;
+mod devices;
 mod mapping;
 mod pair;
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use sameframe_compare::{GameSide, Lockstep, Options, Status};
-use sameframe_formats::SymbolKind;
+use sameframe_compare::{GameSide, Lockstep, Options};
 use sameframe_machine::Address;
 use sameframe_oracle::{Breakpoints, Error, ErrorKind, Observer, Oracle, Result, Tooling};
 use sameframe_scenario::{Advance, Scenario, Session};
 use sameframe_why::is_called;
 
-use self::mapping::Mapping;
-use self::pair::{Build, Call, Pair, Verdict, word_of, words_over};
+use self::data::newly_differing;
+use self::pair::{Build, Call, Pair, Verdict};
 use crate::report::BuildsReport;
 use crate::{CheckOptions, Failure, FunctionReport, Report};
 
@@ -40,8 +41,8 @@ struct Tally {
     checked: u64,
     descents: u32,
     endless: u32,
-    /// The calls that differ, or may, for a reason that could lie outside them.
-    unsure: u64,
+    /// The first call that was found to differ inside another, unless a sampled one had failed by then.
+    found_inside: Option<Failure>,
     /// Whether the last call that was looked into differs of its own accord.
     is_guilty: bool,
 }
@@ -66,7 +67,8 @@ pub fn check_builds(
     options: &CheckOptions,
     progress: &mut dyn FnMut(u64),
 ) -> Result<Report> {
-    let (mut ours, mut theirs) = (Session::start(scenario)?, Session::start(other)?);
+    let mut ours = Session::start(scenario)?;
+    let mut theirs = start_other(other)?;
     let length = ours.planned_ticks().ok_or_else(|| {
         Error::bad_input(format!(
             "{}: say how long to run, with `ticks` or --ticks",
@@ -81,25 +83,23 @@ pub fn check_builds(
     let mut builds = BuildsReport {
         tick: by_fields.as_ref().map(|own| own.0),
         field: by_fields.clone().map(|own| own.1),
-        innermost: None,
+        ..BuildsReport::default()
     };
     let has_fields = !scenario.fields().is_empty() || scenario.has_events();
     let (mut differing, mut suspect_ticks, mut is_other_running) = (HashSet::new(), 0, true);
-    let (mut warnings, mut has_stopped_early, mut first_variable) = (Vec::new(), false, None);
+    let mut first_variable = None;
     for tick in 1..=length {
         let before = ours.checkpoint();
         let is_last = ours.tick()? != Advance::TickEnded;
         sampler.pair.0[0].base = ours.oracle_mut().snapshot();
-        let mut variable = None;
+        let (mut variable, mut is_stopping) = (None, false);
         if is_other_running {
             let played = theirs.tick();
             is_other_running = matches!(played, Ok(Advance::TickEnded));
-            if !is_other_running && !is_last {
+            is_stopping = played.is_err() || !is_other_running && !is_last;
+            if is_stopping {
                 let cause = played.err().map_or("it ended".into(), |error| error.to_string());
-                warnings.push(format!(
-                    "the other build stopped on tick {tick}, and the original did not: {cause}"
-                ));
-                has_stopped_early = true;
+                builds.stopped = Some(format!("on tick {tick}, and the original did not: {cause}"));
             }
             sampler.pair.0[1].base = theirs.oracle_mut().snapshot();
             if suspect_ticks < MAX_SUSPECT_TICKS {
@@ -114,7 +114,11 @@ pub fn check_builds(
         }
         first_variable = first_variable.or_else(|| variable.clone().map(|name| (tick, name)));
         ours.restore(&before)?;
-        sampler.begin_tick(&ours, tick, variable.is_some() || builds.tick == Some(tick));
+        sampler.begin_tick(
+            &ours,
+            tick,
+            variable.is_some() || is_stopping || builds.tick == Some(tick),
+        );
         ours.advance(None, &mut sampler, None)?;
         // With no fields to go by, a variable may differ only through timing. It counts once a call does.
         if !has_fields && builds.tick.is_none() && sampler.innermost.is_some() && variable.is_some()
@@ -129,18 +133,26 @@ pub fn check_builds(
             break;
         }
     }
-    warnings.extend(sampler.gaps());
-    let mut report = Report::new(scenario.name(), sampler.reports(&ours));
-    if by_fields.is_some() || has_stopped_early {
-        report.status = Status::Differs;
-    }
-    if let Some((tick, name)) = first_variable.filter(|_| report.status != Status::Differs) {
-        warnings.push(format!(
-            "`{name}` differs between the builds from tick {tick}, though no checked call does. Their data or timing may differ; make it a field to hold them to it"
-        ));
-    }
-    warnings.extend(ours.take_warnings());
-    Ok(Report { builds: Some(builds), warnings, ..report })
+    builds.differing_data = sampler.pair.0[0].file_data.read_names();
+    let report = Report::new(scenario.name(), sampler.reports(&ours));
+    let is_explained = report.failed > 0 || builds.differs();
+    let variable = first_variable.filter(|_| !is_explained).map(|(tick, name)| {
+        format!(
+            "`{name}`, which differs between the builds from tick {tick}, though no checked call does. \
+             Their data or timing may differ; make it a field to hold them to it"
+        )
+    });
+    Ok(Report {
+        warnings: ours.take_warnings(),
+        ..report.with_builds(builds, Vec::from_iter(variable))
+    })
+}
+
+/// The scenario fits the original, so its errors here must say that they are about the other build.
+fn start_other(other: &Scenario) -> Result<Session> {
+    Session::start(other).map_err(|error| {
+        error.context(format_args!("in the other build, {}", other.game_path().display()))
+    })
 }
 
 /// The tick and the part in which `compare` finds that the builds first differ.
@@ -164,48 +176,6 @@ fn first_difference(
         }
     }
     Ok(lockstep.first().map(|first| (first.tick, first.field.clone())))
-}
-
-/// Adds the variables that differ now to `known`, and gives the first that was not there.
-fn newly_differing(
-    mapping: &Mapping,
-    ours: &Oracle,
-    theirs: &Oracle,
-    known: &mut HashSet<Address>,
-) -> Option<String> {
-    let (mut first, mut a, mut b) = (None, Vec::new(), Vec::new());
-    for symbol in mapping
-        .shared
-        .iter()
-        .filter(|own| own.kind != SymbolKind::Function && mapping.is_ram(own.own.start))
-    {
-        let (start, length) = (symbol.own.start, symbol.own.len().min(symbol.other.len()));
-        if known.contains(&start) {
-            continue;
-        }
-        a.resize(length, 0);
-        b.resize(length, 0);
-        if ours
-            .read_bytes(start, &mut a)
-            .and(theirs.read_bytes(symbol.other.start, &mut b))
-            .is_err()
-            || a == b
-        {
-            continue;
-        }
-        let word = |bytes: &[u8], at: Address| {
-            Some(word_of(ours, *bytes.get(at.checked_sub(start)? as usize..)?.first_chunk()?))
-        };
-        let is_pointer =
-            |at| word(&a, at).zip(word(&b, at)).is_some_and(|(a, b)| mapping.is_same(a, b));
-        if (0..length).any(|offset| {
-            a[offset] != b[offset] && !words_over(ours, start + offset as u32).any(is_pointer)
-        }) {
-            known.insert(start);
-            first.get_or_insert_with(|| symbol.name.clone());
-        }
-    }
-    first
 }
 
 impl Sampler {
@@ -262,18 +232,20 @@ impl Sampler {
         let verdict = self.pair.examine(call)?;
         let tally = self.tallies.entry(name.into()).or_default();
         let failure = match verdict {
-            Verdict::Same => {
+            Verdict::Same(unchecked) => {
                 tally.report.cases += 1;
+                unchecked.into_iter().for_each(|what| tally.report.count_unchecked(what));
                 return Ok(());
             }
-            Verdict::Unsure(reason) => {
-                tally.unsure += 1;
-                tally.report.reason = Some(reason.into());
+            Verdict::Unsure(what) => {
+                tally.report.count_unchecked(what);
                 return Ok(());
             }
             Verdict::Endless => {
                 tally.endless += 1;
-                tally.report.reason = Some("it does not return within the budget".into());
+                tally.report.count_unchecked(
+                    "all that it does, since it does not return within the budget",
+                );
                 return Ok(());
             }
             Verdict::Differs(failure) => *failure,
@@ -293,38 +265,40 @@ impl Sampler {
         Ok(())
     }
 
-    /// A call that was found inside another may also come up by itself, so it counts only if it is the first.
+    /// A call that was found inside another may also be sampled itself, and must not count twice.
     fn blame(&mut self, name: &str, failure: Failure, is_sampled: bool) {
         self.innermost.get_or_insert_with(|| name.into());
-        let report = &mut self.tallies.entry(name.into()).or_default().report;
-        if is_sampled || report.first.is_none() {
-            report.count(|| format!("a call on tick {}", self.tick), Some(failure));
+        let tally = self.tallies.entry(name.into()).or_default();
+        let source = format!("a call on tick {}", self.tick);
+        if is_sampled {
+            tally.report.count(|| source, Some(failure));
+        } else if tally.report.first.is_none() {
+            tally.found_inside.get_or_insert(Failure { source, ..failure });
         }
     }
 
-    /// A function none of whose calls were checked is reported as skipped; this is for the rest.
-    fn gaps(&self) -> impl Iterator<Item = String> {
-        self.tallies.iter().filter(|(_, tally)| tally.unsure > 0 && tally.report.cases > 0).map(
-            |(name, tally)| {
-                let reason = tally.report.reason.as_deref().unwrap_or_default();
-                format!(
-                    "`{name}` was not shown to agree on {}: {reason}",
-                    sameframe_types::plural(tally.unsure, "call")
-                )
-            },
-        )
-    }
-
     fn reports(self, session: &Session) -> Vec<FunctionReport> {
-        let report = |(name, Tally { mut report, calls, .. }): (String, Tally)| {
+        let report = |(name, Tally { mut report, calls, found_inside, .. }): (String, Tally)| {
+            if found_inside.is_some() {
+                if report.failed == 0 {
+                    report.cases += 1;
+                    report.failed = 1;
+                }
+                report.first = found_inside;
+            }
             if let Some(first) = &mut report.first {
                 first.symbol = first.address.and_then(|at| session.name_of_byte(at.0));
             }
             let reason = match (report.differs_within, calls) {
                 _ if report.cases > 0 => None,
                 (Some(_), _) => Some("each of its calls has one inside it that differs".into()),
+                (None, 0) if session.stubs().iter().any(|stub| stub.call.name == name) => {
+                    Some("it is stubbed".into())
+                }
                 (None, 0) => Some("the run never calls it".into()),
-                (None, _) => report.reason.take(),
+                (None, _) => {
+                    report.unchecked.first().map(|own| format!("not checked: {}", own.what))
+                }
             };
             FunctionReport { name, reason, ..report }
         };

@@ -134,7 +134,7 @@ impl Capture {
             (reading_devices, "read a device, whose values are not recorded"),
             (
                 writing_devices,
-                "wrote to a device, which is not recorded, so a port is not held to it",
+                "wrote to a device in a way that could not be recorded, so a port is not held to it",
             ),
             (
                 empty,
@@ -179,10 +179,11 @@ impl Capture {
                 continue;
             }
             self.doubts.reading_devices += u64::from(footprint.reads_devices);
-            self.doubts.writing_devices += u64::from(footprint.writes_devices);
+            self.doubts.writing_devices += u64::from(footprint.has_unknown_device_writes);
             self.doubts.empty += u64::from(
                 footprint.writes.is_empty()
                     && footprint.results.is_empty()
+                    && footprint.device_writes.is_empty()
                     && footprint.events.is_empty(),
             );
             let line = undeclared::line(

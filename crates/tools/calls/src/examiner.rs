@@ -29,11 +29,17 @@ pub(crate) struct Examiner {
     result: Option<Type>,
     judge: Judge,
     cases: u64,
+    /// What was not compared in the last case.
+    pub unchecked: Vec<&'static str>,
 }
 
 impl Examiner {
     pub fn of(signature: &Signature) -> Self {
-        Self { result: signature.result.clone(), judge: Judge::new(&signature.accepted), cases: 0 }
+        Self {
+            result: signature.result.clone(),
+            judge: Judge::new(&signature.accepted),
+            ..Self::default()
+        }
     }
 
     pub fn accepted(&self) -> Vec<AcceptedUse> {
@@ -49,6 +55,7 @@ impl Examiner {
         events: Events,
     ) -> Result<Option<Failure>> {
         self.cases += 1;
+        self.unchecked.clear();
         let failure = match port.call(call) {
             Ok(reply) => self
                 .judge_result(call, expected, &reply)
@@ -73,6 +80,7 @@ impl Examiner {
         reply: &PortReply,
     ) -> Option<Failure> {
         if call.address.is_some() {
+            self.unchecked.extend(undeclared::unchecked(expected, &reply.result));
             let of_form = |error| {
                 Some(Failure { path: "result".into(), error: Some(error), ..Failure::default() })
             };

@@ -22,4 +22,4 @@ pub use builds::check_builds;
 pub use capture::Capture;
 pub use case_file::{Recorded, read_cases};
 pub use check::{CheckOptions, check};
-pub use report::{Failure, FunctionReport, Report};
+pub use report::{Failure, FunctionReport, Report, Unchecked};

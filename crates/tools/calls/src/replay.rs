@@ -48,6 +48,7 @@ pub(crate) fn replay_into(
             let events = if case.has_events { Events::All } else { Events::None };
             library.inspect(|library| library.set_under_test(vec![name.clone()]));
             let failure = examiner.ask(port, &case.call, &case.reply, events);
+            examiner.unchecked.iter().for_each(|what| report.count_unchecked(what));
             report.add_borrowed(library.map(Library::take_borrowed).unwrap_or_default());
             report
                 .count(|| case.place.clone(), failure.map_err(|error| error.context(&case.place))?);

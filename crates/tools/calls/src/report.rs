@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use sameframe_compare::Status;
+use sameframe_compare::{Status, Verdict};
 use sameframe_harness::Borrowed;
 use sameframe_types::{AcceptedUse, plural};
 use sameframe_why::{Explanation, Hex};
@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde_json::Value as Json;
 
 const MAX_UNREACHED: usize = 6;
+const MAX_GAPS: usize = 8;
 const TRACE_LINES: usize = 10;
 const MAX_JSON_CHARS: usize = 300;
 
@@ -81,6 +82,15 @@ pub struct FunctionReport {
     /// Against another build: the calls that differ only since a call inside them does. They are not cases.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub differs_within: Option<u64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unchecked: Vec<Unchecked>,
+}
+
+/// Something that a function's calls did, and that was not compared.
+#[derive(Clone, Debug, Serialize)]
+pub struct Unchecked {
+    pub what: &'static str,
+    pub calls: u64,
 }
 
 impl FunctionReport {
@@ -94,6 +104,14 @@ impl FunctionReport {
                 Some(known) => known.calls += function.calls,
                 None => self.borrowed.push(function),
             }
+        }
+    }
+
+    /// Counts a call of which this was not compared.
+    pub(crate) fn count_unchecked(&mut self, what: &'static str) {
+        match self.unchecked.iter_mut().find(|known| known.what == what) {
+            Some(known) => known.calls += 1,
+            None => self.unchecked.push(Unchecked { what, calls: 1 }),
         }
     }
 
@@ -112,6 +130,11 @@ pub struct Report {
     /// The scenario, or else the files of calls.
     pub scenario: String,
     pub status: Status,
+    /// The status, told apart by whether any function was skipped or there are gaps.
+    pub verdict: Verdict,
+    /// What was not compared, besides the functions that were skipped.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub gaps: Vec<String>,
     /// Why the whole scenario was skipped.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -132,6 +155,18 @@ pub struct BuildsReport {
     pub field: Option<String>,
     /// The function whose call on that tick differs, though none inside it does.
     pub innermost: Option<String>,
+    /// The variables and tables that the two files give other values, and that a checked call reads.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub differing_data: Vec<String>,
+    /// When and why the other build stopped, if the original did not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stopped: Option<String>,
+}
+
+impl BuildsReport {
+    pub(crate) fn differs(&self) -> bool {
+        self.tick.is_some() || !self.differing_data.is_empty() || self.stopped.is_some()
+    }
 }
 
 fn status(cases: u64, failed: u64) -> Status {
@@ -150,14 +185,43 @@ impl Report {
         let (cases, failed) = functions
             .iter()
             .fold((0, 0), |sum, function| (sum.0 + function.cases, sum.1 + function.failed));
+        let gaps = functions.iter().flat_map(|function| {
+            let gap = |own: &Unchecked| {
+                format!("{}, in {}: {}", function.name, plural(own.calls, "call"), own.what)
+            };
+            function.unchecked.iter().map(gap)
+        });
+        let gaps = gaps.collect();
         Self {
             scenario,
             status: status(cases, failed),
+            gaps,
             cases,
             failed,
             functions,
             ..Self::default()
         }
+        .judged()
+    }
+
+    pub(crate) fn with_builds(mut self, builds: BuildsReport, gaps: Vec<String>) -> Self {
+        if builds.differs() {
+            self.status = Status::Differs;
+        }
+        self.gaps.splice(..0, gaps);
+        Self { builds: Some(builds), ..self }.judged()
+    }
+
+    fn judged(self) -> Self {
+        let is_whole =
+            self.gaps.is_empty() && self.functions.iter().all(|own| own.status != Status::Skipped);
+        let verdict = match self.status {
+            Status::Same if is_whole => Verdict::Same,
+            Status::Same => Verdict::SameInPart,
+            Status::Differs => Verdict::Differs,
+            _ => Verdict::Skipped,
+        };
+        Self { verdict, ..self }
     }
 
     pub fn skipped(scenario: String, reason: &dyn fmt::Display) -> Self {
@@ -172,10 +236,17 @@ impl Report {
         } else {
             format!("; {skipped} of {} functions skipped", self.functions.len())
         };
+        let verdict = match self.verdict {
+            Verdict::Differs if self.failed == 0 => "; but the builds differ".into(),
+            Verdict::SameInPart if !self.gaps.is_empty() => {
+                format!("; the same only in part, with {}", plural(self.gaps.len() as u64, "gap"))
+            }
+            _ => String::new(),
+        };
         match self.cases {
             0 if let Some(reason) = &self.reason => format!("skipped: {reason}"),
-            0 => format!("nothing was checked{skipped}"),
-            cases => format!("{}, {} failed{skipped}", plural(cases, "case"), self.failed),
+            0 => format!("nothing was checked{skipped}{verdict}"),
+            cases => format!("{}, {} failed{skipped}{verdict}", plural(cases, "case"), self.failed),
         }
     }
 }
@@ -232,7 +303,22 @@ impl fmt::Display for Report {
         let listed = || self.functions.iter().filter(is_listed);
         let width = listed().map(|function| function.name.chars().count()).max().unwrap_or(0);
         listed().try_for_each(|function| write!(f, "\n  {:width$}  {function}", function.name))?;
+        self.gaps.iter().take(MAX_GAPS).try_for_each(|gap| write!(f, "\n  Not checked: {gap}."))?;
+        if self.gaps.len() > MAX_GAPS {
+            write!(f, "\n  --json lists {} more gaps.", self.gaps.len() - MAX_GAPS)?;
+        }
         let Some(builds) = &self.builds else { return Ok(()) };
+        if !builds.differing_data.is_empty() {
+            write!(
+                f,
+                "\n  The builds' files hold different data, which the calls read: {}.",
+                builds.differing_data.join(", ")
+            )?;
+        }
+        builds
+            .stopped
+            .iter()
+            .try_for_each(|stopped| write!(f, "\n  The other build stopped {stopped}"))?;
         if let (Some(tick), Some(field)) = (builds.tick, &builds.field) {
             write!(f, "\n  The builds first differ on tick {tick}, in {field}. ")?;
             match &builds.innermost {

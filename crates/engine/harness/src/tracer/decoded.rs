@@ -26,6 +26,8 @@ pub(crate) struct Decoded {
     pub writes_memory: bool,
     /// The base register of what it writes in memory.
     pub store_base: Option<RegisterId>,
+    /// What it copies to memory other than the stack, and from where.
+    pub stores: SmallVec<[(MemoryOperand, Operand); 1]>,
     pub moves_stack: bool,
     pub is_return: bool,
 }
@@ -96,6 +98,11 @@ impl Decoded {
                 Operand::Memory(memory) => {
                     decoded.read(Operand::AddressOf(memory.address), u128::MAX);
                     decoded.writes_memory = true;
+                    if let (Op::Copy, &[source], false) =
+                        (effect.op, &effect.sources[..], is_on_stack(memory))
+                    {
+                        decoded.stores.push((memory, source));
+                    }
                     decoded.store_base = memory.address.base.map(|base| base.id);
                 }
                 Operand::Constant(_) | Operand::AddressOf(_) => {}

@@ -1,8 +1,9 @@
 //! `sameframe check`.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
-use sameframe::{CheckOptions, Error, ErrorKind, Result};
+use sameframe::{CheckOptions, Error, ErrorKind, Result, Status};
 use sameframe_calls::Report;
 use sameframe_formats::declare_input;
 use sameframe_scenario::Scenario;
@@ -54,6 +55,12 @@ struct Job {
     scenario: Option<Result<Scenario>>,
 }
 
+impl Job {
+    fn version(&self) -> Option<&str> {
+        self.scenario.as_ref()?.as_ref().ok()?.version()
+    }
+}
+
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
     declare_reports(&args.suite.junit)?;
     let inputs = args.files.iter().chain(&args.port_game).chain(&args.port_symbols);
@@ -66,6 +73,11 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     };
     let (scenarios, files): (Vec<_>, Vec<_>) = args.files.iter().cloned().partition(is_scenario);
     let jobs = jobs(&scenarios, &files, &args)?;
+    if args.port_game.is_some()
+        && jobs.iter().filter_map(Job::version).collect::<HashSet<_>>().len() > 1
+    {
+        output.warn(["the one --port-game is held to each of the scenario's versions; choose the one that it is a build of with --game-version"]);
+    }
     let work = |job: &Job| match job.scenario.as_ref().map(Result::as_ref).transpose() {
         Ok(scenario) => check(scenario, &job.name, &files, &args, output),
         Err(error) => Err(Error::new(error.kind(), error.to_string())),
@@ -139,7 +151,7 @@ fn verdict(report: &Report, output: &Output) -> Verdict {
         name: report.scenario.clone(),
         exit: report.status.into(),
         is_excused: false,
-        is_partial: false,
+        is_partial: report.status == Status::Same && !report.gaps.is_empty(),
         summary,
         details,
     }

@@ -203,6 +203,27 @@ impl Mapping {
                 .is_some_and(|bytes| bytes.first().copied().unwrap_or(0) == value)
     }
 
+    /// What the two files load into a shared variable or table. Memory that they only clear is zeros.
+    pub fn initial_bytes(&self, symbol: &Shared) -> Option<[Vec<u8>; 2]> {
+        let length = symbol.own.len().min(symbol.other.len());
+        let padded =
+            |bytes: &[u8]| bytes.iter().copied().chain(std::iter::repeat(0)).take(length).collect();
+        let (own, other) =
+            (self.images[0].from(symbol.own.start)?, self.images[1].from(symbol.other.start)?);
+        (own.len() + other.len() > 0).then(|| [padded(own), padded(other)])
+    }
+
+    /// Whether two words are addresses in the two files, of things that no shared symbol names.
+    pub fn are_unnamed_addresses(&self, own: u32, other: u32) -> bool {
+        let is_unnamed = self
+            .symbol_at(own)
+            .is_none_or(|symbol| symbol.kind == SymbolKind::Function && own != symbol.own.start);
+        is_unnamed
+            && own.min(other) >= LOWEST_CONSTANT
+            && self.images[0].from(own).is_some()
+            && self.images[1].from(other).is_some()
+    }
+
     /// The canonical address that a word would be, were it a pointer.
     pub fn address_in(&self, word: u32) -> Address {
         // The 68000's programs reach RAM through its highest mirror.

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
 use sameframe_formats::SymbolKind;
-use sameframe_harness::{Footprint, Run, Tracer};
+use sameframe_harness::{Footprint, RegisterValue, Run, Tracer};
 use sameframe_machine::{Address, ReturnPoint};
 use sameframe_oracle::{ErrorKind, Oracle, Result, Snapshot, Tooling};
 use sameframe_scenario::Session;
@@ -15,9 +15,11 @@ use sameframe_types::{Event, Value};
 use sameframe_why::{Hex, is_called};
 use serde_json::{Value as Json, json};
 
+use super::data::FileData;
+use super::devices::{self, Agreement};
 use super::mapping::Mapping;
 use crate::Failure;
-use crate::undeclared::bytes_of;
+use crate::undeclared::{UNKNOWN_DEVICE_WRITES, bytes_of, describe_device_write};
 
 /// A call that takes longer is taken never to return, unless the scenario has a `budget`.
 const MAX_CYCLES: u64 = 8_000_000;
@@ -26,6 +28,10 @@ const MAX_INNER_CALLS: usize = 4000;
 const MAX_DEPTH: usize = 64;
 /// How much of the caller's stack goes along with all of the variables.
 const CALLERS_STACK_BYTES: u32 = 1024;
+
+const UNNAMED_WRITES: &str = "its writes to variables that the two builds do not both name";
+const DMA_ADDRESSES: &str = "the addresses that it gives for DMA, which differ between the builds";
+const UNKNOWN_RESULT: &str = "what it returns to the scenario, which differs but may be only a leftover; declare the tick's function under [functions] to say whether it has a result";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Guess {
@@ -60,6 +66,7 @@ pub(super) struct Build {
     pub entries: HashMap<Address, (Address, String, bool)>,
     /// Its state near the call, for all that the call does not bring along.
     pub base: Snapshot,
+    pub file_data: FileData,
 }
 
 impl Build {
@@ -70,7 +77,14 @@ impl Build {
         let entries = mapping.entries().into_iter().map(|(at, symbol)| {
             (at, (symbol.other.start, symbol.name.clone(), symbol.kind == SymbolKind::Function))
         });
-        Self { tracer, entries: entries.collect(), mapping, base: own.oracle_mut().snapshot() }
+        let file_data = FileData::compare(&mapping, own.oracle());
+        Self {
+            tracer,
+            entries: entries.collect(),
+            mapping,
+            file_data,
+            base: own.oracle_mut().snapshot(),
+        }
     }
 }
 
@@ -84,7 +98,8 @@ pub(super) struct Call {
 }
 
 pub(super) enum Verdict {
-    Same,
+    /// With what was not compared.
+    Same(Vec<&'static str>),
     /// With why it could not be checked.
     Unsure(&'static str),
     /// It did not return within the budget.
@@ -98,10 +113,17 @@ enum Part {
     Byte(Address),
     Register(u8),
     Event(usize),
+    DeviceWrite(usize),
 }
 
-/// Each part with its value in the calling build, and in the other.
-type Differences = BTreeMap<Part, [Json; 2]>;
+/// How one call came out in the two builds.
+#[derive(Default)]
+struct Differences {
+    /// Each with its value in the calling build, and in the other.
+    parts: BTreeMap<Part, [Json; 2]>,
+    /// What could not be compared.
+    unchecked: Vec<&'static str>,
+}
 
 pub(super) struct Pair(pub [Build; 2]);
 
@@ -112,8 +134,11 @@ impl Pair {
 
     pub fn examine(&mut self, call: &Call) -> Result<Verdict> {
         let Some(ours) = self.trace_own(call, None)? else { return Ok(Verdict::Endless) };
+        self.0[call.side].file_data.note_reads(&ours.reads);
         if ours.is_disturbed {
-            return Ok(Verdict::Unsure("an interrupt changes what it reads"));
+            return Ok(Verdict::Unsure(
+                "all that it does, since an interrupt changes what it reads",
+            ));
         }
         let mut first = None;
         for setup in [
@@ -126,8 +151,12 @@ impl Pair {
         ] {
             let outcome = self.differences(call, &ours, setup, None)?;
             match outcome {
-                Ok(found) if found.is_empty() => return Ok(Verdict::Same),
-                Ok(_) if ours.reads_devices => return Ok(Verdict::Unsure("it reads a device")),
+                Ok(found) if found.parts.is_empty() => return Ok(Verdict::Same(found.unchecked)),
+                Ok(_) if ours.reads_devices => {
+                    return Ok(Verdict::Unsure(
+                        "what it leaves, which differs after it has read a device",
+                    ));
+                }
                 _ if setup.is_whole && first.is_none() => first = Some(outcome),
                 _ => {}
             }
@@ -138,14 +167,17 @@ impl Pair {
         };
         if ours.reads_devices || bytes_of(&ours.reads).iter().any(is_unknown) {
             return Ok(Verdict::Unsure(
-                "it reads a device, or a variable that the other build does not name",
+                "what it leaves, which differs after it has read a device, or a variable that the other build does not name",
             ));
         }
         let mut failure = match first {
-            Some(Ok(found)) => match self.without_leftovers(call, &ours, found)?.pop_first() {
-                Some((part, values)) => self.failure(call, part, values),
-                None => return Ok(Verdict::Same),
-            },
+            Some(Ok(found)) => {
+                let mut found = self.without_leftovers(call, &ours, found)?;
+                let Some((part, values)) = found.parts.pop_first() else {
+                    return Ok(Verdict::Same(found.unchecked));
+                };
+                self.failure(call, part, values)
+            }
             Some(Err(fault)) => {
                 let whose = if call.side == 0 { "the other build" } else { "the original" };
                 Failure {
@@ -154,7 +186,7 @@ impl Pair {
                     ..Failure::default()
                 }
             }
-            None => return Ok(Verdict::Same),
+            None => unreachable!("some setups are whole"),
         };
         let isa = self.0[call.side].tracer.oracle_mut().machine().isa();
         let line = crate::undeclared::line(
@@ -189,7 +221,7 @@ impl Pair {
             let (function, tracer) =
                 (self.0[call.side].entries[&call.function].0, &mut self.0[other].tracer);
             let twin = Call { side: other, function, entry: tracer.oracle_mut().snapshot() };
-            let outer = std::mem::replace(&mut tracer.final_results, ours.results);
+            let outer = tracer.final_results.replace(ours.results);
             found = self.first_differing(&twin, depth)?;
             self.0[other].tracer.final_results = outer;
         }
@@ -202,7 +234,7 @@ impl Pair {
     fn first_differing(&mut self, call: &Call, depth: usize) -> Result<Option<(String, Failure)>> {
         for inner in self.inner_calls(call)? {
             let found = match self.examine(&inner)? {
-                Verdict::Same => None,
+                Verdict::Same(_) => None,
                 Verdict::Unsure(_) | Verdict::Endless => {
                     self.innermost_within(&inner, depth + 1, false)?
                 }
@@ -344,8 +376,11 @@ impl Pair {
             traced => traced?,
         };
         let (mapping, at_entry) = (&own.mapping, &*own.tracer.oracle_mut());
-        let mut found = Differences::new();
+        let mut found = Differences::default();
         let mut writes = [bytes_of(&ours.writes), BTreeMap::new()];
+        if writes[0].keys().any(|&at| mapping.is_ram(at) && mapping.place(at).is_none()) {
+            found.unchecked.push(UNNAMED_WRITES);
+        }
         writes[0].retain(|&at, _| mapping.place(at).is_some());
         writes[1].extend(
             bytes_of(&theirs.writes)
@@ -364,15 +399,30 @@ impl Pair {
             if !words_over(at_entry, at)
                 .any(|start| mapping.is_same(word(0, start), word(1, start)))
             {
-                found.insert(Part::Byte(at), [0, 1].map(|side| json!(left(side, at))));
+                found.parts.insert(Part::Byte(at), [0, 1].map(|side| json!(left(side, at))));
             }
         }
-        for result in &ours.results {
-            let values = [result.value, other.tracer.oracle_mut().machine().register(result.id)]
-                .map(|own| own & result.mask);
+        let returned = other.tracer.oracle_mut().machine();
+        let differing = |result: &RegisterValue| {
+            let values = [result.value, returned.register(result.id)].map(|own| own & result.mask);
             let [a, b] = values.map(|own| own as u32);
-            if values[0] != values[1] && (a == b || !mapping.is_same(a, b)) {
-                found.insert(Part::Register(result.id), values.map(|own| json!(own as u64)));
+            let differs = values[0] != values[1] && (a == b || !mapping.is_same(a, b));
+            differs.then(|| (Part::Register(result.id), values.map(|own| json!(own as u64))))
+        };
+        found.parts.extend(ours.results.iter().filter_map(differing));
+        if ours.possible_results.iter().any(|own| differing(own).is_some()) {
+            found.unchecked.push(UNKNOWN_RESULT);
+        }
+        let written = [&ours.device_writes, &theirs.device_writes];
+        match devices::compare(at_entry.console(), mapping, written[0], written[1]) {
+            _ if ours.has_unknown_device_writes || theirs.has_unknown_device_writes => {
+                found.unchecked.push(UNKNOWN_DEVICE_WRITES);
+            }
+            Agreement::Same => {}
+            Agreement::ButForAddresses => found.unchecked.push(DMA_ADDRESSES),
+            Agreement::Differs(index) => {
+                let values = written.map(|own| describe_device_write(own.get(index)));
+                found.parts.insert(Part::DeviceWrite(index), values);
             }
         }
         let count = ours.events.len().max(theirs.events.len());
@@ -383,7 +433,7 @@ impl Pair {
                 .is_some_and(|(a, b)| is_same_event(a, b, mapping))
         };
         if let Some(index) = (0..count).find(|&index| !is_same(index)) {
-            found.insert(
+            found.parts.insert(
                 Part::Event(index),
                 [ours, &theirs].map(|own| json!(own.events.get(index).map(Event::to_string))),
             );
@@ -406,12 +456,13 @@ impl Pair {
             let Ok(changed) = self.differences(call, &again, WHOLE, Some(byte))? else { continue };
             unsteady.extend(
                 found
+                    .parts
                     .iter()
-                    .filter(|(part, values)| changed.get(part) != Some(values))
+                    .filter(|(part, values)| changed.parts.get(part) != Some(values))
                     .map(|(part, _)| part.clone()),
             );
         }
-        found.retain(|part, _| !unsteady.contains(part));
+        found.parts.retain(|part, _| !unsteady.contains(part));
         Ok(found)
     }
 
@@ -426,6 +477,7 @@ impl Pair {
             Part::Register(id) => {
                 (format!("registers.{}", isa.registers()[usize::from(id)].name), None)
             }
+            Part::DeviceWrite(index) => (format!("device_writes[{index}]"), None),
             Part::Event(index) => (format!("events[{index}]"), None),
         };
         values.rotate_left(call.side);
