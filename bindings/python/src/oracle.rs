@@ -113,6 +113,10 @@ impl Oracle {
         self.functions.is_declared(function)
     }
 
+    fn returns_float(&self, function: u32) -> PyResult<bool> {
+        self.with(|oracle| Ok(self.functions.returns_float(oracle, function)))
+    }
+
     fn events_json(&self) -> PyResult<String> {
         Ok(json!(outside_hooks(&self.run)?.events()).to_string())
     }

@@ -110,6 +110,10 @@ impl Carry {
         self.0.offsets(&pointers).map_err(raise)
     }
 
+    fn size(&self, pointers: Vec<String>, old_size: u32) -> PyResult<Option<u32>> {
+        self.0.size(&pointers, old_size).map_err(raise)
+    }
+
     fn write_symbols(&self, path: PathBuf) -> PyResult<()> {
         self.0.write_symbols(path).map_err(raise)
     }

@@ -157,6 +157,27 @@ def test_calls_with_no_signature_are_checked_by_their_reads_and_writes(tmp_path:
     assert f"memory[{bag:#x}]" in str(sameframe.check(bare, Decompiled(2), files=[calls], version="first"))
 
 
+def test_a_port_with_no_signature_gets_what_a_stub_wrote(tmp_path: Path) -> None:
+    gold = Oracle(FIRST).address("gold")
+
+    class Decompiled:
+        def buy(self, call: Call) -> int:
+            cost = call.stub("price")
+            left = int.from_bytes(call.read(gold, 4), "little") - cost
+            call.write(gold, left.to_bytes(4, "little"))
+            call.write(bag, bytes([call.memory[bag] + 1]))
+            return left
+
+    bag, calls, scenario = Oracle(FIRST).address("bag"), tmp_path / "calls.jsonl", tmp_path / "gift.toml"
+    scenario.write_text(f"""game = '{FIRST}'
+        ticks = 3
+        tick = {{ call = "buy", args = [0] }}
+        [stubs]
+        price = {{ returns = 5, write = {{ at = "gold", type = "i32", value = "100 * tick" }} }}""")
+    sameframe.capture(scenario, ["buy"], calls)
+    assert sameframe.check(scenario, Decompiled(), files=[calls]).verdict == "same"
+
+
 def test_another_build_is_checked_function_by_function() -> None:
     assert sameframe.check_game(SHOP, FOLDER / "rebuilt.elf", version="first").failed == ["discount"]
 
@@ -171,6 +192,22 @@ def test_nonsense_is_not_silent() -> None:
         oracle.call("descend", -1)
 
 
+def test_an_integer_is_never_silently_taken_for_a_float() -> None:
+    declared = Oracle(SHOP, version="first")
+    assert declared.call("easeIn", 1, returns="f32") == 1
+    declared.stub("easeIn", 3)
+    assert declared.call("easeIn", 0.5) == 3
+    with pytest.warns(Doubt, match="reads a float argument"):
+        Oracle(FIRST).call("easeIn", 1, returns="f32")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_stub_takes_the_place_of_start_up_and_runs_only_once() -> None:
+    oracle, sizes = Oracle(FIRST), []
+    oracle.stub("allocate", lambda o: sizes.append(o.argument(0)) or 0x300000)
+    assert (oracle.call("allocate", 12), sizes) == (0x300000, [12])
+
+
 def test_a_budget_ends_a_call_and_can_be_raised() -> None:
     oracle = Oracle(FIRST, budget=1000)
     with pytest.raises(GuestFault, match="within 1000 cycles"):
@@ -181,6 +218,7 @@ def test_a_budget_ends_a_call_and_can_be_raised() -> None:
 def test_carry_finds_names_offsets_and_ranges_in_a_stripped_version() -> None:
     carried = sameframe.carry(FIRST, SECOND)
     assert carried.offsets("[menu]") == {0: 0, 4: 8, 6: 10, 8: 20, 12: 24}
+    assert carried.size("[menu]", old_size=16) is None  # there is no array of menus
     assert Oracle(SECOND).call(carried.address("price"), 1, 2) == 33
     old, new = Oracle(FIRST).address("listEnd - listBegin"), carried.range("listBegin", "listEnd")
     assert new and new[1] - new[0] > old

@@ -261,10 +261,11 @@ class Oracle:
         result: float | None | Callable[["Oracle"], float | None] = None,
     ) -> int:
         """Replaces a function by a result, or by a callable that gives one. None sets no result."""
+        is_float = self._native.returns_float(self.address(function))
 
         def replace(oracle: Oracle) -> None:
             value = result(oracle) if callable(result) else result
-            if isinstance(value, float):
+            if isinstance(value, float) or (is_float and value is not None):
                 oracle._native.set_float_result(value)
             elif value is not None:
                 oracle._native.set_result(value & _WORD)

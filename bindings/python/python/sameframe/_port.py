@@ -41,13 +41,27 @@ class Call(_Request):
     #: With no signature: each byte that the original touched, by address, as the call begins.
     memory: dict[int, int] = field(default_factory=dict)
     events: list[Event] = field(default_factory=list)
+    #: With no signature: the addresses and bytes that each call of a stub wrote, by its name and number from 0.
+    stub_writes: dict[tuple[str, int], list[tuple[int, bytes]]] = field(default_factory=dict)
+    #: With no signature: each write to a device, as its address, width and value. If it is left as None, the
+    #: original's writes to devices are not checked.
+    device_writes: list[tuple[int, int, int]] | None = None
 
     def event(self, name: str, *arguments: float | str | bytes) -> None:
         """Reports one of the scenario's events."""
         self.events.append((name, list(arguments)))
 
+    def write_device(self, at: int, width: int, value: int) -> None:
+        """With no signature: reports a write of `width` bytes to a device."""
+        self.device_writes = self.device_writes or []
+        self.device_writes.append((at, width, value % (1 << 8 * width)))
+
     def stub(self, name: str, *arguments: float | str | bytes) -> int:
-        """Reports a call of a stubbed function, and gives what it returned in the original."""
+        """Reports a call of a stubbed function, makes its writes, and gives what it returned in the original."""
+        if self.stub_writes:
+            earlier_calls = sum(event == name for event, _ in self.events)
+            for at, data in self.stub_writes.get((name, earlier_calls), []):
+                self.write(at, data)
         self.event(name, *arguments)
         results = self.stubs.get(name) or [0]
         return results.pop(0) if len(results) > 1 else results[0]
@@ -134,6 +148,9 @@ class Adapter:
         call.registers = {name: int(str(bits), 0) for name, bits in request["registers"].items()}
         for run in request["memory"]:
             call.write(run["at"], b64decode(run["bytes"]))
+        for own in request.get("stub_writes", []):
+            writes = call.stub_writes.setdefault((own["stub"], own["call"]), [])
+            writes.append((own["at"], b64decode(own["bytes"])))
         before = dict(call.memory)
         returned = method(call)
         changed = [(at, byte) for at, byte in call.memory.items() if before.get(at) != byte]
@@ -143,6 +160,10 @@ class Adapter:
             },
             "writes": [{"at": at, "bytes": b64encode(bytes([byte])).decode()} for at, byte in changed],
         }
+        if call.device_writes is not None:
+            result["device_writes"] = [
+                {"at": at, "width": width, "value": value} for at, width, value in call.device_writes
+            ]
         return encode(result if returned is None else result | {"ret": returned}), call.events
 
     def give(self, name: str, value: object) -> None:

@@ -32,6 +32,10 @@ class Check:
         self.json: dict[str, Any] = json.loads(native.json())
         #: "same", "differs" or "skipped".
         self.status: str = self.json["status"]
+        #: The status, or "same in part" if a function was skipped or there are gaps.
+        self.verdict: str = self.json["verdict"]
+        #: What was not compared, such as writes to devices that the port did not report.
+        self.gaps: list[str] = self.json.get("gaps", [])
         #: The functions and sequences that failed.
         self.failed: list[str] = native.failed()
         warn(native.warnings(), depth=4)
@@ -140,6 +144,10 @@ class Carry:
     def offsets(self, *pointers: str) -> dict[int, int | None]:
         """The new offset for each that the old code uses, in the struct that `pointers` lead to."""
         return dict(self._native.offsets(list(pointers)))
+
+    def size(self, *pointers: str, old_size: int) -> int | None:
+        """The new size of that struct. It is known only if code uses an array of it."""
+        return self._native.size(list(pointers), old_size)
 
     def write_symbols(self, path: Path) -> None:
         """Writes the symbols that were found, in splat's format."""
