@@ -320,3 +320,11 @@ fn code_that_keeps_changing_its_own_operand_stays_compiled() {
     pair.run_and_compare(100_000, &"");
     assert!(pair.machines[1].1.interpreted_cycles < 1000);
 }
+
+/// `xor $08; ld (opcode),a; inc b or inc c; jr back`, after `ld a,$04`.
+#[test]
+fn code_that_switches_between_two_opcodes_stays_compiled() {
+    let mut pair = Pair::new(&[0x3E, 0x04, 0xEE, 0x08, 0x32, 7, 0, 0x04, 0x18, 0xF8]);
+    pair.run_and_compare(100_000, &"");
+    assert!(pair.machines[1].1.interpreted_cycles < 1000);
+}

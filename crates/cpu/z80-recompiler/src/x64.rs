@@ -53,6 +53,33 @@ const MAX_PATCH_BYTES: usize = 16;
 /// How long the interpreter runs when the next instruction is outside RAM.
 const OUTSIDE_RAM_CYCLES: u64 = 200;
 
+/// A way into generated code. Drivers switch an instruction between two opcodes, so an address in
+/// RAM may have an alternative, which is tried when the first finds its opcode changed.
+#[derive(Clone, Copy)]
+struct Start {
+    pc: u16,
+    is_alternative: bool,
+}
+
+impl Start {
+    const COUNT: usize = 2 * RAM_BYTES;
+
+    #[inline]
+    fn at(pc: u16) -> Self {
+        Self { pc, is_alternative: false }
+    }
+
+    #[inline]
+    fn alternative(pc: u16) -> Self {
+        Self { pc, is_alternative: true }
+    }
+
+    #[inline]
+    fn index(self) -> usize {
+        usize::from(self.is_alternative) * RAM_BYTES + usize::from(self.pc)
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Blocks {
     /// Made when first needed. The inner `None` is a system that refuses executable memory.
@@ -78,16 +105,19 @@ impl Blocks {
         } else if usize::from(pc) >= RAM_BYTES {
             end.min(start + OUTSIDE_RAM_CYCLES)
         } else if let Some(Some(runtime)) = &mut self.runtime
-            && runtime.has_entry(pc)
+            && runtime.has_entry(Start::at(pc))
         {
             let skipped = runtime.run(z80, host, limit);
             if host.clock() != start {
                 return skipped;
             }
-            // The opcode is volatile, and is not the one that was compiled.
+            // The opcode is volatile, and is not one that was compiled.
+            if !runtime.has_entry(Start::alternative(pc)) {
+                self.warm(Start::alternative(pc), host.ram());
+            }
             start + 1
         } else {
-            self.warm(pc, host.ram());
+            self.warm(Start::at(pc), host.ram());
             start + 1
         };
         host.interpret(z80, until);
@@ -103,17 +133,17 @@ impl Blocks {
         Some(&mut self.volatile)
     }
 
-    fn warm(&mut self, pc: u16, ram: &mut Ram) {
-        self.heat.resize(RAM_BYTES, 0);
-        let heat = &mut self.heat[usize::from(pc)];
+    fn warm(&mut self, start: Start, ram: &mut Ram) {
+        self.heat.resize(Start::COUNT, 0);
+        let heat = &mut self.heat[start.index()];
         *heat = heat.wrapping_add(1);
         if *heat == COMPILE_THRESHOLD {
-            self.compile(pc, ram);
+            self.compile(start, ram);
         }
     }
 
     #[cold]
-    fn compile(&mut self, pc: u16, ram: &mut Ram) {
+    fn compile(&mut self, start: Start, ram: &mut Ram) {
         let Some(runtime) = self.runtime.get_or_insert_with(Runtime::new) else { return };
         if runtime.is_full() {
             runtime.clear();
@@ -122,7 +152,7 @@ impl Blocks {
         }
         self.volatile.resize(RAM_BYTES, false);
         let source = Source { bytes: ram.bytes(), volatile: &self.volatile };
-        if let Some(block) = runtime.add(pc, source) {
+        if let Some(block) = runtime.add(start, source) {
             block.mark_source(ram);
             self.blocks.push(block);
         }
@@ -142,9 +172,9 @@ impl Blocks {
                 self.blocks.push(block);
                 continue;
             }
-            for &(pc, _) in &block.entries {
-                runtime.remove_entry(pc);
-                self.heat[usize::from(pc)] = 0;
+            for &(start, _) in &block.entries {
+                runtime.remove_entry(start);
+                self.heat[start.index()] = 0;
             }
         }
         if changed.len() > MAX_PATCH_BYTES {

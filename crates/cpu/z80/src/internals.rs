@@ -41,3 +41,9 @@ pub const AFTER_EI: u16 = (Kind::DefersInterrupt as u16) << 8;
 pub fn count_fetches(z80: &mut Z80, fetches: u64) {
     z80.refresh = z80.refresh.wrapping_add(fetches as u8);
 }
+
+/// The opcode fetches between two states, modulo 256.
+#[inline]
+pub fn fetches_between(earlier: &Z80, later: &Z80) -> u8 {
+    later.refresh.wrapping_sub(earlier.refresh)
+}

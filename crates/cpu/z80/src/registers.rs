@@ -158,13 +158,6 @@ impl Z80 {
         *self == Self { refresh: self.refresh, ..*earlier }
     }
 
-    /// Moves the refresh counter on as if the code run since `earlier` had run `times` more times.
-    #[inline]
-    pub fn repeat_refresh(&mut self, earlier: &Self, times: u64) {
-        let each = self.refresh.wrapping_sub(earlier.refresh);
-        self.refresh = self.refresh.wrapping_add(each.wrapping_mul(times as u8));
-    }
-
     fn mark_last(&mut self, kind: Kind, is_so: bool) {
         if is_so || self.last.kind == kind {
             self.last.kind = if is_so { kind } else { Kind::Ordinary };

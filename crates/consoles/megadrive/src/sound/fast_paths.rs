@@ -14,7 +14,7 @@ use crate::clock::{Master, Z80_CYCLE};
 /// A look costs about as much as running this many cycles.
 const LOOK_CYCLES: u64 = if IS_NATIVE { 3000 } else { 500 };
 /// Each look that does not pay doubles the wait for the next, as while a sample plays.
-const MAX_DOUBLINGS: u32 = 6;
+const MAX_DOUBLINGS: u32 = 4;
 /// After a look that paid, generated code has this long to show that it skips the loop itself.
 const TRIAL_CYCLES: u64 = 500;
 
@@ -32,7 +32,8 @@ impl Z80FastPaths {
     pub(super) fn run(&mut self, bus: &mut Z80Bus, z80: &mut Z80, end: u64) {
         while bus.now < end {
             if self.until_look == 0 && end - bus.now > LOOK_CYCLES {
-                let paid = self.wait_loops.look(bus, z80, end) > LOOK_CYCLES;
+                let paid = self.wait_loops.resume(&mut self.recompiler, bus, z80, end) > 0
+                    || self.wait_loops.look(bus, z80, end) > LOOK_CYCLES;
                 self.until_look = if paid { TRIAL_CYCLES } else { LOOK_CYCLES << self.misses };
                 self.misses = if paid { 0 } else { MAX_DOUBLINGS.min(self.misses + 1) };
             }
@@ -42,6 +43,8 @@ impl Z80FastPaths {
             let cycles = bus.now - start;
             self.until_look = if skipped > cycles / 2 {
                 LOOK_CYCLES << MAX_DOUBLINGS
+            } else if self.misses == 0 && bus.now >= end {
+                0
             } else {
                 self.until_look.saturating_sub(cycles)
             };

@@ -3,6 +3,7 @@
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 use sameframe_machine::Ram;
 
+use super::Start;
 use super::routines::{Code, Last, Routines, field};
 use super::runtime::time;
 use super::source::{Instruction, Source};
@@ -10,8 +11,8 @@ use super::source::{Instruction, Source};
 /// What is kept of a compiled block.
 #[derive(Default)]
 pub(super) struct Block {
-    /// Each instruction's address, and its code's offset in the cache.
-    pub entries: Vec<(u16, usize)>,
+    /// Each instruction's start, and its code's offset in the cache.
+    pub entries: Vec<(Start, usize)>,
     /// The bytes that the code takes for granted, with their addresses.
     source: Vec<(usize, u8)>,
 }
@@ -29,6 +30,7 @@ impl Block {
 /// Code that is kept out of the straight way. It sets `edi` to a guest address first.
 pub(super) enum Detour {
     Leave { routine: usize },
+    Alternative,
     Call { routine: usize, back: DynamicLabel },
 }
 
@@ -48,6 +50,7 @@ pub(super) struct Compiler<'a> {
 }
 
 pub(super) fn compile(
+    start: Start,
     instructions: &[Instruction],
     source: Source,
     origin: usize,
@@ -68,11 +71,11 @@ pub(super) fn compile(
         wait_loops,
         trial: None,
     };
-    compiler.sequence(instructions);
+    compiler.sequence(start, instructions);
     for (label, lap) in std::mem::take(&mut compiler.wait_loops) {
         compiler.trial = Some((label, lap.last()?.pc));
         compiler.begin_trial_lap(label);
-        compiler.sequence(&lap);
+        compiler.sequence(Start::at(lap.first()?.pc), &lap);
     }
     compiler.add_detours();
     Some((compiler.code.finalize().ok()?, compiler.block))
@@ -84,13 +87,14 @@ pub(super) const JMP: &[u8] = &[0xE9];
 pub(super) const JNS: &[u8] = &[0x0F, 0x89];
 
 impl Compiler<'_> {
-    fn sequence(&mut self, instructions: &[Instruction]) {
+    fn sequence(&mut self, first: Start, instructions: &[Instruction]) {
         for (index, instruction) in instructions.iter().enumerate() {
+            let start = if index == 0 { first } else { Start::at(instruction.pc) };
             if self.trial.is_none() {
                 asm!(self.code; =>self.labels[index].1);
-                self.block.entries.push((instruction.pc, self.origin + self.code.offset().0));
+                self.block.entries.push((start, self.origin + self.code.offset().0));
             }
-            self.check_source(instruction);
+            self.check_source(instruction, start);
             let (cycles, last) = self.instruction(instruction);
             if !instruction.can_go_on() {
                 return;
@@ -126,16 +130,17 @@ impl Compiler<'_> {
         self.arithmetic(instruction)
     }
 
-    /// Notes the instruction's fixed bytes, and leaves if a volatile one that is no operand has changed.
-    fn check_source(&mut self, instruction: &Instruction) {
+    /// Notes the instruction's fixed bytes, and checks the volatile ones that are not operands.
+    fn check_source(&mut self, instruction: &Instruction, start: Start) {
         let operands = [instruction.displacement(), instruction.immediate()];
         for at in instruction.pc..instruction.next {
             let byte = self.source.bytes[usize::from(at)];
             if !self.source.is_volatile(at..at + 1) {
                 self.block.source.push((at.into(), byte));
             } else if !operands.iter().any(|operand| operand.contains(&at)) {
-                let routine = self.routines.leave;
-                let changed = self.detour(instruction.pc, Detour::Leave { routine });
+                let leave = Detour::Leave { routine: self.routines.leave };
+                let detour = if start.is_alternative { leave } else { Detour::Alternative };
+                let changed = self.detour(instruction.pc, detour);
                 asm!(self.code; cmp BYTE [ram + i32::from(at)], byte as i8; jne =>changed);
             }
         }
@@ -158,6 +163,10 @@ impl Compiler<'_> {
             asm!(self.code; =>label; mov edi, pc.into());
             match detour {
                 Detour::Leave { routine } => self.transfer(JMP, routine),
+                Detour::Alternative => {
+                    let entry = field!(entries) + 8 * Start::alternative(pc).index() as i32;
+                    asm!(self.code; jmp QWORD [frame + entry]);
+                }
                 Detour::Call { routine, back } => {
                     self.transfer(CALL, routine);
                     asm!(self.code; jmp =>back);

@@ -9,6 +9,7 @@ use sameframe_machine::RawRam;
 use sameframe_z80::Z80;
 use sameframe_z80::internals::{HALF, PARITY, SUBTRACT, sign_zero, sign_zero_parity};
 
+use super::Start;
 use super::block::{self, Block};
 use super::routines::{self, Routines};
 use super::source::Source;
@@ -56,8 +57,8 @@ pub(super) struct Frame {
     skipped: u64,
     pub flags: FlagTables,
     pub posted: [PostedWrite; MAX_POSTED_WRITES],
-    /// The code for each address, or else the way out.
-    pub entries: [usize; RAM_BYTES],
+    /// The code for each [`Start`], or else the way out.
+    pub entries: [usize; Start::COUNT],
 }
 
 #[derive(Clone, Copy, Default)]
@@ -137,7 +138,7 @@ impl Runtime {
             lap: Lap::default(),
             skipped: 0,
             flags: FlagTables::new(),
-            entries: [0; RAM_BYTES],
+            entries: [0; Start::COUNT],
         });
         let mut runtime = Self { cache, routines, used: 0, frame };
         runtime.clear();
@@ -160,24 +161,23 @@ impl Runtime {
     }
 
     #[inline]
-    pub fn has_entry(&self, pc: u16) -> bool {
-        let entry = self.frame.entries.get(usize::from(pc));
-        entry.is_some_and(|&entry| entry != self.address(self.routines.leave))
+    pub fn has_entry(&self, start: Start) -> bool {
+        self.frame.entries[start.index()] != self.address(self.routines.leave)
     }
 
-    pub fn remove_entry(&mut self, pc: u16) {
-        self.frame.entries[usize::from(pc)] = self.address(self.routines.leave);
+    pub fn remove_entry(&mut self, start: Start) {
+        self.frame.entries[start.index()] = self.address(self.routines.leave);
     }
 
-    /// Compiles the block that starts at `pc`, if one can.
-    pub fn add(&mut self, pc: u16, source: Source) -> Option<Block> {
+    /// Compiles a block, if one can start there.
+    pub fn add(&mut self, start: Start, source: Source) -> Option<Block> {
         let origin = self.used.next_multiple_of(16);
-        let instructions = source.block(pc, |pc| self.has_entry(pc));
-        let (code, block) = block::compile(&instructions, source, origin, &self.routines)?;
+        let instructions = source.block(start.pc, |pc| self.has_entry(Start::at(pc)));
+        let (code, block) = block::compile(start, &instructions, source, origin, &self.routines)?;
         self.used = Some(origin + code.len()).filter(|&end| end <= CACHE_BYTES)?;
         self.cache.write(origin, &code);
-        for &(pc, offset) in &block.entries {
-            self.frame.entries[usize::from(pc)] = self.address(offset);
+        for &(start, offset) in &block.entries {
+            self.frame.entries[start.index()] = self.address(offset);
         }
         Some(block)
     }
