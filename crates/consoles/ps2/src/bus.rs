@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use sameframe_machine::{
     Access, AccessKind, Address, CallFrame, CallStack, FrameKind, Moment, NoticeKind, Notices,
-    Source, flag,
+    Source, TrapSet, flag,
 };
 use sameframe_mips::r5900;
 
@@ -33,6 +33,7 @@ pub(crate) struct Bus {
     pub(crate) memory: Memory,
     pub(crate) devices: Arc<Devices>,
     pub(crate) call_stack: CallStack,
+    pub(crate) traps: TrapSet,
     pub(crate) now: Moment,
     /// The run loop ends when `now` gets here.
     pub(crate) deadline: Moment,
@@ -66,6 +67,7 @@ impl Bus {
             memory,
             devices: Arc::default(),
             call_stack: CallStack::default(),
+            traps: TrapSet::default(),
             now: 0,
             deadline: 0,
             pc: 0,
@@ -73,6 +75,11 @@ impl Bus {
             accesses: Vec::new(),
             notices: Notices::default(),
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_trap_at(&self, pc: Address) -> bool {
+        self.traps.may_contain(pc) && self.traps.contains(canonical(pc))
     }
 
     pub(crate) fn not_modelled(&mut self, address: Address, message: impl FnOnce() -> String) {
@@ -166,6 +173,7 @@ impl r5900::Bus for Bus {
         Ok(())
     }
 
+    #[inline(always)]
     fn cycles(&self) -> u64 {
         self.now
     }

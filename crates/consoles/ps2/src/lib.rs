@@ -6,6 +6,7 @@
 
 mod bus;
 mod devices;
+mod fast_path;
 mod fault;
 mod kernel;
 mod load;

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use sameframe_ee_recompiler::Recompiler;
 use sameframe_formats::{Game, Overlay};
 use sameframe_machine::isa::{Isa, RegisterId};
 use sameframe_machine::{
     Access, Address, CallFrame, CallStack, Console, Emulator, FrameKind, Machine, MachineInfo,
     Moment, Notice, Pads, RamImage, Region, ReturnPoint, Snapshot, Source, StateError, Step, Stop,
-    TrapSet, Unmapped, Watch,
+    Unmapped, Watch,
 };
 use sameframe_mips::describe::R5900;
 use sameframe_mips::r5900::{Bus as _, Cpu, Exception};
@@ -31,7 +32,8 @@ pub struct Ps2 {
     pub(crate) kernel: Arc<Kernel>,
     /// What each call in progress put aside.
     pub(crate) calls: Vec<Context>,
-    traps: TrapSet,
+    /// `None` while fast paths are off.
+    pub(crate) recompiler: Option<Recompiler>,
     pub(crate) power_on: RamImage,
     /// Tells this game's states from another's.
     pub(crate) identity: u64,
@@ -49,7 +51,8 @@ impl Ps2 {
 
     fn assemble(cpu: Cpu, memory: Memory, power_on: RamImage, identity: u64) -> Self {
         let (bus, kernel) = (Bus::new(memory), Arc::new(Kernel::new()));
-        Self { cpu, bus, kernel, calls: Vec::new(), traps: TrapSet::default(), power_on, identity }
+        let recompiler = Some(Recompiler::default());
+        Self { cpu, bus, kernel, calls: Vec::new(), recompiler, power_on, identity }
     }
 
     /// Loads an overlay as the game would, but does not call its [`static_constructors`].
@@ -64,16 +67,18 @@ impl Ps2 {
     }
 
     /// Runs instructions until the deadline, a trap (`Ok(true)`) or an exception.
-    fn execute<const TRAPS: bool>(&mut self, mut pass: bool) -> Result<bool, Exception<BadAccess>> {
+    fn execute(&mut self, mut pass_trap: bool) -> Result<bool, Exception<BadAccess>> {
         while self.bus.now < self.bus.deadline {
-            let pc = self.cpu.pc();
-            if TRAPS
-                && !std::mem::take(&mut pass)
-                && self.traps.may_contain(pc)
-                && self.traps.contains(memory::canonical(pc))
-            {
-                return Ok(true);
+            if self.bus.has_trap_at(self.cpu.pc()) {
+                if !pass_trap {
+                    return Ok(true);
+                }
+            } else if let Some(recompiler) = &mut self.recompiler {
+                recompiler.run(&mut self.cpu, &mut self.bus)?;
+                pass_trap = false;
+                continue;
             }
+            pass_trap = false;
             self.cpu.step(&mut self.bus)?;
             self.bus.now += 1;
         }
@@ -165,11 +170,7 @@ impl Machine for Ps2 {
         self.bus.deadline = until;
         let start = self.bus.now;
         loop {
-            let outcome = if self.traps.is_empty() {
-                self.execute::<false>(false)
-            } else {
-                self.execute::<true>(pass_trap && self.bus.now == start)
-            };
+            let outcome = self.execute(pass_trap && self.bus.now == start);
             let error = match (outcome, self.arrival()) {
                 (Ok(true), _) => return Stop::Trap,
                 (_, Some(stop)) if self.bus.accesses.is_empty() => return stop,
@@ -211,11 +212,16 @@ impl Machine for Ps2 {
     }
 
     fn add_trap(&mut self, at: Address) {
-        self.traps.insert(memory::canonical(at));
+        let at = memory::canonical(at);
+        if self.bus.traps.insert(at)
+            && let Some(recompiler) = &mut self.recompiler
+        {
+            recompiler.forget(at);
+        }
     }
 
     fn remove_trap(&mut self, at: Address) {
-        self.traps.remove(memory::canonical(at));
+        self.bus.traps.remove(memory::canonical(at));
     }
 
     fn set_watches(&mut self, watches: &[Watch]) {
@@ -295,6 +301,7 @@ impl Machine for Ps2 {
         let mut fork =
             Self::assemble(self.cpu.clone(), memory, self.power_on.clone(), self.identity);
         fork.restore(&self.snapshot()).expect("a fork is of the same game");
+        fork.set_fast_paths(self.recompiler.is_some());
         Box::new(fork)
     }
 
@@ -306,6 +313,7 @@ impl Machine for Ps2 {
         self.decode(bytes)
     }
 
-    /// The EE has only its interpreter.
-    fn set_fast_paths(&mut self, _on: bool) {}
+    fn set_fast_paths(&mut self, on: bool) {
+        self.recompiler = on.then(|| self.recompiler.take().unwrap_or_default());
+    }
 }

@@ -24,7 +24,7 @@ pub(crate) const REGIONS: [Region; 5] = [
 ];
 
 /// After them comes one bit for each of their bytes, so that snapshots carry it too.
-const SEEDED_BITS: usize = RAM_SIZE as usize + 0xe000;
+pub(crate) const SEEDED_BITS: usize = RAM_SIZE as usize + 0xe000;
 
 pub(crate) fn canonical(at: Address) -> Address {
     match at >> 28 {

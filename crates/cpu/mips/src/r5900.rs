@@ -8,6 +8,7 @@
 mod cop0;
 mod fpu;
 mod integer;
+pub mod internals;
 mod memory;
 mod mmi;
 mod multiply;
@@ -63,7 +64,7 @@ type Executed<B> = Result<(), Exception<<B as Bus>::Error>>;
 
 /// What the instruction at `pc` is the delay slot of.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-enum Slot {
+pub enum Slot {
     #[default]
     None,
     Branch,
@@ -110,16 +111,19 @@ impl Cpu {
     }
 
     /// The address of the next instruction.
+    #[inline]
     pub fn pc(&self) -> u32 {
         self.pc
     }
 
     /// Goes on at `pc`, forgetting any branch under way.
+    #[inline]
     pub fn set_pc(&mut self, pc: u32) {
         (self.pc, self.next_pc, self.slot) = (pc, pc.wrapping_add(4), Slot::None);
     }
 
     /// Whether the next instruction is a delay slot.
+    #[inline]
     pub fn in_delay_slot(&self) -> bool {
         self.slot != Slot::None
     }

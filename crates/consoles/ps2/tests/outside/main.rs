@@ -21,10 +21,16 @@ fn open(path: &Path) -> Ps2 {
     Ps2::new(&Game::open(path).unwrap()).unwrap()
 }
 
+/// It also holds the run to the same one with fast paths off.
 fn run_to_the_end(path: &Path) -> (Stop, String) {
-    let mut ps2 = open(path);
-    let stop = ps2.run(200_000_000, false);
-    (stop, String::from_utf8(ps2.tty()).unwrap())
+    let [plain, fast] = [false, true].map(|fast| {
+        let mut ps2 = open(path);
+        ps2.set_fast_paths(fast);
+        let stop = ps2.run(200_000_000, false);
+        (stop, String::from_utf8(ps2.tty()).unwrap(), ps2.state_hash(), ps2.call_stack().clone())
+    });
+    assert_eq!(fast, plain);
+    (fast.0, fast.1)
 }
 
 fn check_autotest(name: &str, program: &Path, expected: &Path) {

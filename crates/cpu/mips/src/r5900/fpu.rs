@@ -9,7 +9,7 @@ const REVISION: u32 = 0x2e30;
 const ALWAYS_SET: u32 = 0x0100_0001;
 const WRITABLE: u32 = 0x0083_c078;
 
-const CONDITION: u32 = 1 << 23;
+pub const CONDITION: u32 = 1 << 23;
 const INVALID: u32 = 1 << 17;
 const DIVIDE: u32 = 1 << 16;
 const OVERFLOW: u32 = 1 << 15;
@@ -23,7 +23,7 @@ pub(super) struct Fpu {
     /// `$f0` to `$f31`, as bits.
     pub(super) registers: [u32; 32],
     pub(super) accumulator: u32,
-    flags: u32,
+    pub(super) flags: u32,
 }
 
 impl Fpu {
