@@ -16,6 +16,18 @@ pub struct MachineInfo {
     pub model_version: u32,
 }
 
+impl MachineInfo {
+    /// The cycles in one frame, at the rounded rate. With no video, a frame is a sixtieth of a second.
+    pub fn cycles_per_frame(&self) -> u64 {
+        let frames_per_second = if self.has_video() { self.vsyncs_per_second } else { 60 };
+        self.cycles_per_second / u64::from(frames_per_second)
+    }
+
+    pub fn has_video(&self) -> bool {
+        self.vsyncs_per_second > 0
+    }
+}
+
 /// A span of memory that can be peeked, by its canonical address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Region {

@@ -261,7 +261,10 @@ impl Past {
     /// `visit` each stop. Gives the moment that it started from, or `None` if there is no video.
     fn draw_last_frames(&mut self, mut visit: impl FnMut(&dyn Machine)) -> Option<Moment> {
         let info = self.machine.info();
-        let mut reach = 3 * info.cycles_per_second.checked_div(info.vsyncs_per_second.into())?;
+        if !info.has_video() {
+            return None;
+        }
+        let mut reach = 3 * info.cycles_per_frame();
         self.seek(self.end);
         let vsyncs = self.machine.vsyncs();
         // Loans and held VSyncs make frames longer.

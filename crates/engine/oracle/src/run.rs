@@ -101,10 +101,11 @@ impl Oracle {
             Limit::VSyncs(count) => {
                 let info = self.machine.info();
                 let last = self.frames().saturating_add(count);
-                match info.vsyncs_per_second {
-                    0 => (last.saturating_mul(info.cycles_per_second / 60), u64::MAX),
+                if info.has_video() {
                     // The bound on time only guards against a machine that stalls.
-                    _ => (now.saturating_add(count.saturating_mul(info.cycles_per_second)), last),
+                    (now.saturating_add(count.saturating_mul(info.cycles_per_second)), last)
+                } else {
+                    (last.saturating_mul(info.cycles_per_frame()), u64::MAX)
                 }
             }
         }

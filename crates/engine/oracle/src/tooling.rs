@@ -55,11 +55,7 @@ pub trait Tooling: Sized {
     /// What [`Limit::VSyncs`] counts: VSyncs, or with no video, sixtieths of a second.
     fn frames(&self) -> u64 {
         let (machine, info) = (self.machine(), self.machine().info());
-        if info.vsyncs_per_second == 0 {
-            machine.now() / (info.cycles_per_second / 60)
-        } else {
-            machine.vsyncs()
-        }
+        if info.has_video() { machine.vsyncs() } else { machine.now() / info.cycles_per_frame() }
     }
 
     /// Calls a function, and keeps its changes to memory.

@@ -24,7 +24,7 @@ impl Oracle {
     #[doc(hidden)]
     pub fn is_waiting_for_vsync(&mut self) -> bool {
         self.look_ahead(|machine| {
-            let half_frame = machine.info().cycles_per_second / 120;
+            let half_frame = machine.info().cycles_per_frame() / 2;
             machine.hold_vsync(4 * half_frame);
             let Some(lap) = waiting_lap(machine) else { return false };
             let until = machine.now() + half_frame;

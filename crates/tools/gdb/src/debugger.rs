@@ -47,7 +47,7 @@ impl Debugger {
 
     /// Runs on for a frame or so, and gives `None` if nothing stopped it.
     pub fn run(&mut self) -> Result<Option<Halt>> {
-        let frame = self.machine().info().cycles_per_second / 60;
+        let frame = self.machine().info().cycles_per_frame();
         self.forward(frame, &self.breakpoints.clone())
     }
 

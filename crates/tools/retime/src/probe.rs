@@ -75,7 +75,7 @@ impl Probe {
             self.watched.set_watches(&comparison.watches());
         }
         let machine = restart(self.watched.as_mut(), start);
-        let (frame, margin) = (machine.info().cycles_per_second / 60, CuePlayer::margin(machine));
+        let (frame, margin) = (machine.info().cycles_per_frame(), CuePlayer::margin(machine));
         let (vsyncs, last) = (machine.vsyncs(), machine.now() + 2 * LONG_LOOK_FRAMES * frame);
         let mut open =
             Stretch { from: machine.now(), until: None, distance: comparison.distance(machine) };
@@ -169,7 +169,7 @@ impl Probe {
 
 fn restart<'a>(machine: &'a mut dyn Machine, start: &Snapshot) -> &'a mut dyn Machine {
     machine.restore(start).expect("a fork accepts its parent's snapshots");
-    machine.hold_vsync(3 * LONG_LOOK_FRAMES * machine.info().cycles_per_second / 60);
+    machine.hold_vsync(3 * LONG_LOOK_FRAMES * machine.info().cycles_per_frame());
     machine
 }
 

@@ -143,8 +143,7 @@ impl Timing {
 }
 
 pub(super) fn frame_cycles(oracle: &Oracle) -> u64 {
-    let info = oracle.machine().info();
-    info.cycles_per_second / u64::from(info.vsyncs_per_second.max(1))
+    oracle.machine().info().cycles_per_frame()
 }
 
 impl Observer for Timing {

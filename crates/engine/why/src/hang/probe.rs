@@ -57,11 +57,11 @@ pub(super) struct Probe {
 
 impl Probe {
     pub fn frames(&self, count: usize) -> Moment {
-        self.machine.info().cycles_per_second / 60 * count as u64
+        self.machine.info().cycles_per_frame() * count as u64
     }
 
     pub fn has_video(&self) -> bool {
-        self.machine.info().vsyncs_per_second > 0
+        self.machine.info().has_video()
     }
 
     /// Runs for a time, and gives the stop that came sooner.

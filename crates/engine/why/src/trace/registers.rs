@@ -11,7 +11,7 @@ use crate::question::{Place, Question, sources};
 use crate::tape::{Action, Recorded, Tape};
 use crate::{Inquiry, Origin};
 
-/// A register that has stood this many sixtieths of a second is not followed further.
+/// A register that has stood this many frames is not followed further.
 const REGISTER_LOOKBACK_FRAMES: u64 = 3;
 
 /// How often a register is followed through being saved and restored.
@@ -111,7 +111,7 @@ impl Tracer<'_, '_> {
     fn setter(&mut self, part: RegisterPart, question: &Question) -> Setter {
         let Inquiry { past, tape, .. } = &mut *self.inquiry;
         let length = Tape::stretch_length(past);
-        let lookback = REGISTER_LOOKBACK_FRAMES * past.machine().info().cycles_per_second / 60;
+        let lookback = REGISTER_LOOKBACK_FRAMES * past.machine().info().cycles_per_frame();
         let oldest =
             question.moment.saturating_sub(lookback.min(200 * length)).max(past.span().start);
         let mut later = question.moment;

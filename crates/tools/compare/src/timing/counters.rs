@@ -20,9 +20,10 @@ pub(super) fn find(scene: &mut Scene) -> Vec<Variable> {
     let Some(session) = scene.sides[0].session() else { return Vec::new() };
     let mut past = session.oracle_mut().past();
     let info = past.machine().info();
-    let Some(frame) = info.cycles_per_second.checked_div(info.vsyncs_per_second.into()) else {
+    if !info.has_video() {
         return Vec::new();
-    };
+    }
+    let frame = info.cycles_per_frame();
     let ram = past.machine().regions().into_iter().filter(|region| region.kind == RegionKind::Ram);
     let watches: Vec<_> = ram
         .map(|ram| Watch { start: ram.start, length: ram.length, kind: AccessKind::Write })

@@ -361,8 +361,7 @@ impl<'a> Lab<'a> {
             self.trail.tick(tick).map_or((None, 1), |&(pads, vsyncs)| (Some(pads), vsyncs));
         self.trail.spent += vsyncs.max(1);
         let session = &mut self.subjects[subject].session;
-        let info = session.oracle().machine().info();
-        let frame = info.cycles_per_second / u64::from(info.vsyncs_per_second);
+        let frame = session.oracle().machine().info().cycles_per_frame();
         match change {
             Change::Offset(counter, by) if tick == first + 1 => add(session, counter, by)?,
             Change::NoLag { counter, delay } => {

@@ -202,7 +202,7 @@ struct Walk {
 
 impl Walk {
     fn follow(&mut self, machine: &mut dyn Machine) {
-        let frame = machine.info().cycles_per_second / 60;
+        let frame = machine.info().cycles_per_frame();
         let (end, mut last_call, mut steps_at_depth) =
             (machine.now() + MAX_FRAMES * frame, machine.now(), (0, 0));
         while machine.now() < end && self.outermost.head(LAPS).is_none() {

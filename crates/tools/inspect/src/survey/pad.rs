@@ -94,7 +94,7 @@ fn changes([held, idle]: &mut [Session; 2], known: &mut BTreeSet<Address>) -> Op
 /// The two are played in short turns, so that little has followed from the pad when it first shows.
 /// It shows as one bit, unlike a flag that only the time of reading it has changed.
 fn first_change(mut pair: [Session; 2]) -> Option<(Address, LastWrite)> {
-    let turn = pair[0].oracle().machine().info().cycles_per_second / 60 / TURNS_IN_A_FRAME;
+    let turn = pair[0].oracle().machine().info().cycles_per_frame() / TURNS_IN_A_FRAME;
     for _ in 0..MAX_LAPS * TURNS_IN_A_FRAME {
         pair.iter_mut()
             .try_for_each(|own| own.oracle_mut().run(Limit::Cycles(turn)).map(drop))
