@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use sameframe_formats::{Content, Elf, Error, Game, Overlay, PsExe};
+use sameframe_formats::{Boot, Content, Elf, Error, Game, Overlay, PsExe};
 use sameframe_m68000::M68000;
 use sameframe_machine::isa::{Architecture, Instruction, Isa, IsaKind};
 use sameframe_machine::{Address, Machine, Model, RegionKind};
@@ -100,13 +100,8 @@ impl Program {
             }
             Content::Other => return Err(for_another_console(game)),
             Content::Disc(disc) => {
-                let path = disc.boot()?.path;
-                let missing = || {
-                    Error::new(format!("the disc boots {path}, which is not on it"))
-                        .in_file(game.path())
-                };
-                let bytes = disc.read_file(&disc.find(&path)?.ok_or_else(missing)?)?;
-                match Game::from_bytes(&path, bytes)?.content {
+                let Boot { path, file, .. } = disc.boot()?;
+                match Game::from_bytes(&path, disc.read_file(&file)?)?.content {
                     Content::PsExe(exe) => Self::from_ps_exe(&exe),
                     Content::Elf(elf) => Self::from_elf(&elf, game)?,
                     _ => {

@@ -184,7 +184,7 @@ impl TableReader<'_> {
                 _ => break,
             }
             row.push(at);
-            at = instruction.end() + if instruction.has_delay_slot { 4 } else { 0 };
+            at = instruction.fall_through();
             if self.labels.contains(&at) {
                 limit = at;
             }

@@ -67,7 +67,13 @@ pub struct Access {
 impl Access {
     /// Whether it touched any of the `length` bytes from the canonical address `start`.
     pub fn overlaps(&self, start: Address, length: u32) -> bool {
-        let (from, start) = (u64::from(self.address), u64::from(start));
-        from < start + u64::from(length) && start < from + u64::from(self.width)
+        overlap((self.address, self.width.into()), (start, length))
     }
+}
+
+/// Whether two spans of memory, each a start and a length, share a byte.
+#[inline]
+pub fn overlap(a: (Address, u32), b: (Address, u32)) -> bool {
+    let end = |(start, length): (Address, u32)| u64::from(start) + u64::from(length);
+    u64::from(a.0.max(b.0)) < end(a).min(end(b))
 }

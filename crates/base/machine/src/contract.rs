@@ -166,7 +166,7 @@ impl Observer {
     }
 
     fn random_watches(&mut self) -> Vec<Watch> {
-        let stack = self.machine.register(self.machine.isa().stack_pointer()) as Address;
+        let stack = self.machine.stack_pointer();
         let mut starts = vec![stack.wrapping_sub(32)];
         for region in self.machine.regions().iter().filter(|r| r.kind == RegionKind::Ram) {
             starts.push(region.start + self.random.u32(..region.length.max(1)));

@@ -269,4 +269,9 @@ impl Instruction {
     pub fn end(&self) -> Address {
         self.address.wrapping_add(u32::from(self.length))
     }
+
+    /// The address after it and its delay slot, if it has one: where a branch that is not taken goes on.
+    pub fn fall_through(&self) -> Address {
+        self.end().wrapping_add(if self.has_delay_slot { self.length.into() } else { 0 })
+    }
 }

@@ -22,7 +22,7 @@ mod ram_image;
 mod snapshot;
 mod traps;
 
-pub use access::{Access, AccessKind, Source, Watch};
+pub use access::{Access, AccessKind, Source, Watch, overlap};
 pub use call_stack::{CallFrame, CallStack, FrameKind};
 pub use console::{Clock, Console, Description, Model, PadFamily};
 pub use convention::{ArgumentSlot, Convention, FloatRegisters};

@@ -107,6 +107,12 @@ pub trait Machine: Emulator {
     /// A register as the next instruction would read it. `id` indexes [`Isa::registers`].
     fn register(&self, id: RegisterId) -> u128;
 
+    /// The stack pointer's value, which need not be a canonical address.
+    #[inline]
+    fn stack_pointer(&self) -> Address {
+        self.register(self.isa().stack_pointer()) as Address
+    }
+
     /// Sets a register, cancelling any load in flight to it.
     fn set_register(&mut self, id: RegisterId, value: u128);
 

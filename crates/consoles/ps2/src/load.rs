@@ -6,7 +6,7 @@ use sameframe_machine::{Address, Unmapped};
 use sameframe_mips::describe::R5900;
 use sameframe_mips::r5900::Cpu;
 
-use crate::kernel::{GP, SP, landmark};
+use crate::kernel::{GP, RA, SP, landmark};
 use crate::memory::{FIRST_MAPPED, Memory, RAM_SIZE, locate};
 
 /// Where Sony's and Metrowerks' linkers put the start-up code.
@@ -20,12 +20,7 @@ const STACK_BELOW_PROGRAMS: Address = 0xf_f000;
 pub(crate) fn game(game: &Game, memory: &mut Memory) -> Result<Cpu> {
     let (entry, gp, stack) = match &game.content {
         Content::Elf(elf) => program(elf, memory)?,
-        Content::Disc(disc) => {
-            let path = disc.boot()?.path;
-            let missing = || Error::new(format!("the disc boots {path}, which is not on it"));
-            let file = disc.find(&path)?.ok_or_else(missing)?;
-            program(&Elf::parse(&disc.read_file(&file)?)?, memory)?
-        }
+        Content::Disc(disc) => program(&Elf::parse(&disc.read_file(&disc.boot()?.file)?)?, memory)?,
         Content::Overlay(overlay) => {
             place(memory, overlay.load_address, &overlay_image(overlay))?;
             (landmark::NO_ENTRY, None, RAM_SIZE)
@@ -40,7 +35,7 @@ pub(crate) fn game(game: &Game, memory: &mut Memory) -> Result<Cpu> {
     let mut cpu = Cpu::new(entry);
     cpu.set_word(GP, gp.unwrap_or(0));
     cpu.set_word(SP, stack - 16);
-    cpu.set_word(31, landmark::THREAD_END);
+    cpu.set_word(RA, landmark::THREAD_END);
     Ok(cpu)
 }
 

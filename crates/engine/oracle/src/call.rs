@@ -138,7 +138,7 @@ impl Oracle {
         match convention.slot(index) {
             ArgumentSlot::Register(id) => Ok(self.machine.register(id) as u32),
             ArgumentSlot::Stack(offset) => {
-                let stack = self.machine.register(self.machine.isa().stack_pointer()) as u32;
+                let stack = self.machine.stack_pointer();
                 self.read(
                     stack.wrapping_add(convention.stack_arguments_offset).wrapping_add(offset),
                 )
@@ -247,7 +247,7 @@ impl Oracle {
     /// Makes an argument point this far into the stack arguments.
     fn point_into_stack(&mut self, index: usize, offset: u32) -> Result<()> {
         let convention = self.convention();
-        let base = self.stack_pointer().wrapping_add(convention.stack_arguments_offset);
+        let base = self.machine.stack_pointer().wrapping_add(convention.stack_arguments_offset);
         let pointer = base.wrapping_add(offset);
         match convention.slot(index) {
             ArgumentSlot::Register(id) => {
@@ -260,7 +260,7 @@ impl Oracle {
     pub(crate) fn finish_call(&mut self, call: &Call, observer: &mut dyn Observer) -> Result<()> {
         let budget =
             call.budget.or(self.budget).unwrap_or_else(|| self.machine.info().cycles_per_second);
-        let top = self.stack_pointer();
+        let top = self.machine.stack_pointer();
         let problem = match self.run_within_budget(observer, budget, budget) {
             // No instruction lies at a call's return address, so no trap there tells of the return.
             Ok(Outcome::Returned) => {

@@ -209,11 +209,6 @@ impl Oracle {
         Ok(())
     }
 
-    #[doc(hidden)]
-    pub fn machine_snapshot(&mut self) -> sameframe_machine::Snapshot {
-        self.unchanged.get_or_insert_with(|| self.machine.snapshot()).clone()
-    }
-
     pub(crate) fn is_at(&self, canonical: Address) -> bool {
         self.machine.canonical(self.machine.pc()) == canonical
     }

@@ -17,13 +17,9 @@ const MIN_FRAMES: usize = 16;
 const MIN_BYTES: u32 = 0x8000;
 
 impl Oracle {
-    pub(crate) fn stack_pointer(&self) -> Address {
-        self.machine.register(self.machine.isa().stack_pointer()) as Address
-    }
-
     /// Says so before `error`, if the stack has overflowed since it began at `top`.
     pub(crate) fn blame_overflow(&self, top: Address, error: Error) -> Error {
-        let (now, frames) = (self.stack_pointer(), self.machine.call_stack().frames());
+        let (now, frames) = (self.machine.stack_pointer(), self.machine.call_stack().frames());
         let used = top.wrapping_sub(now);
         let is_deep = used <= MAX_DESCENT && (frames.len() >= MIN_FRAMES || used >= MIN_BYTES);
         if error.kind() != ErrorKind::GuestFault || !is_deep {

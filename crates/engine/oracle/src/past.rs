@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use sameframe_machine::{
     Access, AccessKind, Address, Drawing, Machine, Moment, Picture, Snapshot, Step, Stop, Watch,
+    overlap,
 };
 
 use crate::History;
@@ -289,7 +290,7 @@ impl Past {
         earlier.iter().rev().take_while(|entry| entry.moment >= within.start).find_map(|entry| {
             let Change::Poke(start, bytes) = &entry.change else { return None };
             let (start, poked) = (self.machine.canonical(*start), bytes.len() as u32);
-            let overlaps = at.wrapping_sub(start) < poked || start.wrapping_sub(at) < length;
+            let overlaps = overlap((start, poked), (at, length));
             overlaps.then_some(Write { moment: entry.moment, writer: Writer::Poke(start, poked) })
         })
     }

@@ -199,7 +199,7 @@ impl Oracle {
         if self.progress.awaited_returns.is_empty() {
             return Ok(());
         }
-        let stack_pointer = self.machine.register(self.machine.isa().stack_pointer()) as Address;
+        let stack_pointer = self.machine.stack_pointer();
         let here = sameframe_machine::ReturnPoint { address: at, stack_pointer };
         // A tail jump makes several functions return at once; the innermost comes first.
         while let Some(index) = self.progress.awaited_returns.iter().rposition(|&(p, _)| p == here)

@@ -7,7 +7,7 @@ use sameframe_state::{MAX_STATE_BYTES, StateFile};
 
 use crate::oracle::Progress;
 use crate::timeline::Timeline;
-use crate::{Entry, Error, Oracle, Result};
+use crate::{Entry, Error, Oracle, Result, Tooling};
 
 impl Oracle {
     /// Saves the state to a file, atomically. It holds none of a cartridge's or disc's own bytes

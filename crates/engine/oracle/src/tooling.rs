@@ -215,7 +215,7 @@ impl Tooling for Oracle {
     }
 
     fn machine_snapshot(&mut self) -> sameframe_machine::Snapshot {
-        self.machine.snapshot()
+        self.unchanged.get_or_insert_with(|| self.machine.snapshot()).clone()
     }
 
     fn observe(&mut self, observer: &mut dyn Observer, limit: Limit) -> Result<Outcome> {

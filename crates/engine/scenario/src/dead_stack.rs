@@ -64,8 +64,7 @@ impl DeadStack {
 
 fn stack_pointer(machine: &dyn Machine) -> Address {
     // A stack that starts at the very end of memory has a pointer just past it.
-    let pointer = machine.register(machine.isa().stack_pointer()) as Address;
-    machine.canonical(pointer.wrapping_sub(1)).wrapping_add(1)
+    machine.canonical(machine.stack_pointer().wrapping_sub(1)).wrapping_add(1)
 }
 
 fn was_on_stack(past: &mut Past, at: Address) -> bool {

@@ -22,17 +22,11 @@ pub(crate) fn deciders(instruction: &Instruction) -> &[Operand] {
     }
 }
 
-/// What follows an instruction that goes nowhere else. A delay slot counts as part of its branch.
-pub(crate) fn after(instruction: &Instruction) -> Address {
-    let slot = if instruction.has_delay_slot { instruction.length.into() } else { 0 };
-    instruction.end().wrapping_add(slot)
-}
-
 /// Where it can go on in its routine. Nowhere, if it returns or its target is not known.
 pub(crate) fn successors(instruction: &Instruction) -> Vec<Address> {
     match instruction.flow {
-        Flow::Next | Flow::Call(_) | Flow::Trap => vec![after(instruction)],
-        Flow::Branch { target, .. } => vec![after(instruction), target],
+        Flow::Next | Flow::Call(_) | Flow::Trap => vec![instruction.fall_through()],
+        Flow::Branch { target, .. } => vec![instruction.fall_through(), target],
         Flow::Jump(Target::Direct(target)) => vec![target],
         Flow::Jump(_) | Flow::Return | Flow::ReturnFromException | Flow::Illegal => Vec::new(),
     }
@@ -47,7 +41,7 @@ pub(crate) fn went_to(instruction: &Instruction, next: [Option<Address>; 2]) -> 
 /// The side of a conditional branch that it did not go to.
 pub(crate) fn other_side(instruction: &Instruction, went_to: Address) -> Option<Address> {
     let Flow::Branch { target, .. } = instruction.flow else { return None };
-    Some(if went_to == target { after(instruction) } else { target })
+    Some(if went_to == target { instruction.fall_through() } else { target })
 }
 
 /// What can be reached from an address.

@@ -131,14 +131,9 @@ fn number(machine: &dyn Machine, bytes: &[u8]) -> u128 {
     }
 }
 
-/// Whether two spans, each a start and a length, share a byte.
-pub(crate) fn overlap(a: (Address, u32), b: (Address, u32)) -> bool {
-    a.0.wrapping_sub(b.0) < b.1 || b.0.wrapping_sub(a.0) < a.1
-}
-
 /// Whether a canonical address is in the frame of a call that is in progress.
 fn is_on_stack(machine: &dyn Machine, at: Address) -> bool {
-    let top = machine.canonical(machine.register(machine.isa().stack_pointer()) as Address);
+    let top = machine.canonical(machine.stack_pointer());
     let frames = machine.call_stack().frames().iter();
     let mut depths = frames.map(|frame| machine.canonical(frame.stack_pointer).wrapping_sub(top));
     depths.any(|depth| depth < MAX_STACK_BYTES && at.wrapping_sub(top) < depth)

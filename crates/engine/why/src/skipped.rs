@@ -7,7 +7,7 @@ use std::collections::{HashSet, VecDeque};
 use std::rc::Rc;
 
 use sameframe_machine::isa::{Effect, EffectiveAddress, Flow, Instruction, Op, Operand, Target};
-use sameframe_machine::{Address, Machine, Moment};
+use sameframe_machine::{Address, Machine, Moment, overlap};
 
 use crate::tape::{Action, Tape, interrupts_in_progress};
 use crate::{Inquiry, Site, flow};
@@ -97,7 +97,7 @@ fn store_from(
 ) -> Option<Address> {
     let mut known = Known::of(inquiry.past.machine());
     known.apply(inquiry.past.machine(), branch);
-    if branch.has_delay_slot && !(branch.annuls_delay_slot && other == flow::after(branch)) {
+    if branch.has_delay_slot && !(branch.annuls_delay_slot && other == branch.fall_through()) {
         let slot = inquiry.instruction_at(branch.end());
         known.apply(inquiry.past.machine(), &slot);
     }
@@ -209,7 +209,7 @@ impl Known {
             let Operand::Memory(memory) = effect.target else { return false };
             self.address(&memory.address).is_some() && {
                 let (start, width) = memory.resolve(|id| self.register(id).unwrap_or(0).into());
-                crate::question::overlap((machine.canonical(start), width.into()), (at, length))
+                overlap((machine.canonical(start), width.into()), (at, length))
             }
         })
     }

@@ -6,10 +6,10 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
 
 use sameframe_machine::isa::Operand;
-use sameframe_machine::{Address, Moment, RegionKind, Source};
+use sameframe_machine::{Address, Moment, RegionKind, Source, overlap};
 use sameframe_oracle::{Past, Write, Writer};
 
-use crate::question::{Place, Question, overlap, sources};
+use crate::question::{Place, Question, sources};
 use crate::{Hex, Inquiry, Origin, Site, TracedValue};
 
 /// The values that one trace follows.

@@ -124,7 +124,7 @@ impl Probe {
             },
             is_bios: matches!(machine.next_step(), Step::Bios(_)),
             awaited: machine.awaited(),
-            stack_pointer: machine.register(machine.isa().stack_pointer()) as Address,
+            stack_pointer: machine.stack_pointer(),
             depth: frames.len(),
             exceptions: self.exceptions(),
             caller: frames.last().map(|frame| frame.site),

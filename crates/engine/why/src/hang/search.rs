@@ -90,10 +90,9 @@ impl Search {
     /// Where a step of the round could go, and has not.
     pub fn exits(&self, visit: &Visit) -> impl Iterator<Item = Address> {
         let instruction = &visit.instruction;
-        let slot = if instruction.has_delay_slot { instruction.length.into() } else { 0 };
         let ways = match instruction.flow {
             _ if visit.is_bios => [Some(instruction.end()), visit.return_to],
-            Flow::Branch { target, .. } => [target, instruction.end().wrapping_add(slot)].map(Some),
+            Flow::Branch { target, .. } => [target, instruction.fall_through()].map(Some),
             _ => [None; 2],
         };
         ways.into_iter().flatten().filter(|at| !self.inside.contains(at))
