@@ -220,12 +220,9 @@ impl Past {
         let poke = self.last_poke(at, length, &within);
         let after_poke = poke.as_ref().map_or(within.start, |poke| poke.moment);
         self.machine.set_watches(&[Watch { start: at, length, kind: AccessKind::Write }]);
-        let last = at.wrapping_add(length.saturating_sub(1));
         let write = self.search_back(
             after_poke..within.end,
-            |machine, older, newer| {
-                [at, last].iter().any(|&a| machine.unwritten_bytes(older, newer, a) == 0)
-            },
+            |machine, older, newer| may_be_written(machine, older, newer, at, length),
             |machine, _| {
                 let access = machine.accesses().iter().rev().find(|a| a.overlaps(at, length))?;
                 Some(Write { moment: machine.now(), writer: Writer::Guest(*access) })
@@ -330,4 +327,22 @@ impl Past {
         }
         self.next_entry != first
     }
+}
+
+/// Whether anything may have written any of `length` bytes at `at` between two snapshots.
+fn may_be_written(
+    machine: &dyn Machine,
+    older: &Snapshot,
+    newer: &Snapshot,
+    at: Address,
+    length: u32,
+) -> bool {
+    let mut offset = 0;
+    while offset < length as usize {
+        match machine.unwritten_bytes(older, newer, at.wrapping_add(offset as u32)) {
+            0 => return true,
+            unwritten => offset = offset.saturating_add(unwritten),
+        }
+    }
+    false
 }

@@ -92,6 +92,16 @@ fn the_last_write_is_an_instruction_a_poke_or_nothing() {
 }
 
 #[test]
+fn a_write_in_the_middle_of_a_long_span_is_found() {
+    // move.w d0,$FF1000; bra.s *
+    let mut oracle = cartridge::boot(&[0x33C0, 0x00FF, 0x1000, 0x60FE]);
+    oracle.run(Limit::Cycles(100)).unwrap();
+    let mut past = oracle.past();
+    let writer = past.last_write(TOTAL, 0x2000, past.span()).map(|write| write.writer);
+    assert!(matches!(writer, Some(Writer::Guest(access)) if access.pc == 0x200));
+}
+
+#[test]
 fn stepping_back_retraces_the_listing_to_its_start() {
     let mut oracle = counter();
     oracle.run_to(STORE, Limit::VSyncs(1)).unwrap();
