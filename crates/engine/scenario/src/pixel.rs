@@ -7,7 +7,7 @@ use std::fmt;
 
 use sameframe_machine::{Drawing, DrawingCommand, Drawn, PaletteColour, Tile};
 use sameframe_oracle::Tooling;
-use sameframe_why::{Caller, Explanation, Hex, Inquiry, Names, Site, stack_line};
+use sameframe_why::{Caller, Explanation, Hex, Inquiry, Names, Site, stack_line, when};
 use serde::Serialize;
 
 use crate::Session;
@@ -155,8 +155,4 @@ impl fmt::Display for CommandHistory {
         }
         Ok(())
     }
-}
-
-fn when(tick: u64) -> String {
-    if tick == 0 { "before tick 1".into() } else { format!("on tick {tick}") }
 }

@@ -1,5 +1,6 @@
 //! The questions that can be put to a run's past.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use sameframe_debuginfo::SourceLine;
@@ -9,7 +10,7 @@ use sameframe_machine::{Address, Machine, Moment, Source};
 use sameframe_oracle::{Oracle, Past, StackFrame, Tooling, Write, Writer};
 
 use crate::question::{Place, Question};
-use crate::tape::Tape;
+use crate::tape::{Action, Tape};
 use crate::trace::Tracer;
 use crate::{Caller, Explanation, Hex, Site, TracedValue};
 
@@ -132,7 +133,7 @@ impl<'a> Inquiry<'a> {
             for _ in 0..2 {
                 let Some(step) = self.tape.step_before(&mut self.past, before) else { break };
                 before = step.start;
-                if let crate::tape::Action::Instruction(earlier) = step.action
+                if let Action::Instruction(earlier) = step.action
                     && earlier.flow != Flow::Next
                 {
                     return self.pointers(before);
@@ -149,7 +150,8 @@ impl<'a> Inquiry<'a> {
                 parts.extend(memory.address.registers());
             }
         }
-        parts.dedup();
+        let mut seen = HashSet::new();
+        parts.retain(|&part| seen.insert(part));
         let ask = |&part| Question::about(machine, Place::Register(part), true);
         let mut questions: Vec<_> = parts.iter().map(ask).collect();
         if let Flow::Jump(Target::Computed(to)) | Flow::Call(Target::Computed(to)) =

@@ -23,4 +23,4 @@ pub use explanation::{Caller, Decision, Explanation, Hex, Origin, Site, TracedVa
 pub use hang::explain_hang;
 pub use inquiry::{Inquiry, Names};
 pub use tape::{interrupts_in_progress, is_called};
-pub use text::{stack_line, trace_lines};
+pub use text::{stack_line, trace_lines, when};

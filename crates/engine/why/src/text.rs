@@ -5,6 +5,11 @@ use crate::{Caller, Decision, Explanation, Origin, TracedValue, WhyNot};
 const MAX_CALLERS: usize = 5;
 const MAX_TESTED: usize = 3;
 
+/// `on tick 5`, or for tick 0 `before tick 1`.
+pub fn when(tick: u64) -> String {
+    if tick == 0 { "before tick 1".into() } else { format!("on tick {tick}") }
+}
+
 /// A call stack on one line, innermost first.
 pub fn stack_line(stack: &[Caller]) -> String {
     let caller = |caller: &Caller| {
@@ -18,7 +23,8 @@ pub fn stack_line(stack: &[Caller]) -> String {
     callers.join(" < ")
 }
 
-/// The `max_lines` most important values of a trace as a tree, one a line. Steps in `tick` do not repeat it.
+/// The `max_lines` most important values of a trace and their fellow operands, as a tree of one a line.
+/// Steps in `tick` do not repeat it.
 pub fn trace_lines(inputs: &[TracedValue], tick: u64, max_lines: usize) -> Vec<String> {
     let mut rows = Vec::new();
     collect_rows(inputs, "", tick, max_lines, &mut rows);
@@ -37,7 +43,7 @@ fn collect_rows(
     max_lines: usize,
     rows: &mut Vec<[String; 3]>,
 ) {
-    let shown: Vec<_> = inputs.iter().filter(|input| input.rank < max_lines).collect();
+    let shown = shown_among(inputs, max_lines);
     for (index, input) in shown.iter().enumerate() {
         let is_last = index + 1 == shown.len();
         let value = format!("{indent}{}{}", if is_last { "└ " } else { "├ " }, input.assignment());
@@ -61,6 +67,16 @@ fn collect_rows(
             rows,
         );
     }
+}
+
+/// An instruction's operands are shown together, since one alone would pass for all that it used.
+fn shown_among(inputs: &[TracedValue], max_lines: usize) -> Vec<&TracedValue> {
+    let is_important = |input: &TracedValue| input.rank < max_lines;
+    let shows_operands = inputs.iter().any(is_important);
+    inputs
+        .iter()
+        .filter(|input| is_important(input) || shows_operands && !input.is_pointer)
+        .collect()
 }
 
 impl Origin {
@@ -122,7 +138,7 @@ impl Decision {
 }
 
 impl WhyNot {
-    /// The branch and, in at most `max_lines` more lines, what it tested.
+    /// The branch and, in about `max_lines` more lines, what it tested.
     pub fn lines(&self, max_lines: usize) -> Vec<String> {
         let (write, branch) = (&self.last_write, &self.branch);
         let then: Vec<_> = self.inputs_then.iter().map(TracedValue::assignment).collect();
@@ -153,14 +169,10 @@ impl WhyNot {
 }
 
 impl Explanation {
-    /// The whole explanation, with at most `max_lines` lines for its traces, and a third as many branches.
+    /// The whole explanation, with about `max_lines` lines for its traces, and a third as many branches.
     pub fn lines(&self, max_lines: usize) -> Vec<String> {
         let Some(writer) = &self.writer else { return vec![self.no_writer_line()] };
-        let when = if writer.tick == 0 {
-            "before tick 1".into()
-        } else {
-            format!("on tick {}", writer.tick)
-        };
+        let when = when(writer.tick);
         let mut lines =
             vec![format!("Written {when} by {}: {}", writer.place(), writer.instruction)];
         let share = if self.why_not.is_some() { max_lines / 3 } else { max_lines };

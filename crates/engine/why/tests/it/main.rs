@@ -97,6 +97,28 @@ Written on tick 1 by 0x216: move.w d1,(Total).l
     );
 }
 
+#[test]
+fn a_short_report_shows_both_operands_of_a_sum_or_neither() {
+    let lines = after_one_tick(TOTAL).lines(2);
+    assert_text(
+        &lines[2..],
+        "
+  └ d1.w = 5    add.w d0,d1          0x214
+    ├ d1.w = 0  move.w (Speed).l,d1  0x20e
+    └ d0.w = 5  moveq #5,d0          0x20c",
+    );
+}
+
+#[test]
+fn each_register_of_an_address_is_traced_once() {
+    // lea TOTAL,a0; add.w d0,(a0,d1.w); bra.s *
+    let mut oracle = cartridge::boot(&[0x41F9, 0x00FF, 0x0000, 0xD170, 0x1000, 0x60FE]);
+    oracle.run_to(0x206, Limit::VSyncs(1)).unwrap();
+    let pointers = Inquiry::new(oracle.past(), &Ticks::default()).pointers(oracle.cycles()).inputs;
+    let registers: Vec<_> = pointers.iter().map(|pointer| pointer.register).collect();
+    assert_eq!(registers, [Some("a0"), Some("d1")]);
+}
+
 /// The registers' values are from Sega's description of a transfer to VRAM.
 #[test]
 #[rustfmt::skip]
