@@ -1,9 +1,10 @@
-//! Expected values follow from the listing of the counter cartridge.
+//! Expected values follow from the listing of the counter cartridge, or from the test's own.
 
 mod hangs;
 
 use std::path::Path;
 
+use sameframe_formats::Game;
 use sameframe_testkit::counter;
 use sameframe_types::Value;
 
@@ -13,6 +14,16 @@ fn start(top: &str, rest: &str) -> Session {
     let folder = counter::folder(top, rest);
     Session::start(&Scenario::load(&folder.path().join("s.toml"), &Settings::default()).unwrap())
         .unwrap()
+}
+
+/// A PS-X EXE of these words, which starts with the first at 0x80010000.
+fn ps_exe(words: &[u32]) -> Vec<u8> {
+    let header = [0, 0, 0x8001_0000, 0, 0x8001_0000, 0x800].map(u32::to_le_bytes);
+    let mut file = [b"PS-X EXE", header.as_flattened()].concat();
+    file.resize(0x800, 0);
+    file.extend(words.iter().flat_map(|word| word.to_le_bytes()));
+    file.resize(0x1000, 0);
+    file
 }
 
 fn parse(text: &str) -> Result<Vec<Scenario>, String> {
@@ -78,4 +89,27 @@ fn checkpoints_branch_and_each_keeps_its_own_past() {
     fork.restore(&branch).unwrap();
     assert_eq!((fork.ticks(), fork.row()[0]), (5, 53.into()));
     assert_eq!(last_write_of_early(&mut fork), 2);
+}
+
+#[test]
+#[rustfmt::skip]
+fn an_unpacker_that_takes_over_a_second_is_waited_for() {
+    let unpacker = ps_exe(&[
+        0x3C08_1F80,              //       lui t0, 0x1F80
+        0x3C09_8002,              //       lui t1, 0x8002
+        0x3C0A_03E0, 0x354A_0008, //       li t2, the word of `jr ra`
+        0x352B_0118,              //       ori t3, t1, 4 * 70
+        0x8D02_1070, 0,           // wait: lw v0, I_STAT
+        0x3042_0001,              //       andi v0, the vertical blank
+        0x1040_FFFC, 0,           //       beqz v0, wait
+        0xAD2A_0000,              //       sw t2, (t1)
+        0x2529_0004,              //       addiu t1, 4
+        0x152B_FFF8, 0xAD00_1070, //       bne t1, t3, wait; sw zero, I_STAT
+        0x1000_FFFF,              //       b *
+    ]);
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("packed.exe");
+    std::fs::write(&path, unpacker).unwrap();
+    let program = crate::unpacked_program(&Game::open(&path).unwrap()).unwrap();
+    assert_eq!(program.read(0x8002_0000 + 4 * 69, 4), Some(0x03E0_0008));
 }

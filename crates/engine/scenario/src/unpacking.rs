@@ -11,7 +11,7 @@ use crate::{Scenario, Session, Settings};
 /// An unpacker has fewer returns than this, with those that packed data holds by chance.
 const MIN_RETURNS: usize = 32;
 const TICKS_BETWEEN_LOOKS: u64 = 60;
-const MAX_LOOKS: usize = 30;
+const MAX_LOOKS: u64 = 30;
 
 /// Matches two games, either of which may be packed. `symbols` are `old`'s.
 pub fn carry_between(old: &Game, symbols: &Symbols, new: &Game) -> Result<Carry> {
@@ -36,8 +36,8 @@ fn after_unpacking(game: &Game) -> Option<Program> {
         Session::start(&Scenario::load(game.path(), &Settings::default()).ok()?).ok()?;
     let at_start = returns(&in_memory(&session)?).count();
     let mut before = at_start;
-    for _ in 0..MAX_LOOKS {
-        session.play(TICKS_BETWEEN_LOOKS).ok()?;
+    for look in 1..=MAX_LOOKS {
+        session.play(look * TICKS_BETWEEN_LOOKS).ok()?;
         let mut program = in_memory(&session)?;
         let now = returns(&program).count();
         if now == before {

@@ -4,13 +4,8 @@ use crate::{Scenario, Session, Settings};
 
 /// The warnings after a few frames of a PlayStation program.
 fn playstation(words: &[u32]) -> Vec<String> {
-    let header = [0, 0, 0x8001_0000, 0, 0x8001_0000, 0x800].map(u32::to_le_bytes);
-    let mut file = [b"PS-X EXE", header.as_flattened()].concat();
-    file.resize(0x800, 0);
-    file.extend(words.iter().flat_map(|word| word.to_le_bytes()));
-    file.resize(0x1000, 0);
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("test.exe"), file).unwrap();
+    std::fs::write(folder.path().join("test.exe"), super::ps_exe(words)).unwrap();
     let scenario = Scenario::load(&folder.path().join("test.exe"), &Settings::default()).unwrap();
     let mut session = Session::start(&scenario).unwrap();
     session.play(3).unwrap();
