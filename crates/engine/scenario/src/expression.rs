@@ -193,15 +193,30 @@ impl Expr {
         }
     }
 
-    pub(crate) fn reads_registers(&self) -> bool {
+    /// The expressions that it is made of.
+    fn parts(&self) -> Vec<&Self> {
         match self {
-            Self::Register(_) => true,
-            Self::Read(_, inner) | Self::Pointer(inner) | Self::Cast(_, inner) => {
-                inner.reads_registers()
+            Self::Read(_, a)
+            | Self::Pointer(a)
+            | Self::Cast(_, a)
+            | Self::Exists(a)
+            | Self::Resident(_, a) => vec![a],
+            Self::Binary(_, a, b) => vec![a, b],
+            Self::Search(search) => {
+                vec![&search.records.first, &search.records.next, &search.condition]
             }
-            Self::Binary(_, left, right) => left.reads_registers() || right.reads_registers(),
-            _ => false,
+            Self::Nth(links, index) => vec![&links.first, &links.next, index],
+            Self::Constant(_)
+            | Self::Register(_)
+            | Self::Argument(_)
+            | Self::It
+            | Self::Tick
+            | Self::VSyncs => Vec::new(),
         }
+    }
+
+    pub(crate) fn reads_registers(&self) -> bool {
+        matches!(self, Self::Register(_)) || self.parts().into_iter().any(Self::reads_registers)
     }
 
     /// The address and width of each number that it reads now, pointers apart.
@@ -293,25 +308,14 @@ impl Expr {
 
     /// Its parts with all names written out, and the most steps that evaluating it can take.
     fn size_and_cost(&self) -> (u64, u64) {
-        let sum = |parts: &[&Expr], times: u64| {
-            let sizes = parts.iter().map(|part| part.size_and_cost());
-            sizes.fold((1, 1u64), |all, one| {
-                (all.0 + one.0, all.1.saturating_add(one.1.saturating_mul(times)))
-            })
+        let times = match self {
+            Self::Search(search) => search.records.count,
+            Self::Nth(links, _) => links.count,
+            _ => 1,
         };
-        match self {
-            Self::Read(_, a)
-            | Self::Pointer(a)
-            | Self::Cast(_, a)
-            | Self::Exists(a)
-            | Self::Resident(_, a) => sum(&[a], 1),
-            Self::Binary(_, a, b) => sum(&[a, b], 1),
-            Self::Search(search) => {
-                let Links { first, next, count } = &search.records;
-                sum(&[first, next, &search.condition], (*count).into())
-            }
-            Self::Nth(links, index) => sum(&[&links.first, &links.next, index], links.count.into()),
-            _ => (1, 1),
-        }
+        let parts = self.parts().into_iter().map(Self::size_and_cost);
+        parts.fold((1, 1), |(size, cost), (own_size, own_cost)| {
+            (size + own_size, cost.saturating_add(own_cost.saturating_mul(times.into())))
+        })
     }
 }

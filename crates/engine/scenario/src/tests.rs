@@ -113,3 +113,21 @@ fn an_unpacker_that_takes_over_a_second_is_waited_for() {
     let program = crate::unpacked_program(&Game::open(&path).unwrap()).unwrap();
     assert_eq!(program.read(0x8002_0000 + 4 * 69, 4), Some(0x03E0_0008));
 }
+
+/// `rand` leaves 9 in d0, where power-on has another value.
+#[test]
+fn a_called_tick_keeps_its_registers_for_any_expression_that_names_one() {
+    let rest = "is_other = { value = 'exists(1 / (d0 - 9))' }\n[versions.called]\ntick = { call = 'rand' }";
+    let mut session = start("", rest);
+    assert_eq!(session.row()[3], 1.into());
+    session.play(1).unwrap();
+    assert_eq!(session.row()[3], 0.into());
+}
+
+/// The bits are IEEE 754's.
+#[test]
+fn a_whole_number_among_a_stubs_floats_is_a_float() {
+    let session = start("", "[stubs]\nrand = { returns = [1, 0.5] }\nroll = { returns = [1, 2] }");
+    let returns: Vec<_> = session.stubs().iter().map(|stub| &stub.returns[..]).collect();
+    assert_eq!(returns, [[0x3F80_0000, 0x3F00_0000], [1, 2]]);
+}

@@ -75,7 +75,7 @@ pub(crate) enum Callers {
 pub struct StubSpec {
     pub(crate) call: LoggedSpec,
     pub(crate) returns: Vec<Formula>,
-    /// Some of `returns` are floats, which stand there as their bits.
+    /// One of `returns` is a float, and so all of its plain numbers are. They stand there as their bits.
     pub(crate) returns_floats: bool,
     /// It returns so many bytes of new memory.
     pub(crate) allocate: Option<Formula>,
@@ -151,6 +151,9 @@ impl StubSpec {
         let bits = |value: f32, node| Ok(Formula::number(value.to_bits().into(), node));
         let result = |node| match node {
             &Node { content: Content::Float(value), .. } => bits(value as f32, node),
+            &Node { content: Content::Integer(value), .. } if returns_floats => {
+                bits(value as f32, node)
+            }
             _ => Formula::read(node),
         };
         Ok(Self {
