@@ -1,26 +1,23 @@
 //! The search for code, surest leads first, so that a weak guess never displaces a strong one.
 
+mod explore;
+mod scan;
+
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Range;
 
 use sameframe_machine::Address;
-use sameframe_machine::isa::{Flow, Operand, Target};
+use sameframe_machine::isa::Operand;
 use smallvec::SmallVec;
 
 use crate::graph::{Graph, Use};
-use crate::plausible::{is_plausible, reads_as_code};
+use crate::plausible::reads_as_code;
 use crate::tables::{TableReader, computed_target};
 use crate::{Hints, Origin, Program, Reference, ReferenceKind, Step, references};
 
-/// Adjacent pointers to code make a table from this many on.
-const POINTERS_IN_A_TABLE: usize = 4;
 /// Failed guesses may decode this many steps for each aligned unit of the program, in all.
 const WASTE_PER_UNIT: usize = 8;
 const MAX_PADDING_BYTES: u32 = 64;
-/// A longer gap between two pieces of code is art or sound.
-const MAX_SWEPT_BYTES: u32 = 0x2000;
-/// The least that counts as a routine when nothing points to it.
-const SWEPT_STEPS: usize = 4;
 
 pub(crate) struct Recovered {
     pub steps: Vec<Step>,
@@ -184,132 +181,6 @@ impl Recovery<'_> {
         }
     }
 
-    /// Decodes one step. `None` if there is no instruction there, or it would overlap other code.
-    fn decode(&self, at: Address, origin: Origin) -> Option<Step> {
-        let program = self.graph.program;
-        // Zeros are no-ops on MIPS, so cleared memory would otherwise be one long routine.
-        let is_blank = program.bytes(at).first_chunk() == Some(&[0; MAX_PADDING_BYTES as usize])
-            && !self.executed.contains(&at);
-        let instruction = (program.may_be_code(at) && !is_blank).then(|| program.describe(at))?;
-        let delay_slot =
-            instruction.has_delay_slot.then(|| Box::new(program.describe(instruction.end())));
-        let (target, falls_through) = match instruction.flow {
-            Flow::Illegal => return None,
-            Flow::Next | Flow::Trap | Flow::Call(Target::Computed(_)) => (None, true),
-            Flow::Branch { target, .. } | Flow::Call(Target::Direct(target)) => {
-                (Some(target), true)
-            }
-            Flow::Jump(Target::Direct(target)) => (Some(target), false),
-            Flow::Jump(Target::Computed(_)) | Flow::Return | Flow::ReturnFromException => {
-                (None, false)
-            }
-        };
-        let targets = target.map(|target| program.canonical(target)).into_iter().collect();
-        let mut step = Step {
-            instruction,
-            delay_slot,
-            targets,
-            falls_through,
-            has_unknown_target: false,
-            origin,
-        };
-        // A call may never return, or may have its arguments written after it.
-        if matches!(step.instruction.flow, Flow::Call(_) | Flow::Trap) {
-            let next = step.end();
-            let may_return = !step.targets.iter().any(|callee| self.never_return.contains(callee));
-            let is_code = self.graph.is_code(next)
-                || reads_as_code(program, next) && self.graph.use_of(next) != Use::Table;
-            step.falls_through = may_return && (is_code || self.executed.contains(&next));
-        }
-        // A delay slot may also be a branch's target.
-        let is_free = |at| match self.graph.use_of(at) {
-            Use::Unclaimed => true,
-            Use::Start(_) | Use::Inside => program.cpu().has_delay_slots,
-            Use::Table => false,
-        };
-        (self.executed.contains(&at) || self.graph.units(at, step.end()).all(is_free))
-            .then_some(step)
-    }
-
-    /// Takes all that can be reached from `start` without a call. Sure code is cut short where it
-    /// stops making sense; a guess is taken back whole.
-    fn explore(&mut self, start: Address, origin: Origin, lead: Lead) -> bool {
-        let first = self.graph.steps.len();
-        let is_guess = !matches!(lead, Lead::Transfer(_));
-        let mut pending = vec![start];
-        let mut is_valid = true;
-        while let Some(at) = pending.pop().filter(|_| is_valid) {
-            if self.graph.is_code(at) {
-                continue;
-            }
-            match self.decode(at, origin) {
-                Some(step) if !is_guess || self.is_credible(&step) => {
-                    let in_program = step
-                        .successors()
-                        .filter(|&next| !self.graph.program.bytes(next).is_empty());
-                    pending.extend(in_program.collect::<SmallVec<[_; 2]>>().into_iter().rev());
-                    self.graph.push(step);
-                }
-                _ => is_valid = !is_guess,
-            }
-        }
-        if !is_valid || is_guess && !self.has_evidence(first, lead) {
-            self.steps_to_waste =
-                self.steps_to_waste.saturating_sub(self.graph.steps.len() - first);
-            self.graph.truncate(first);
-            return false;
-        }
-        (first..self.graph.steps.len()).for_each(|index| self.graph.link(index));
-        (first..self.graph.steps.len()).for_each(|index| self.take_leads(index));
-        self.graph.is_code(start)
-    }
-
-    fn is_credible(&self, step: &Step) -> bool {
-        let program = self.graph.program;
-        let is_elsewhere =
-            |at| program.bytes(at).is_empty() && program.idioms().may_hold_loaded_code(at);
-        let may_go_to = |&at: &Address| match self.graph.use_of(at) {
-            Use::Start(_) => true,
-            Use::Unclaimed => is_elsewhere(at) || reads_as_code(program, at),
-            Use::Inside => program.cpu().has_delay_slots,
-            Use::Table => false,
-        };
-        step.instructions().all(|instruction| is_plausible(program, instruction))
-            && step.delay_slot.as_ref().is_none_or(|slot| !slot.has_delay_slot)
-            && step.targets.iter().all(may_go_to)
-            && (!step.falls_through || program.may_be_code(step.end()))
-    }
-
-    /// Data that merely decodes tends to run on into the code after it, or to end in a short
-    /// branch. Real code returns, or names other code by a long address or displacement.
-    fn has_evidence(&self, first: usize, lead: Lead) -> bool {
-        let steps = &self.graph.steps[first..];
-        let names_code = |step: &Step| {
-            step.instruction.length >= 4
-                && step
-                    .targets
-                    .iter()
-                    .any(|&at| self.graph.index_of(at).is_some_and(|it| it < first))
-        };
-        let ends = |step: &Step| match step.instruction.flow {
-            Flow::Return | Flow::ReturnFromException | Flow::Jump(Target::Computed(_)) => true,
-            Flow::Call(_) => self.graph.program.idioms().call_ends_routine(step),
-            Flow::Jump(_) => step.instruction.length == 6,
-            _ => false,
-        };
-        if lead == Lead::Sweep {
-            return steps.len() >= SWEPT_STEPS
-                && steps
-                    .iter()
-                    .any(|step| names_code(step) && (step.is_call() || !step.falls_through));
-        }
-        steps.iter().any(|step| ends(step) || names_code(step))
-            || lead != Lead::Gap
-                && steps.first().is_some_and(|step| {
-                    self.graph.program.idioms().follows_an_end(self.graph.program, step.address())
-                })
-    }
-
     fn take_leads(&mut self, index: usize) {
         let program = self.graph.program;
         if program.cpu().global_pointer.is_some() && self.graph.global_pointer.is_none() {
@@ -376,52 +247,6 @@ matches!(effect.target, Operand::Memory(place) if place.address.base.is_none_or(
         step.has_unknown_target = found.is_incomplete || found.targets.is_empty();
         step.targets = found.targets.into();
         self.graph.link(index);
-    }
-
-    /// Looks through all that is not yet code for the addresses of routines.
-    fn scan_data(&mut self) {
-        let program = self.graph.program;
-        let pointer_at = |at: Address| {
-            let to = program.read(at, 4).filter(|&to| program.may_be_code(to))?;
-            let is_free = matches!(self.graph.use_of(to), Use::Unclaimed | Use::Start(_));
-            (is_free
-                && self.graph.use_of(at) == Use::Unclaimed
-                && program.idioms().may_begin_routine(program, to))
-            .then_some(to)
-        };
-        let code_pointer_at = |at: Address| pointer_at(at).filter(|&to| reads_as_code(program, to));
-        for (start, bytes) in program.segments() {
-            for at in self.graph.units(start, start + bytes.len() as u32) {
-                let Some(to) = code_pointer_at(at) else { continue };
-                let neighbours = |step: i32| {
-                    let places = (1..POINTERS_IN_A_TABLE as i32)
-                        .map(move |n| at.wrapping_add_signed(n * step));
-                    places.map_while(code_pointer_at).count()
-                };
-                let is_in_table = || neighbours(4) + neighbours(-4) + 1 >= POINTERS_IN_A_TABLE;
-                if program.idioms().follows_an_end(program, to) && !self.is_jumped_to(to)
-                    || is_in_table() && !self.graph.is_code(to)
-                {
-                    self.leads.insert((Lead::PointerInData, to));
-                }
-            }
-        }
-    }
-
-    /// Routines that follow their neighbour's data can start anywhere in a gap.
-    fn sweep(&mut self) {
-        let mut spans: Vec<_> =
-            self.graph.steps.iter().map(|step| (step.address(), step.end())).collect();
-        spans.sort_unstable();
-        for pair in
-            spans.windows(2).filter(|pair| pair[1].0.saturating_sub(pair[0].1) <= MAX_SWEPT_BYTES)
-        {
-            self.leads.extend(self.graph.units(pair[0].1, pair[1].0).map(|at| (Lead::Sweep, at)));
-        }
-    }
-
-    fn is_jumped_to(&self, at: Address) -> bool {
-        self.graph.index_of(at).is_some_and(|index| !self.graph.predecessors[index].is_empty())
     }
 
     /// Cuts the edges that lead to no code.

@@ -6,7 +6,7 @@
 use sameframe_formats::{Error, Result};
 
 use crate::catalogue::{Catalogue, Field, Global, Id, Node, NumberKind, Position};
-use crate::elf::Period;
+use crate::elf::OlderElf;
 use crate::lines::LineTable;
 use crate::printable;
 
@@ -80,7 +80,7 @@ impl<'a> Entry<'a> {
 }
 
 /// Takes one attribute off the front of `rest`.
-fn take_attribute<'a>(file: &Period, rest: &mut &'a [u8]) -> Option<Attribute<'a>> {
+fn take_attribute<'a>(file: &OlderElf, rest: &mut &'a [u8]) -> Option<Attribute<'a>> {
     let code = file.number(rest.split_off(..2)?);
     let length = match code & 15 {
         1 | 2 | 6 => 4,
@@ -100,7 +100,7 @@ fn take_text<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
 }
 
 /// Shows `read` each entry in order, and gives the first damage. An entry's length leads past it.
-fn each_entry(file: &Period, mut read: impl FnMut(&Entry) -> Result<()>) -> Result<()> {
+fn each_entry(file: &OlderElf, mut read: impl FnMut(&Entry) -> Result<()>) -> Result<()> {
     let (section, mut offset, mut outcome) = (file.section(".debug"), 0, Ok(()));
     while let Some(length) = section.get(offset..offset + 4) {
         let length = (file.number(length) as usize).max(4);
@@ -124,7 +124,7 @@ fn each_entry(file: &Period, mut read: impl FnMut(&Entry) -> Result<()>) -> Resu
     outcome
 }
 
-pub(crate) fn read_types(file: &Period) -> Catalogue {
+pub(crate) fn read_types(file: &OlderElf) -> Catalogue {
     let mut reader = TypeReader { file, catalogue: Catalogue::new(place), open: Vec::new() };
     let outcome = each_entry(file, |entry| reader.define(entry));
     Catalogue::with_damage(reader.catalogue, outcome.err())
@@ -140,7 +140,7 @@ struct Open {
 }
 
 struct TypeReader<'a> {
-    file: &'a Period<'a>,
+    file: &'a OlderElf<'a>,
     catalogue: Catalogue,
     open: Vec<Open>,
 }
@@ -349,7 +349,7 @@ fn fundamental(code: u64, long_bytes: u64) -> Node {
     Node::Number { bytes, kind }
 }
 
-pub(crate) fn read_lines(file: &Period) -> LineTable {
+pub(crate) fn read_lines(file: &OlderElf) -> LineTable {
     let mut table = LineTable::default();
     let outcome = each_entry(file, |entry| {
         let Some(start) =

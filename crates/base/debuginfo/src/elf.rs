@@ -7,15 +7,15 @@ use crate::catalogue::Catalogue;
 use crate::lines::LineTable;
 use crate::{dwarf, dwarf1, stabs};
 
-/// The sections of the formats that came before DWARF 2.
-pub(crate) struct Period<'a> {
+/// An ELF file as the readers of DWARF 1 and stabs need it: its raw sections, and its byte order.
+pub(crate) struct OlderElf<'a> {
     file: ElfFile32<'a, Endianness>,
     pub is_big_endian: bool,
     /// The PS2's compilers give a `long` 64 bits.
     pub long_bytes: u64,
 }
 
-impl<'a> Period<'a> {
+impl<'a> OlderElf<'a> {
     fn of(bytes: &'a [u8]) -> Option<Self> {
         const R5900: u8 = 0x92;
         const MACHINE_FLAGS: usize = 0x26;
@@ -48,7 +48,7 @@ impl<'a> Period<'a> {
 /// DWARF, the one that declares more is taken.
 pub(crate) fn read_types(bytes: &[u8]) -> Catalogue {
     let newer = dwarf::read_types(bytes);
-    let Some(file) = Period::of(bytes) else { return newer };
+    let Some(file) = OlderElf::of(bytes) else { return newer };
     // Metrowerks' linker keeps the stabs of Sony's libraries beside the game's own DWARF 1.
     if !file.section(".debug").is_empty() {
         return dwarf1::read_types(&file);
@@ -60,7 +60,7 @@ pub(crate) fn read_types(bytes: &[u8]) -> Catalogue {
 }
 
 pub(crate) fn read_lines(bytes: &[u8]) -> LineTable {
-    match Period::of(bytes).filter(|file| !file.section(".debug").is_empty()) {
+    match OlderElf::of(bytes).filter(|file| !file.section(".debug").is_empty()) {
         Some(file) => dwarf1::read_lines(&file),
         None => dwarf::read_lines(bytes),
     }

@@ -12,7 +12,7 @@ use sameframe_formats::{Error, Result};
 
 use self::parse::Parser;
 use crate::catalogue::{Catalogue, Id};
-use crate::elf::Period;
+use crate::elf::OlderElf;
 
 /// With its continuations.
 const MAX_STAB_BYTES: usize = 1 << 20;
@@ -48,7 +48,7 @@ struct Reader {
     lengths: HashMap<Id, Option<u64>>,
 }
 
-pub(crate) fn read_types(file: &Period) -> Catalogue {
+pub(crate) fn read_types(file: &OlderElf) -> Catalogue {
     let mut reader = Reader {
         catalogue: Catalogue::new(place),
         ids: HashMap::new(),
@@ -71,7 +71,7 @@ pub(crate) fn read_types(file: &Period) -> Catalogue {
 }
 
 /// Each unit's strings count from the end of the last one's.
-fn plain_stabs<'a>(file: &Period<'a>) -> Vec<Stab<'a>> {
+fn plain_stabs<'a>(file: &OlderElf<'a>) -> Vec<Stab<'a>> {
     let (strings, mut start, mut next_start) = (file.section(".stabstr"), 0, 0usize);
     let stab = |entry: &[u8; 12]| {
         let (code, value) = (entry[4], file.number(&entry[8..]) as u32);

@@ -1,7 +1,9 @@
 //! A TOML file as a tree in which every value knows its line, so that every error can point at one.
 
+mod place;
+
 use std::collections::HashMap;
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,40 +11,7 @@ use sameframe_oracle::{Error, Result};
 use sameframe_types::suggestion;
 use toml::de::{DeTable, DeValue};
 
-/// Where a scenario says something. It displays as `file, line N`.
-#[derive(Clone, Debug)]
-pub struct Place {
-    file: Arc<Path>,
-    /// 0 for the file as a whole.
-    line: usize,
-}
-
-impl Place {
-    /// A file as a whole, or some other source such as the command line.
-    pub fn whole(file: impl AsRef<Path>) -> Self {
-        Self { file: file.as_ref().into(), line: 0 }
-    }
-
-    pub fn error(&self, cause: impl Display) -> Error {
-        Error::bad_input(format!("{self}: {cause}"))
-    }
-}
-
-impl Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.line {
-            0 => self.file.display().fmt(f),
-            line => write!(f, "{}, line {line}", self.file.display()),
-        }
-    }
-}
-
-/// A value that can be checked only later, when the game is at hand.
-#[derive(Clone, Debug)]
-pub struct Located<T> {
-    pub value: T,
-    pub place: Place,
-}
+pub use place::{Located, Place};
 
 /// One value of a document.
 #[derive(Clone, Debug)]
@@ -167,7 +136,7 @@ impl Node {
     }
 
     pub fn place(&self) -> Place {
-        Place { file: self.file.clone(), line: self.line }
+        Place::new(self.file.clone(), self.line)
     }
 
     /// An error about this value.

@@ -1,6 +1,7 @@
 //! The observer that carries a scenario out while the game runs: ticks, pokes, events and stubs.
 
 mod called;
+mod events;
 mod poll;
 #[cfg(test)]
 mod tests;
@@ -10,22 +11,20 @@ mod triggers;
 use std::sync::Arc;
 
 use sameframe_formats::{PadScript, Retiming};
-use sameframe_machine::{Address, DeviceEvent, Moment, Pads, Sender};
+use sameframe_machine::{Address, DeviceEvent, Moment, Pads};
 use sameframe_oracle::{Breakpoints, Error, ErrorKind, Observer, Oracle, Outcome, Result};
-use sameframe_types::{Event, Value};
+use sameframe_types::Value;
 use serde::{Deserialize, Serialize};
 
+use self::events::EventLog;
 use self::poll::Polls;
 use self::timing::Timing;
 use self::triggers::Triggers;
+use crate::Runner;
 use crate::expression::Context;
 use crate::plan::{Arrival, Plan, TickRule};
 use crate::poke::Trigger;
 use crate::schema::Shape;
-use crate::{Place, Runner};
-
-/// Far more than any game makes; an event on a wait loop would otherwise fill memory.
-const MAX_EVENTS_PER_TICK: usize = 100_000;
 
 /// How often each of a plan's parts has fired.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -37,38 +36,6 @@ pub(crate) struct Hits {
     pub ticks: u64,
     /// The stack pointer with which the tick's call began, while the machine is still inside it.
     pub open_call: Option<Address>,
-}
-
-/// A tick's events, and the moment of each.
-#[derive(Clone, Default)]
-pub(crate) struct EventLog {
-    pub events: Vec<Event>,
-    pub moments: Vec<Moment>,
-    /// For a device's event, how it got there.
-    pub senders: Vec<Option<Sender>>,
-}
-
-impl EventLog {
-    fn check_room(&self, place: &Place, name: &str, tick: u64) -> Result<()> {
-        if self.events.len() < MAX_EVENTS_PER_TICK {
-            return Ok(());
-        }
-        Err(place.error(format_args!(
-            "over {MAX_EVENTS_PER_TICK} events on tick {tick}; narrow `{name}` with `when`"
-        )))
-    }
-
-    fn push(&mut self, event: Event, moment: Moment, sender: Option<Sender>) {
-        self.events.push(event);
-        self.moments.push(moment);
-        self.senders.push(sender);
-    }
-
-    fn clear(&mut self) {
-        self.events.clear();
-        self.moments.clear();
-        self.senders.clear();
-    }
 }
 
 #[derive(Clone)]
@@ -344,19 +311,6 @@ impl Script {
         stub.answer(oracle, &stub.returns, self.hits.stubs[index] as usize - 1, self.tick)?;
         Ok(true)
     }
-
-    fn log_events(&mut self, oracle: &Oracle, at: Address) -> Result<()> {
-        for index in self.triggers.events.get(at) {
-            let event = &self.plan.events[index];
-            if !event.matches(at, oracle, self.tick) {
-                continue;
-            }
-            self.pending.check_room(&event.place, &event.name, self.tick)?;
-            self.hits.events[index] += 1;
-            self.pending.push(event.event(oracle, self.tick), oracle.cycles(), None);
-        }
-        Ok(())
-    }
 }
 
 impl Observer for Script {
@@ -371,23 +325,14 @@ impl Observer for Script {
         self.stop_at_ends(oracle, at);
         self.make_pokes(oracle, at)?;
         if self.tick > 0 {
-            self.log_events(oracle, at)?;
+            self.log_calls(oracle, at)?;
         }
         self.stop_at_yield(oracle, at);
         Ok(())
     }
 
     fn device_event(&mut self, oracle: &mut Oracle, event: &DeviceEvent) -> Result<()> {
-        let hits = &mut self.hits.events[self.plan.events.len()..];
-        for (logged, hits) in self.plan.device_events.iter().zip(hits) {
-            if self.tick > 0 && logged.matches(event, Context::new(oracle, self.tick)) {
-                self.pending.check_room(&logged.place, &logged.name, self.tick)?;
-                *hits += 1;
-                let named = Event::new(&logged.name, event.args.iter().copied());
-                self.pending.push(named, oracle.cycles(), Some(event.sender));
-            }
-        }
-        Ok(())
+        self.log_device_event(oracle, event)
     }
 
     fn replace(&mut self, oracle: &mut Oracle, at: Address) -> Result<()> {
