@@ -239,7 +239,8 @@ static inline void sameframe_put_real_(sameframe_buffer_ *buffer, double value, 
     snprintf(digits, sizeof digits, "%.*e", decimals, value);
     if (strchr(digits, ',')) *strchr(digits, ',') = '.';
     const char *special = value > 0 ? "\"inf\"" : value < 0 ? "\"-inf\"" : "\"NaN\"";
-    sameframe_put_(buffer, strchr(digits, 'e') ? digits : special);
+    /* Microsoft's old C library prints infinity as 1.#INFe+000. */
+    sameframe_put_(buffer, strchr(digits, 'e') && !strchr(digits, '#') ? digits : special);
 }
 
 static inline const char *sameframe_base64_digits_(void) {

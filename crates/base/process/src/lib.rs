@@ -4,6 +4,7 @@
 
 #![warn(missing_docs)]
 
+mod shell;
 #[cfg(unix)]
 mod watchdog;
 
@@ -13,6 +14,8 @@ use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, St
 use std::time::{Duration, Instant};
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
+
+pub use shell::{is_not_found, shell};
 
 /// A child and its descendants, which are killed when this is dropped.
 pub struct ProcessTree {
@@ -94,16 +97,6 @@ impl Drop for ProcessTree {
     fn drop(&mut self) {
         _ = self.kill();
     }
-}
-
-/// A command line, as the system's shell runs it.
-pub fn shell(command_line: &str) -> Command {
-    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "/bin/sh" });
-    #[cfg(unix)]
-    command.args(["-c", command_line]);
-    #[cfg(windows)]
-    std::os::windows::process::CommandExt::raw_arg(command.arg("/C"), command_line);
-    command
 }
 
 #[cfg(all(test, target_os = "linux"))]

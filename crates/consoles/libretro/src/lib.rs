@@ -12,6 +12,7 @@ mod content;
 mod core;
 mod emulator;
 mod frontend;
+mod log;
 mod memory;
 mod process;
 mod protocol;

@@ -1,7 +1,7 @@
 //! The parent's side: a core in a child process, which may crash or hang without taking us along.
 
 use std::collections::HashMap;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader};
 use std::path::Path;
 use std::process::{ChildStdin, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -12,19 +12,16 @@ use sameframe_machine::{Pads, Picture};
 use sameframe_process::ProcessTree;
 use tempfile::TempDir;
 
+use crate::log::Log;
 use crate::protocol::{self, BLOCK, Reply, Request};
 use crate::{CoreInfo, Error, RamChanges, Result, Settings};
-
-/// How much of what a core prints is kept, to show if it fails.
-const LOG_BYTES: usize = 600;
 
 /// A core in a child process, which ends when this is dropped or when this process dies.
 pub struct CoreProcess {
     tree: ProcessTree,
     requests: ChildStdin,
     replies: Receiver<Reply>,
-    /// Delivers the end of the child's output once it has exited.
-    log: Receiver<String>,
+    log: Log,
     timeout: Duration,
     info: CoreInfo,
     frames: u64,
@@ -46,14 +43,15 @@ impl CoreProcess {
         let (tree, pipes) =
             ProcessTree::spawn(server, Some(scratch.path())).map_err(cannot_start)?;
         let (reply_sender, replies) = mpsc::channel();
-        let (log_sender, log) = mpsc::channel();
+        let (log, mut printed) = Log::new();
+        let mut errors = printed.clone();
         std::thread::spawn(move || {
             let mut output = BufReader::new(pipes.stdout);
-            std::iter::from_fn(|| protocol::receive(&mut output).ok())
+            std::iter::from_fn(|| protocol::receive(&mut output, &mut printed).ok())
                 .try_for_each(|reply| reply_sender.send(reply).ok())
         });
         std::thread::spawn(move || {
-            log_sender.send(pipes.stderr.map(stderr_tail).unwrap_or_default())
+            pipes.stderr.map(|mut stderr| io::copy(&mut stderr, &mut errors))
         });
 
         let info = CoreInfo { name: settings.core.display().to_string(), ..CoreInfo::default() };
@@ -190,7 +188,7 @@ impl CoreProcess {
     fn stop_with(&mut self, message: impl FnOnce(String) -> String) -> Error {
         let message =
             message(self.tree.kill().map_or_else(|e| e.to_string(), |status| status.to_string()));
-        match self.log.recv_timeout(Duration::from_secs(1)).unwrap_or_default().trim() {
+        match self.log.tail().trim() {
             "" => Error(message),
             log => Error(format!("{message}\nthe core last printed:\n{log}")),
         }
@@ -208,13 +206,4 @@ fn with_files_for_child(settings: &Settings, scratch: &Path) -> Result<Settings>
         write_atomically(&settings.game, bytes)?;
     }
     Ok(settings)
-}
-
-fn stderr_tail(mut printed: impl Read) -> String {
-    let (mut kept, mut buffer) = (Vec::new(), [0; 4096]);
-    while let Ok(count @ 1..) = printed.read(&mut buffer) {
-        kept.extend(&buffer[..count]);
-        kept.drain(..kept.len().saturating_sub(LOG_BYTES));
-    }
-    String::from_utf8_lossy(&kept).replace(|c: char| c.is_control() && c != '\n', "")
 }

@@ -1,7 +1,7 @@
-//! The messages between sameframe and the child that holds a core: a length, then postcard.
+//! The messages between sameframe and the child that holds a core: a marker, a length, then postcard.
 //! Both ends are the same binary, so there are no versions.
 
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, Write};
 use std::path::PathBuf;
 
 use sameframe_machine::Pads;
@@ -13,6 +13,8 @@ use crate::{CoreInfo, Error, RamChanges, Settings};
 /// Memory travels in aligned blocks of this many bytes.
 pub const BLOCK: u32 = 64;
 const MAX_MESSAGE_BYTES: usize = 256 << 20;
+/// Tells a message from what a core prints on the same stream. No text in UTF-8 has the first byte.
+const MARKER: [u8; 8] = *b"\xFFsframe\0";
 
 /// A block's address, and each of its bytes that the core shows.
 pub type Block = (u32, Vec<Option<u8>>);
@@ -51,14 +53,22 @@ pub enum Reply {
     Failed(Error),
 }
 
+/// A message is one write, so that a core's other threads cannot print into the middle of it.
 pub fn send(to: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
-    let mut bytes = postcard::to_extend(message, vec![0; 4]).map_err(io::Error::other)?;
-    let length = (bytes.len() as u32 - 4).to_le_bytes();
-    bytes[..4].copy_from_slice(&length);
+    let head = [&MARKER[..], &[0; 4]].concat();
+    let start = head.len();
+    let mut bytes = postcard::to_extend(message, head).map_err(io::Error::other)?;
+    let length = ((bytes.len() - start) as u32).to_le_bytes();
+    bytes[MARKER.len()..start].copy_from_slice(&length);
     to.write_all(&bytes).and_then(|()| to.flush())
 }
 
-pub fn receive<T: DeserializeOwned>(from: &mut impl Read) -> io::Result<T> {
+/// Whatever comes before the message goes to `printed`.
+pub fn receive<T: DeserializeOwned>(
+    from: &mut impl BufRead,
+    printed: &mut impl Write,
+) -> io::Result<T> {
+    find_marker(from, printed)?;
     let mut length = [0; 4];
     from.read_exact(&mut length)?;
     let length = u32::from_le_bytes(length) as usize;
@@ -68,4 +78,43 @@ pub fn receive<T: DeserializeOwned>(from: &mut impl Read) -> io::Result<T> {
     let mut bytes = vec![0; length];
     from.read_exact(&mut bytes)?;
     postcard::from_bytes(&bytes).map_err(io::Error::other)
+}
+
+fn find_marker(from: &mut impl BufRead, printed: &mut impl Write) -> io::Result<()> {
+    let (mut matched, mut byte) = (0, [0]);
+    while matched < MARKER.len() {
+        from.read_exact(&mut byte)?;
+        if byte[0] != MARKER[matched] {
+            printed.write_all(&MARKER[..matched])?;
+            matched = 0;
+        }
+        if byte[0] == MARKER[matched] {
+            matched += 1;
+        } else {
+            printed.write_all(&byte)?;
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn messages_are_found_among_what_a_core_prints() {
+        let texts: [&[u8]; 4] = [b"", b"loading\n", b"\xFF", b"\xFFsfr\xFFsframe!"];
+        let mut stream = Vec::new();
+        for (number, text) in texts.iter().enumerate() {
+            stream.extend(*text);
+            send(&mut stream, &(number, MARKER)).unwrap();
+        }
+        let mut stream = stream.as_slice();
+        for (number, text) in texts.iter().enumerate() {
+            let mut printed = Vec::new();
+            assert_eq!(receive(&mut stream, &mut printed).ok(), Some((number, MARKER)));
+            assert_eq!(printed, *text);
+        }
+        assert!(receive::<u8>(&mut stream, &mut io::sink()).is_err());
+    }
 }

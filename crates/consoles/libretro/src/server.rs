@@ -11,12 +11,12 @@ pub fn serve() -> ! {
     let (requests, inbox) = mpsc::channel();
     // A thread of its own notices the parent's death even while the core hangs.
     std::thread::spawn(move || {
-        while let Ok(request) = protocol::receive(&mut io::stdin().lock()) {
+        while let Ok(request) = protocol::receive(&mut io::stdin().lock(), &mut io::sink()) {
             let _ = requests.send(request);
         }
         std::process::exit(0)
     });
-    let Ok(mut replies) = private_output() else { std::process::exit(2) };
+    let Ok(mut replies) = reply_stream() else { std::process::exit(2) };
     let mut core = None;
     for request in inbox {
         let reply = answer(&mut core, request).unwrap_or_else(Reply::Failed);
@@ -58,7 +58,7 @@ fn answer(core: &mut Option<Core>, request: Request) -> Result<Reply> {
 /// Cores print as they please, so replies take a copy of standard output, and the original joins standard error.
 #[cfg(unix)]
 #[allow(unsafe_code)]
-fn private_output() -> io::Result<impl Write> {
+fn reply_stream() -> io::Result<impl Write> {
     use std::os::fd::AsFd;
     unsafe extern "C" {
         fn dup2(from: i32, to: i32) -> i32;
@@ -72,7 +72,10 @@ fn private_output() -> io::Result<impl Write> {
     }
 }
 
-#[cfg(not(unix))]
-fn private_output() -> io::Result<impl Write> {
-    Ok(io::stdout())
+/// Here each C runtime in the process keeps its own hold on standard output, so it cannot be taken away
+/// from them, and the parent picks the replies out. The copy only avoids Rust's buffering by lines.
+#[cfg(windows)]
+fn reply_stream() -> io::Result<impl Write> {
+    use std::os::windows::io::AsHandle;
+    Ok(std::fs::File::from(io::stdout().as_handle().try_clone_to_owned()?))
 }

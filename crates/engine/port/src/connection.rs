@@ -163,8 +163,9 @@ impl Connection {
             Err(ReadError::TooLong) => {
                 format!("answered {request} with over {} MiB", MAX_LINE_BYTES >> 20)
             }
-            Err(ReadError::Closed(Some(status))) if status.code() == Some(127) => {
-                "was not found (exit status 127); check the command".into()
+            Err(ReadError::Closed(Some(status))) if sameframe_process::is_not_found(status) => {
+                let code = status.code().unwrap_or_default();
+                format!("was not found (exit status {code}); check the command")
             }
             Err(ReadError::Closed(Some(status))) => {
                 format!("died ({status}) before it answered {request}")

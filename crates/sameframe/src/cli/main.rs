@@ -31,10 +31,12 @@ const AFTER_HELP: &str = "Example:\n  sameframe demo\n\n\
     Exit status: 0 done or the same, 1 a difference or finding, 2 bad input or a failed run, 3 nothing checked.";
 
 fn main() -> ExitCode {
-    let matches = commands::group_help(Cli::command()).try_get_matches();
+    // On Windows the shell leaves `*.toml` for the program to expand.
+    let arguments: Vec<_> = wild::args_os().collect();
+    let matches = commands::group_help(Cli::command()).try_get_matches_from(&arguments);
     let cli = matches.and_then(|matches| Cli::from_arg_matches(&matches)).unwrap_or_else(|error| {
         if error.use_stderr() {
-            target::remove_reports_named(&std::env::args_os().collect::<Vec<_>>());
+            target::remove_reports_named(&arguments);
         }
         error.exit()
     });

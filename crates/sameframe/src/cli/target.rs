@@ -183,8 +183,10 @@ pub fn remove_reports_named(args: &[OsString]) {
 
 /// Protects the files that a port's command line names, such as its program.
 pub fn declare_port(command_line: &str) -> Result<()> {
-    let mut words = command_line.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
-    Ok(words.try_for_each(|word| declare_input(Path::new(word)))?)
+    let words = command_line.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
+    let suffixes = ["", std::env::consts::EXE_SUFFIX];
+    let mut files = words.flat_map(|word| suffixes.map(|suffix| format!("{word}{suffix}")));
+    Ok(files.try_for_each(|file| declare_input(Path::new(&file)))?)
 }
 
 pub fn create_folder(folder: &Path) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Seek, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
 
 use super::{folder_of, guard, unnamed};
 use crate::{Error, Result};
@@ -89,7 +89,15 @@ impl Write for AtomicFile {
 /// Pipes and devices are written to, never replaced. `/dev/stdout` counts even when it leads to a file.
 pub(super) fn is_stream(path: &Path) -> bool {
     ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|name| path.starts_with(name))
+        || (cfg!(windows) && is_windows_device(path))
         || fs::metadata(path).is_ok_and(|m| !m.is_file() && !m.is_dir())
+}
+
+/// Such as `NUL`, which is `\\.\NUL` in full, or a named pipe. They have no metadata to ask.
+fn is_windows_device(path: &Path) -> bool {
+    let path = std::path::absolute(path).unwrap_or_default();
+    matches!(path.components().next(), Some(Component::Prefix(prefix))
+        if matches!(prefix.kind(), Prefix::DeviceNS(name) if !name.as_encoded_bytes().ends_with(b":")))
 }
 
 fn append(stream: &Path, content: &mut impl Read) -> Result<()> {

@@ -65,7 +65,12 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     let commands = args.language.commands();
     write(
         SCENARIO,
-        &scenario_text(&path_from(&args.out, &args.game)?, &game.sha1()?, &outline, commands),
+        &scenario_text(
+            &portable(&path_from(&args.out, &args.game)?),
+            &game.sha1()?,
+            &outline,
+            commands,
+        ),
     )?;
     write(INPUT, INPUT_TEXT)?;
     if outline.way_in.ticks() > 0 {
@@ -82,10 +87,12 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     }
 
     let listing: String = paths.iter().map(|path| format!("wrote {}\n", path.display())).collect();
+    // The PowerShell that comes with Windows has no `&&`.
+    let shown = if cfg!(windows) { commands.replace(" && ", "\n  ") } else { commands.into() };
     output.result(
         &json!({"files": paths, "command": commands}),
         format!(
-            "{listing}\nIn that folder, run:\n  {commands}\n\nThe skeleton only counts ticks. When the game does \
+            "{listing}\nIn that folder, run:\n  {shown}\n\nThe skeleton only counts ticks. When the game does \
              more, that shows where, and which instruction did it."
         ),
     );
@@ -120,9 +127,9 @@ fn first_values(scenario: &Path) -> Result<Vec<Value>> {
     Ok(session.row().to_vec())
 }
 
-fn scenario_text(game: &Path, sha1: &str, outline: &Outline, commands: &str) -> String {
+fn scenario_text(game: &str, sha1: &str, outline: &Outline, commands: &str) -> String {
     // A JSON string is a TOML string too.
-    let game = json!(game.to_string_lossy());
+    let game = json!(game);
     let mut lines = vec![
         format!("# {commands}\ngame = {game}\nsha1 = \"{sha1}\"\ninput = \"{INPUT}\""),
         "strict = true # fail if any field or tick goes uncompared".into(),
@@ -168,4 +175,13 @@ fn path_from(folder: &Path, file: &Path) -> Result<PathBuf> {
     }
     let up = folder.components().skip(shared).map(|_| Component::ParentDir);
     Ok(up.chain(file.components().skip(shared)).collect())
+}
+
+/// With forward slashes, and without the prefix that `canonicalize` adds on Windows.
+fn portable(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    if !cfg!(windows) {
+        return text.into();
+    }
+    text.replacen(r"\\?\UNC\", r"\\", 1).trim_start_matches(r"\\?\").replace('\\', "/")
 }

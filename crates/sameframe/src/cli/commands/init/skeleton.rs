@@ -85,7 +85,13 @@ impl Language {
     pub fn commands(self) -> &'static str {
         match self {
             Self::Rust => "cargo build && sameframe compare scenario.toml --port \"cargo run -q\"",
+            Self::C if cfg!(windows) => {
+                r"gcc -o port.exe port.c && sameframe compare scenario.toml --port .\port.exe"
+            }
             Self::C => "cc -o port port.c && sameframe compare scenario.toml --port ./port",
+            Self::Python if cfg!(windows) => {
+                "sameframe compare scenario.toml --port \"python port.py\""
+            }
             Self::Python => "sameframe compare scenario.toml --port \"python3 port.py\"",
         }
     }
