@@ -115,6 +115,7 @@ typedef struct {
 typedef struct {
     int output, supervisor, is_bulk, wants_only_listed;
     size_t next_field;
+    sameframe_json buttons[2]; /* of the step under way, since a port asks for them many times */
     sameframe_buffer_ request, hello, fields, bulk, raw, events, result, error, scratch;
     sameframe_buffer_ known, state, slots; /* arrays of sameframe_field_, _block_ and _slot_ */
     sameframe_buffer_ lent, waiting;       /* a borrowed call's answer, and the requests that came before it */
@@ -129,25 +130,32 @@ typedef struct {
 
 /* Reading JSON. Each function takes NULL, and gives NULL or zero for what is not there. */
 
-static inline const char *sameframe_past_(const char *at, const char *separators) {
-    return at + strspn(at, separators);
+static inline const char *sameframe_past_blanks_(const char *at) {
+    while (*at == ' ' || *at == '\t' || *at == '\r' || *at == '\n') at++;
+    return at;
+}
+
+/* The closing quote of a string, or the end of the text. Most strings are too short to be worth a call. */
+static inline const char *sameframe_end_of_string_(const char *at) {
+    for (int count = 0; *++at && *at != '"'; count++) {
+        if (*at == '\\') at += at[1] != 0;
+        else if (count > 16) at += strcspn(at, "\"\\") - 1;
+    }
+    return at;
 }
 
 static inline const char *sameframe_end_of_(const char *at) {
-    int depth = 0;
-    for (; *at && (depth || !strchr(",:]}", *at)); at++) {
-        if (*at == '"') {
-            for (at++; *(at += strcspn(at, "\"\\")) == '\\';) at += at[1] ? 2 : 1;
-            if (!*at) break;
-        }
-        depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
+    for (int depth = 0; *at; at++) {
+        if (*at == '"' && !*(at = sameframe_end_of_string_(at))) break;
+        if (*at == '[' || *at == '{') depth++;
+        else if (*at == ']' || *at == '}' ? !depth-- : !depth && (*at == ',' || *at == ':')) break;
     }
     return at;
 }
 
 /* The first value after an opening bracket, or after the value before. */
 static inline sameframe_json sameframe_following_(const char *at) {
-    at = sameframe_past_(at, " \t\r,:");
+    while (*at == ',' || *at == ':' || *at == ' ' || *at == '\t' || *at == '\r') at++;
     return *at && *at != ']' && *at != '}' ? at : NULL;
 }
 
@@ -209,11 +217,17 @@ static inline void sameframe_put_(sameframe_buffer_ *buffer, const char *text) {
     sameframe_put_bytes_(buffer, text, strlen(text));
 }
 
+/* How much of a text needs no escapes. */
+static inline size_t sameframe_plain_length_(const char *text) {
+    size_t plain = 0;
+    while ((unsigned char)text[plain] >= ' ' && text[plain] != '"' && text[plain] != '\\') plain++;
+    return plain;
+}
+
 static inline void sameframe_put_string_(sameframe_buffer_ *buffer, const char *text) {
     sameframe_put_(buffer, "\"");
     while (*text) {
-        size_t plain = 0;
-        while ((unsigned char)text[plain] >= ' ' && text[plain] != '"' && text[plain] != '\\') plain++;
+        size_t plain = sameframe_plain_length_(text);
         sameframe_put_bytes_(buffer, text, plain);
         text += plain;
         if (*text) snprintf(sameframe_grow_(buffer, 6), 7, "\\u%04x", (unsigned char)*text++);
@@ -314,9 +328,16 @@ static inline void sameframe_put_text_(sameframe_buffer_ *buffer, const char *te
 
 /* A comma unless it is the first, a name and a colon. */
 static inline sameframe_buffer_ *sameframe_put_key_(sameframe_buffer_ *buffer, const char *name, int is_first) {
-    sameframe_put_(buffer, is_first ? "" : ",");
-    sameframe_put_string_(buffer, name);
-    sameframe_put_(buffer, ":");
+    size_t plain = sameframe_plain_length_(name);
+    if (!is_first) *sameframe_grow_(buffer, 1) = ',';
+    if (name[plain]) {
+        sameframe_put_string_(buffer, name);
+    } else {
+        char *to = sameframe_grow_(buffer, plain + 2);
+        to[0] = to[plain + 1] = '"';
+        memcpy(to + 1, name, plain);
+    }
+    *sameframe_grow_(buffer, 1) = ':';
     return buffer;
 }
 
@@ -337,7 +358,7 @@ static inline sameframe_buffer_ *sameframe_begin_field_(sameframe_port *port, co
 
 /* One of the request's keys, such as "stubs". */
 static inline sameframe_json sameframe_request(const sameframe_port *port, const char *key) {
-    return port->request.length ? sameframe_member(sameframe_past_(port->request.text, " \t"), key) : NULL;
+    return port->request.length ? sameframe_member(sameframe_past_blanks_(port->request.text), key) : NULL;
 }
 
 /* Whether it asks for one tick to be played. */
@@ -352,10 +373,9 @@ static inline long long sameframe_tick(const sameframe_port *port) {
 
 /* Whether pad 0 or 1 holds a button, by its name in pad scripts. */
 static inline int sameframe_held(const sameframe_port *port, size_t pad, const char *button) {
-    sameframe_json held = sameframe_member(sameframe_item(sameframe_request(port, "pads"), pad), "buttons");
-    size_t index = 0;
-    while (sameframe_item(held, index) && !sameframe_equals(sameframe_item(held, index), button)) index++;
-    return sameframe_item(held, index) != NULL;
+    sameframe_json held = sameframe_item(pad < 2 ? port->buttons[pad] : NULL, 0);
+    while (held && !sameframe_equals(held, button)) held = sameframe_following_(sameframe_end_of_(held));
+    return held != NULL;
 }
 
 /* The axis "lx", "ly", "rx" or "ry" of a pad: 0 to 255, and 128 at rest. */
@@ -1400,6 +1420,7 @@ static inline void sameframe_answer_(sameframe_port *port, char kind) {
     }
     if (kind == 'c' && !port->result.length && !port->error.length) sameframe_error(port, "this port has no such function");
     line->length = 0;
+    port->buttons[0] = port->buttons[1] = NULL;
     if (port->error.length) {
         sameframe_put_between_(line, "{\"error\":", &port->error, "}\n");
         if (kind == 's') sameframe_forget_shadows_(port);
@@ -1411,6 +1432,7 @@ static inline void sameframe_answer_(sameframe_port *port, char kind) {
     } else {
         sameframe_put_between_(line, "{", &port->result, "}\n");
     }
+    /* It goes out at once, even with more steps waiting, so that a crash or a hang is seen on its own tick. */
     sameframe_send_(port, line->text, line->length);
     line->length = port->fields.length = port->bulk.length = port->raw.length = 0;
     port->events.length = port->result.length = port->error.length = port->registers.length = 0;
@@ -1420,7 +1442,7 @@ static inline void sameframe_greet_(sameframe_port *port) {
     sameframe_json names = sameframe_request(port, "fields");
     int can_set = 0;
     port->hello.length = 0;
-    sameframe_put_(&port->hello, sameframe_past_(port->request.text, " \t"));
+    sameframe_put_(&port->hello, sameframe_past_blanks_(port->request.text));
     port->wants_only_listed = names != NULL;
     port->is_bulk = 0;
     for (size_t index = 0; index < sameframe_field_count_(port); index++) {
@@ -1436,10 +1458,16 @@ static inline void sameframe_greet_(sameframe_port *port) {
     sameframe_put_(&port->result, "\"ahead\",\"bulk\",\"locate\"]");
 }
 
+static inline void sameframe_begin_step_(sameframe_port *port) {
+    sameframe_json pads = sameframe_request(port, "pads");
+    for (size_t pad = 0; pad < 2; pad++) port->buttons[pad] = sameframe_member(sameframe_item(pads, pad), "buttons");
+    if (strstr(port->request.text, "\"given\"")) sameframe_set_each_(port, sameframe_request(port, "given"), 1);
+}
+
 /* Deals with the request, unless it is one for the program. */
 static inline int sameframe_handle_(sameframe_port *port) {
     sameframe_json op = sameframe_request(port, "op");
-    if (sameframe_equals(op, "step")) return sameframe_set_each_(port, sameframe_request(port, "given"), 1), 0;
+    if (sameframe_equals(op, "step")) return sameframe_begin_step_(port), 0;
     if (sameframe_equals(op, "call")) return sameframe_load_memory_(port), 0;
     if (sameframe_equals(op, "hello")) sameframe_greet_(port);
     else if (sameframe_equals(op, "bulk")) port->is_bulk = 1, sameframe_forget_shadows_(port);
@@ -1530,7 +1558,7 @@ static inline int sameframe_next(sameframe_port *port) {
     if (!port->output) sameframe_take_output_(port);
     if (port->request.length) sameframe_answer_(port, sameframe_is_step(port) ? 's' : 'c');
     while (sameframe_read_request_(port)) {
-        if (*sameframe_past_(port->request.text, " \t\r\n") && !sameframe_handle_(port)) return 1;
+        if (*sameframe_past_blanks_(port->request.text) && !sameframe_handle_(port)) return 1;
     }
     sameframe_free_(port);
     return 0;

@@ -93,6 +93,10 @@ impl Connection {
         let request = &format_args!("tick {tick}");
         self.lender.set_tick(tick);
         self.receive(self.timeout, request)?;
+        if let Some(digest) = self.fields.update_by_pattern(&self.message.line, &self.message.raw) {
+            self.events.clear();
+            return Ok(digest);
+        }
         let mut message = std::mem::take(&mut self.message);
         let digest = self.take_step(&mut message, request);
         self.message = message;
@@ -113,6 +117,7 @@ impl Connection {
             }
         };
         refusal(&answer.error, request)?;
+        self.fields.learn_pattern(&message.line, &answer);
         let digest = protocol::read_events(&answer.events).and_then(|events| {
             self.events = events;
             self.fields.update(answer, &message.raw)

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use std::marker::PhantomData;
 use std::ops::Range;
 
+use sameframe_types::Value;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value as Json;
@@ -13,6 +14,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::Data;
 use crate::bulk::Change;
+use crate::pattern::Pattern;
 
 /// The answer to a step. Plain numbers are read without allocating.
 #[derive(Default, Deserialize)]
@@ -73,6 +75,9 @@ pub(crate) struct Fields {
     /// Names mostly come in order, so the one after the last is tried before hashing.
     next: Cell<usize>,
     answers: u64,
+    /// Of the last answer that had nothing but whole numbers, and room for what it reads.
+    pattern: Pattern,
+    values: Vec<(usize, Value)>,
 }
 
 impl Fields {
@@ -91,7 +96,7 @@ impl Fields {
         let next = self.next.get();
         let is_next = self.fields.get(next).is_some_and(|field| field.name == name);
         let index = if is_next { next } else { *self.indices.get(name)? };
-        self.next.set((index + 1) % self.fields.len());
+        self.next.set(if index + 1 < self.fields.len() { index + 1 } else { 0 });
         Some(index)
     }
 
@@ -112,6 +117,32 @@ impl Fields {
     pub fn clear(&mut self) {
         self.answers += 1;
         self.fields.iter_mut().for_each(|field| field.plain = None);
+    }
+
+    /// Keeps the answer's pattern, if it has nothing in it but fields that are whole numbers or null.
+    pub fn learn_pattern(&mut self, line: &[u8], answer: &StepAnswer) {
+        let has_events =
+            answer.events.as_array().map_or(!answer.events.is_null(), |all| !all.is_empty());
+        let is_plain = |(_, json): &(Name, Json)| json.is_i64() || json.is_null();
+        if !has_events && answer.bulk.is_empty() && answer.fields.iter().all(is_plain) {
+            let fields: Vec<_> =
+                answer.fields.iter().map(|(name, _)| self.index(&name.0)).collect();
+            self.pattern = Pattern::of(line, &fields).unwrap_or_default();
+        }
+    }
+
+    /// As [`Fields::update`], if the line fits the pattern.
+    pub fn update_by_pattern(&mut self, line: &[u8], raw: &[u8]) -> Option<u64> {
+        self.pattern.read(line, &mut self.values).then(|| self.clear())?;
+        let mut digest = xxh3_64(raw);
+        for &(index, value) in &self.values {
+            digest ^= match value {
+                Value::Integer(number) => hash_number(number as i64 as f64, index as u64),
+                _ => hash(&Json::Null, index as u64),
+            };
+            self.fields[index].plain = Some(Data::Number(value));
+        }
+        Some(digest)
     }
 
     /// Takes in an answer, and gives a hash of its fields that does not depend on their order.
@@ -144,11 +175,37 @@ fn hash(json: &Json, seed: u64) -> u64 {
     match json {
         Json::Null => of(&[]),
         Json::Bool(flag) => of(&[u8::from(*flag)]),
-        Json::Number(number) => of(&number.as_f64().unwrap_or_default().to_le_bytes()),
+        Json::Number(number) => hash_number(number.as_f64().unwrap_or_default(), seed),
         Json::String(text) => of(text.as_bytes()),
         Json::Array(items) => items.iter().fold(seed, |sum, item| hash(item, sum)),
         Json::Object(members) => {
             members.iter().fold(seed, |sum, (name, member)| sum ^ hash(member, of(name.as_bytes())))
         }
+    }
+}
+
+#[inline]
+fn hash_number(number: f64, seed: u64) -> u64 {
+    xxh3_64_with_seed(&number.to_le_bytes(), seed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_pattern_gives_the_values_and_the_hash_that_json_does() {
+        let names = ["x", "y", "missing"].map(String::from);
+        let [mut fast, mut plain] = [(); 2].map(|()| Fields::new(&names));
+        let first = br#"{"fields":{"y":1,"other":2,"x":3}}"#;
+        fast.learn_pattern(first, &serde_json::from_slice(first).unwrap());
+        let line = br#"{"fields":{"y":null,"other":5,"x":-9007199254740993}}"#;
+        let digest = plain.update(serde_json::from_slice(line).unwrap(), b"raw").unwrap();
+        assert_eq!(fast.update_by_pattern(line, b"raw"), Some(digest));
+        names.iter().for_each(|name| assert_eq!(fast.get(name), plain.get(name)));
+
+        let noisy = br#"{"fields":{"x":1},"events":[{"name":"jump"}]}"#;
+        fast.learn_pattern(noisy, &serde_json::from_slice(noisy).unwrap());
+        assert_eq!(fast.update_by_pattern(noisy, b""), None);
     }
 }

@@ -19,9 +19,15 @@ pub(crate) enum Request {
 
 impl Request {
     pub fn line(&self) -> String {
+        let mut line = String::new();
+        self.add_to(&mut line);
+        line
+    }
+
+    pub fn add_to(&self, lines: &mut String) {
         match self {
-            Self::Step(input, given) => protocol::step(input, given),
-            Self::Set(line) => line.to_string(),
+            Self::Step(input, given) => protocol::add_step(lines, input, given),
+            Self::Set(line) => *lines += line,
         }
     }
 }

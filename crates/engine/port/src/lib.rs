@@ -9,6 +9,7 @@ mod history;
 mod lender;
 mod location;
 mod path;
+mod pattern;
 mod pipe;
 mod port;
 mod process;

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::io::Write;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -18,8 +18,11 @@ use crate::history::{History, Request};
 use crate::process::{EXIT_TIMEOUT, Message};
 use crate::{Ability, Data, Hello, Input, Port, PortCall, PortReply, protocol};
 
-/// Steps go out when half of these have been answered, so the port is woken once for many.
-const MAX_AHEAD: usize = 64;
+/// How far a port is let ahead. Steps go out when half of them have been answered, so the port is woken
+/// once for many. The most still fit a pipe's 64 KiB.
+const TICKS_AHEAD: RangeInclusive<u64> = 64..=768;
+/// A run that ends early wastes what is ahead, so between those bounds it is this share of the ticks played.
+const SHARE_AHEAD: u64 = 8;
 
 /// The process ends when this is dropped.
 pub struct PipePort {
@@ -100,10 +103,10 @@ impl PipePort {
     }
 
     fn send_steps(&mut self, inputs: impl Iterator<Item = Input>) {
-        let mut lines = String::new();
+        let mut lines = String::with_capacity(256);
         for input in inputs {
             let request = Request::Step(input, std::mem::take(&mut self.given).into());
-            lines += &request.line();
+            request.add_to(&mut lines);
             self.pending.push_back(request);
         }
         self.connection.process.send(&lines);
@@ -140,9 +143,10 @@ impl Port for PipePort {
     }
 
     fn foresee(&mut self, tick: u64, pads_of: &mut dyn FnMut(u64) -> Option<Pads>) {
-        let sent = self.pending.len();
-        if sent <= MAX_AHEAD / 2 && self.hello.given.is_empty() && self.connection.can("ahead") {
-            let ticks = tick + sent as u64..tick + MAX_AHEAD as u64;
+        let sent = self.pending.len() as u64;
+        let ahead = (tick / SHARE_AHEAD).clamp(*TICKS_AHEAD.start(), *TICKS_AHEAD.end());
+        if sent <= ahead / 2 && self.hello.given.is_empty() && self.connection.can("ahead") {
+            let ticks = tick + sent..tick + ahead;
             self.send_steps(ticks.map_while(|tick| Some(Input::new(tick, pads_of(tick)?))));
         }
     }

@@ -52,6 +52,9 @@ impl Process {
     }
 
     pub fn receive(&mut self, timeout: Duration, message: &mut Message) -> Result<(), ReadError> {
+        if self.take_buffered_line(message) {
+            return Ok(());
+        }
         // Adding to an instant panics on overflow.
         self.channel.get_mut().deadline =
             Instant::now() + timeout.min(Duration::from_secs(1 << 30));
@@ -64,6 +67,18 @@ impl Process {
             io::ErrorKind::FileTooLarge => ReadError::TooLong,
             _ => ReadError::Closed(self.tree.wait_timeout(EXIT_TIMEOUT)),
         })
+    }
+
+    /// The answer of a port that is ahead has mostly been read already, and needs no deadline.
+    fn take_buffered_line(&mut self, message: &mut Message) -> bool {
+        let buffer = self.channel.buffer();
+        let end = buffer.starts_with(b"{").then(|| memchr::memchr(b'\n', buffer));
+        let Some(end) = end.flatten() else { return false };
+        message.raw.clear();
+        message.line.clear();
+        message.line.extend_from_slice(&buffer[..=end]);
+        self.channel.consume(end + 1);
+        true
     }
 
     fn read_message(&mut self, message: &mut Message) -> io::Result<()> {

@@ -1,5 +1,7 @@
 //! The lines of the pipe protocol, in both directions. Unknown keys are ignored.
 
+use std::fmt::Write;
+
 use sameframe_machine::{Button, Pad, Pads};
 use sameframe_types::{Blob, Event};
 use serde_json::{Value as Json, json};
@@ -68,29 +70,29 @@ pub(crate) fn read_hello(line: &Json, lender: Lender) -> Hello {
     }
 }
 
-/// Written by hand, since it goes out on every tick. `given` is made by [`add_member`].
-pub(crate) fn step(input: &Input, given: &str) -> String {
-    let mut line = format!(r#"{{"op":"step","tick":{},"pads":["#, input.tick);
+/// Adds a step to `lines`. It is written by hand, since it goes out on every tick. `given` is made
+/// by [`add_member`].
+pub(crate) fn add_step(lines: &mut String, input: &Input, given: &str) {
+    _ = write!(lines, r#"{{"op":"step","tick":{},"pads":["#, input.tick);
     for (pad, after) in input.pads.iter().zip(["},", "}]"]) {
-        line += r#"{"buttons":["#;
-        for (index, button) in pad.buttons.iter().enumerate() {
-            line.extend([if index == 0 { "\"" } else { ",\"" }, button.name(), "\""]);
+        *lines += r#"{"buttons":["#;
+        if pad.buttons != Pad::default().buttons {
+            for (index, button) in pad.buttons.iter().enumerate() {
+                lines.extend([if index == 0 { "\"" } else { ",\"" }, button.name(), "\""]);
+            }
         }
-        line += "]";
+        *lines += "]";
         if pad.sticks != Pad::default().sticks {
-            line.extend(
-                Pad::STICK_NAMES
-                    .iter()
-                    .zip(pad.sticks)
-                    .map(|(name, axis)| format!(r#","{name}":{axis}"#)),
-            );
+            for (name, axis) in Pad::STICK_NAMES.iter().zip(pad.sticks) {
+                _ = write!(lines, r#","{name}":{axis}"#);
+            }
         }
-        line += after;
+        *lines += after;
     }
     if !given.is_empty() {
-        line.extend([r#","given":{"#, given, "}"]);
+        lines.extend([r#","given":{"#, given, "}"]);
     }
-    line + "}\n"
+    *lines += "}\n";
 }
 
 /// Adds to the text between an object's braces.

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use crate::program::counter;
+use crate::program::{Scratch, counter};
 
 const HELLO: &str = r#"read l; echo '{"protocol":1}';"#;
 
@@ -75,4 +75,26 @@ fn a_killed_run_leaves_no_port_process_and_no_report() {
         state.is_empty() || state.trim_ascii().starts_with(b"Z")
     };
     assert!(eventually(&is_gone) && !scratch.path("r.html").exists());
+}
+
+/// The reference is the same port with `ahead` taken out of its answer to hello.
+#[test]
+fn sending_ticks_ahead_changes_no_report_and_no_tick_of_a_crash_or_hang() {
+    let scratch = Scratch::with(&sameframe_samples::tube::FILES);
+    let answers = |count: u32| format!("sameframe port tube | sed -u {}q", count + 2);
+    for (port, status, words) in [
+        ("sameframe port tube".into(), 0, "\"ticks_compared\":900"),
+        ("sameframe port tube --fixed".into(), 1, "\"tick\":48"),
+        (answers(300), 2, "before it answered tick 301"),
+        (format!("{} ; sleep 60", answers(100)), 2, "did not answer tick 101"),
+    ] {
+        let timeout = if port.contains("sleep") { "2" } else { "60" };
+        let [ahead, in_step] = ["s/^//", r#"s/"ahead",//"#].map(|edit| {
+            scratch.write("edit.sed", edit);
+            let port = format!("({port}) | (sed -u -f edit.sed -e q; cat)");
+            scratch.run(&["compare", "tube.toml", "--port", &port, "--timeout", timeout, "--json"])
+        });
+        ahead.expect(status, &[words]);
+        assert_eq!(ahead.stdout, in_step.stdout);
+    }
 }

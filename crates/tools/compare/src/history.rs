@@ -58,6 +58,8 @@ pub(crate) struct Track {
     pub part: Part,
     pub name: String,
     pub number: Arc<Number>,
+    /// Whether it is a whole field, which is one number.
+    is_field: bool,
     recent: Recent<Value>,
     /// The ticks around the first difference.
     pub around: Vec<(u64, [Value; 2])>,
@@ -65,6 +67,7 @@ pub(crate) struct Track {
 }
 
 impl Track {
+    #[inline]
     fn push(&mut self, tick: u64, values: [Value; 2]) {
         self.recent.push(tick, values, |&ours, &theirs| self.number.same(ours, theirs));
         if let Some(series) = &mut self.series {
@@ -117,6 +120,7 @@ impl History {
             part,
             name: field.name.clone() + &field.shape.path(part.index),
             number: field.shape.number(part.index),
+            is_field: matches!(field.shape, Shape::Number(_)),
             recent: Recent::default(),
             around: Vec::new(),
             series: self.keeps_series.then(Series::default),
@@ -140,7 +144,13 @@ impl History {
     pub fn record(&mut self, tick: u64, rows: &[Row; 2], scanner: &Scanner, has_differed: bool) {
         let samples = |field: usize| rows.each_ref().map(|row| &row.fields[field]);
         for track in &mut self.tracks {
-            track.push(tick, scanner.values(track.part, samples(track.part.field)));
+            let values = match samples(track.part.field) {
+                [&Sample::Number(ours), &Sample::Number(theirs)] if track.is_field => {
+                    [ours, theirs]
+                }
+                samples => scanner.values(track.part, samples),
+            };
+            track.push(tick, values);
         }
         let same_events = |ours: &Vec<Event>, theirs: &Vec<Event>| {
             Event::first_difference(ours, theirs).is_none()

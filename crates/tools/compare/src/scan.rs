@@ -95,7 +95,16 @@ impl Scanner {
     ) {
         for index in 0..self.compared.len() {
             let field = self.compared[index];
-            self.scan_field(tick, field, rows.map(|row| &row.fields[field]), dead, found);
+            let samples = [&rows[0].fields[field], &rows[1].fields[field]];
+            match (&self.schema.fields[field].shape, samples) {
+                (
+                    Shape::Number(_),
+                    [Sample::Number(Value::Integer(ours)), Sample::Number(Value::Integer(theirs))],
+                ) if ours == theirs => {
+                    self.states[field].was_present = true;
+                }
+                _ => self.scan_field(tick, field, samples, dead, found),
+            }
         }
     }
 

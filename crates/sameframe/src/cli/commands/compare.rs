@@ -234,7 +234,7 @@ fn compare(
 ) -> Result<Comparison> {
     let original: Box<dyn Side> = match recording {
         Some(path) => Box::new(TraceSide::original(path, scenario)?),
-        None if args.core_is_the_port() => Box::new(GameSide::new(Session::start(scenario)?)),
+        None if args.core_is_the_port() => GameSide::boxed(Session::start(scenario)?),
         None => args.cores.side(scenario)?,
     };
     let schema = original.schema();

@@ -40,7 +40,7 @@ impl Cores {
     pub fn side(&self, scenario: &Scenario) -> Result<Box<dyn Side>> {
         Ok(match &self.core {
             Some(core) => Box::new(GameSide::new(self.start(core, scenario)?)),
-            None => Box::new(GameSide::new(Session::start(scenario)?)),
+            None => GameSide::boxed(Session::start(scenario)?),
         })
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use sameframe_machine::{Pads, Picture};
-use sameframe_oracle::Result;
+use sameframe_oracle::{Oracle, Result};
 use sameframe_port::Input;
 use sameframe_scenario::schema::Schema;
 use sameframe_scenario::{Advance, Checkpoint, Runner, Sampler, Session};
@@ -25,6 +25,14 @@ impl<R: Runner> GameSide<R> {
         let place = if R::debuggable(&mut session).is_some() { "" } else { " in the core" };
         let name = format!("{}{place}", session.original().game.path().display());
         Self { sampler: Sampler::on_every_tick(&mut session), name, session, saves: HashMap::new() }
+    }
+}
+
+impl GameSide<Oracle> {
+    /// This is not generic, so what runs on every tick is compiled here, with optimisation.
+    #[inline(never)]
+    pub fn boxed(session: Session) -> Box<dyn Side> {
+        Box::new(Self::new(session))
     }
 }
 

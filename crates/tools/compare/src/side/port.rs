@@ -1,6 +1,5 @@
 //! A [`Port`] as a side.
 
-use std::marker::PhantomData;
 use std::ops::DerefMut;
 use std::sync::Arc;
 
@@ -8,14 +7,13 @@ use sameframe_harness::{Borrowed, Library};
 use sameframe_oracle::{Error, ErrorKind, Result};
 use sameframe_port::{Data, Hello, Input, Port};
 use sameframe_scenario::Scenario;
-use sameframe_scenario::schema::{Role, Sample, Schema};
+use sameframe_scenario::schema::{Role, Sample, Schema, Shape};
 
 use crate::{Answer, Row, Side, intake};
 
-/// `P` is a box or a reference.
-pub struct PortSide<'a, P> {
-    port: P,
-    borrows: PhantomData<&'a ()>,
+/// It is not generic, so that what runs on every tick is compiled here, with optimisation.
+pub struct PortSide<'a> {
+    port: Box<dyn DerefMut<Target = dyn Port + 'a> + 'a>,
     name: String,
     schema: Arc<Schema>,
     /// `None` once it has gone back.
@@ -23,10 +21,10 @@ pub struct PortSide<'a, P> {
     library: Library,
 }
 
-impl<'a, P: DerefMut<Target = dyn Port + 'a>> PortSide<'a, P> {
-    /// Greets the port. The schema is the original's.
+impl<'a> PortSide<'a> {
+    /// Greets the port, which is a box or a reference. The schema is the original's.
     pub fn start(
-        mut port: P,
+        mut port: impl DerefMut<Target = dyn Port + 'a> + 'a,
         name: &str,
         scenario: &Scenario,
         schema: &Arc<Schema>,
@@ -45,8 +43,7 @@ impl<'a, P: DerefMut<Target = dyn Port + 'a>> PortSide<'a, P> {
         hello.lender = library.lender();
         port.start(&hello)?;
         Ok(Self {
-            port,
-            borrows: PhantomData,
+            port: Box::new(port),
             name: name.into(),
             schema: schema.clone(),
             last_tick: Some(0),
@@ -62,7 +59,7 @@ impl<'a, P: DerefMut<Target = dyn Port + 'a>> PortSide<'a, P> {
     }
 }
 
-impl<'a, P: DerefMut<Target = dyn Port + 'a>> Side for PortSide<'a, P> {
+impl Side for PortSide<'_> {
     fn name(&self) -> String {
         self.name.clone()
     }
@@ -74,16 +71,20 @@ impl<'a, P: DerefMut<Target = dyn Port + 'a>> Side for PortSide<'a, P> {
     fn play(&mut self, input: &Input, original: Option<&Row>, row: &mut Row) -> Result<Answer> {
         original.map(|original| self.give(original)).transpose()?;
         self.library.begin_tick(input);
-        self.port.step(input)?;
+        let port = &mut **self.port;
+        port.step(input)?;
         self.library.end_tick();
         let follows_on = self.last_tick.replace(input.tick) == Some(input.tick - 1);
         row.fields.resize_with(self.schema.fields.len(), Sample::default);
         let fields = self.schema.fields.iter().zip(&mut row.fields);
         for (field, sample) in fields.filter(|(field, _)| field.role == Role::Compared) {
-            let data =
-                self.port.data(&field.name).ok_or_else(|| no_value(&field.name, input.tick))?;
+            let data = port.data(&field.name).ok_or_else(|| no_value(&field.name, input.tick))?;
+            if let (Shape::Number(_), Data::Number(value)) = (&field.shape, &data) {
+                *sample = Sample::Number(*value);
+                continue;
+            }
             let has_changes = follows_on && matches!(data, Data::Bytes(_));
-            let changed = has_changes.then(|| self.port.changed_bytes(&field.name)).flatten();
+            let changed = has_changes.then(|| port.changed_bytes(&field.name)).flatten();
             intake::take(field, data, changed, sample).map_err(|cause| {
                 Error::new(
                     ErrorKind::Port,
@@ -91,7 +92,7 @@ impl<'a, P: DerefMut<Target = dyn Port + 'a>> Side for PortSide<'a, P> {
                 )
             })?;
         }
-        row.events = self.port.events();
+        row.events = port.events();
         Ok(Answer::Row)
     }
 
@@ -115,7 +116,7 @@ impl<'a, P: DerefMut<Target = dyn Port + 'a>> Side for PortSide<'a, P> {
     }
 
     fn port(&mut self) -> Option<&mut dyn Port> {
-        Some(&mut *self.port)
+        Some(&mut **self.port)
     }
 }
 
