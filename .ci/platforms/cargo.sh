@@ -42,9 +42,6 @@ if [ -e "$sysroot/ready" ] || ! { [ -d "$(rustc --print target-libdir --target "
   settings+=(--config "target.$target.rustflags=['--sysroot', '$sysroot']")
 fi
 
-# These builds start cold and run little, so only the emulators are optimised.
+# These builds start cold and run little, so they are not optimised.
 settings+=(--config profile.dev.opt-level=0)
-for crate in machine m68000 z80 mips megadrive ps1 ps1-devices; do
-  settings+=(--config "profile.dev.package.sameframe-$crate.opt-level=1")
-done
 exec cargo "$command" "${settings[@]}" --target "$target" "$@"

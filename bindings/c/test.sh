@@ -1,7 +1,10 @@
 #!/bin/bash
 # Builds the examples as C, as C++ and for 32 bits, and compares each with the original.
+# Given a compiler and its flags, it tries only that. RUNNER starts programs for another system, as `wine` does.
 set -euo pipefail
-sameframe=$(realpath "${1:?usage: test.sh SAMEFRAME_BINARY}")
+program=$(realpath "${1:?usage: test.sh SAMEFRAME_BINARY [COMPILER FLAG...]}")
+shift
+sameframe() { ${RUNNER:-} "$program" "$@"; }
 cd "$(dirname "$0")"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -17,27 +20,31 @@ CALLS
 # The shop's calls of formatCount, captured as if it were not declared.
 shop=$(realpath ../../samples/shop)
 sed "/^\[functions/,\$d; s|\"shop|\"$shop/shop|" "$shop/shop.toml" > "$work/bare.toml"
-"$sameframe" capture "$work/bare.toml" --game-version first --fn formatCount --out "$work/shop.jsonl"
+sameframe capture "$work/bare.toml" --game-version first --fn formatCount --out "$work/shop.jsonl"
 
 # try COMPILER [FLAG...]
 try() {
-    if ! echo 'int main(void) { return 0; }' | "$@" -o "$work/port" - 2> /dev/null || ! "$work/port"; then
+    if ! echo 'int main(void) { return 0; }' | "$@" -o "$work/port" - 2> /dev/null || ! ${RUNNER:-} "$work/port"; then
         echo "skipped: $* does not work here"
         return
     fi
     "$@" -Wall -Wextra -Wconversion -pedantic -Werror -o "$work/port" runner.c
-    "$sameframe" compare runner.toml --port "$work/port"
-    "$sameframe" check "$work/calls.jsonl" --port "$work/port"
+    sameframe compare runner.toml --port "$work/port"
+    sameframe check "$work/calls.jsonl" --port "$work/port"
     "$@" -Wall -Wextra -Wconversion -pedantic -Werror -o "$work/port" shop.c
-    "$sameframe" compare "$shop/shop.toml" --game-version first --ignore menu --port "$work/port"
-    "$sameframe" check "$shop/shop.toml" --fn itemName --fn easeIn --fn checksum --generate 100 --port "$work/port"
-    "$sameframe" check "$work/shop.jsonl" --port "$work/port"
+    sameframe compare "$shop/shop.toml" --game-version first --ignore menu --port "$work/port"
+    sameframe check "$shop/shop.toml" --fn itemName --fn easeIn --fn checksum --generate 100 --port "$work/port"
+    sameframe check "$work/shop.jsonl" --port "$work/port"
     echo "passed: $*"
     tried=yes
 }
 
-try cc -std=c99 -x c
-try c++ -std=c++11 -x c++
-try cc -m32 -std=c99 -x c
-try i686-linux-gnu-gcc -static -std=c99 -x c
+if [ $# -gt 0 ]; then
+    try "$@"
+else
+    try cc -std=c99 -x c
+    try c++ -std=c++11 -x c++
+    try cc -m32 -std=c99 -x c
+    try i686-linux-gnu-gcc -static -std=c99 -x c
+fi
 [ -n "${tried:-}" ]

@@ -4,7 +4,7 @@
 use sameframe::{Limit, Scenario, Settings};
 use sameframe_samples::{field, playroom, tube};
 
-use crate::program::{Scratch, counter};
+use crate::program::Scratch;
 
 #[test]
 fn random_guest_code_runs_alike_with_and_without_fast_paths() {
@@ -93,7 +93,7 @@ fn scenarios_past_their_limits_are_refused_under_a_cap_on_memory_and_time() {
         ),
         (String::new(), "[functions.clamp]\nargs = ['*u8[100000][100000]']".into(), "at most"),
     ] {
-        let scratch = counter(&top, &rest);
+        let scratch = crate::program::counter(&top, &rest);
         let capped = format!(
             "ulimit -v 1000000; ulimit -t 20; exec '{}' call s.toml clamp",
             crate::program::BINARY

@@ -81,7 +81,7 @@ fn a_killed_run_leaves_no_port_process_and_no_report() {
 #[test]
 fn sending_ticks_ahead_changes_no_report_and_no_tick_of_a_crash_or_hang() {
     let scratch = Scratch::with(&sameframe_samples::tube::FILES);
-    let answers = |count: u32| format!("sameframe port tube | sed -u {}q", count + 2);
+    let answers = |count: u32| format!("sed -u {}q | sameframe port tube", count + 2);
     for (port, status, words) in [
         ("sameframe port tube".into(), 0, "\"ticks_compared\":900"),
         ("sameframe port tube --fixed".into(), 1, "\"tick\":48"),
