@@ -16,6 +16,8 @@ trap 'wineserver --kill; rm -rf "$work"' EXIT
 mkdir -p "$WINEPREFIX"
 wineserver --persistent
 wine wineboot >/dev/null 2>&1
+missing="$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll"
+[ -e "$missing" ] || $cc -shared -o "$missing" .ci/platforms/bcryptprimitives.c
 
 # expect STATUS WORDS COMMAND...
 expect() {

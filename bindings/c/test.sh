@@ -8,6 +8,7 @@ sameframe() { ${RUNNER:-} "$program" "$@"; }
 cd "$(dirname "$0")"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+port="$work/port.exe" # Windows needs the suffix, and others do not mind it.
 export SAMEFRAME_CACHE="$work/cache"
 
 # The results follow from the constants in samples/tube/player.s.
@@ -24,17 +25,17 @@ sameframe capture "$work/bare.toml" --game-version first --fn formatCount --out 
 
 # try COMPILER [FLAG...]
 try() {
-    if ! echo 'int main(void) { return 0; }' | "$@" -o "$work/port" - 2> /dev/null || ! ${RUNNER:-} "$work/port"; then
+    if ! echo 'int main(void) { return 0; }' | "$@" -o "$port" - 2> /dev/null || ! ${RUNNER:-} "$port"; then
         echo "skipped: $* does not work here"
         return
     fi
-    "$@" -Wall -Wextra -Wconversion -pedantic -Werror -o "$work/port" runner.c
-    sameframe compare runner.toml --port "$work/port"
-    sameframe check "$work/calls.jsonl" --port "$work/port"
-    "$@" -Wall -Wextra -Wconversion -pedantic -Werror -o "$work/port" shop.c
-    sameframe compare "$shop/shop.toml" --game-version first --ignore menu --port "$work/port"
-    sameframe check "$shop/shop.toml" --fn itemName --fn easeIn --fn checksum --generate 100 --port "$work/port"
-    sameframe check "$work/shop.jsonl" --port "$work/port"
+    "$@" -Wall -Wextra -Wconversion -pedantic -Werror -o "$port" runner.c
+    sameframe compare runner.toml --port "$port"
+    sameframe check "$work/calls.jsonl" --port "$port"
+    "$@" -Wall -Wextra -Wconversion -pedantic -Werror -o "$port" shop.c
+    sameframe compare "$shop/shop.toml" --game-version first --ignore menu --port "$port"
+    sameframe check "$shop/shop.toml" --fn itemName --fn easeIn --fn checksum --generate 100 --port "$port"
+    sameframe check "$work/shop.jsonl" --port "$port"
     echo "passed: $*"
     tried=yes
 }
