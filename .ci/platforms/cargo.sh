@@ -22,7 +22,7 @@ build_library() {
   [ -d "$library" ] || conda rust-src "$sysroots/source"
   RUSTC_BOOTSTRAP=1 RUSTFLAGS='-Z force-unstable-if-unmarked --cap-lints allow' CARGO_INCREMENTAL=0 \
     cargo "$how" --quiet --manifest-path "$library/sysroot/Cargo.toml" --target "$target" --target-dir "$sysroot/build" \
-    --release --config profile.release.opt-level=1
+    --release --config profile.release.opt-level=0
   mkdir -p "$sysroot/lib/rustlib/$target/lib"
   cp "$sysroot/build/$target/release/deps/"*."$kind" "$sysroot/lib/rustlib/$target/lib"
   cp "$sysroot/build/$target/release/deps/"*.rmeta "$sysroot/lib/rustlib/$target/lib"

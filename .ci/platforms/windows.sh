@@ -7,8 +7,10 @@ root=$PWD target=x86_64-pc-windows-msvc cc=x86_64-w64-mingw32-gcc
 program="$root/target/$target/debug/sameframe.exe"
 work=$(mktemp -d)
 
-# Wine gets a folder of its own, and neither its installers nor its debugger, which would wait for a click.
-export WINEPREFIX="$root/target/wine" WINEDEBUG=-all WINEDLLOVERRIDES='mscoree=;mshtml=;winedbg.exe=;winemenubuilder.exe='
+# Wine gets a folder of its own. Its installers and its debugger would wait for a click, and its desktop would keep
+# open the output of whichever program started it.
+export WINEPREFIX="$root/target/wine" WINEDEBUG=-all
+export WINEDLLOVERRIDES='mscoree=;mshtml=;winedbg.exe=;winemenubuilder.exe=;explorer.exe='
 export WINEPATH="Z:$(dirname "$program")" LC_ALL=C.UTF-8
 export CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_LINKER="$root/.ci/platforms/link-msvc.sh"
 export CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUNNER=wine
