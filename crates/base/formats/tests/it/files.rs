@@ -31,6 +31,7 @@ fn no_file_of_a_disc_is_replaced_by_any_name_or_thread() {
     let folder =
         guarded_folder(&[("a.cue", SHEET.as_bytes()), ("track.iso", &iso()), ("a.sbi", b"SBI\0")]);
     let at = |name: &str| folder.path().join(name);
+    #[cfg_attr(not(unix), allow(unused_mut))]
     let mut names = vec!["a.cue", "track.iso", "a.sbi", "./track.iso"];
     #[cfg(unix)]
     {
