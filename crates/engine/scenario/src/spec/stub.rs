@@ -148,12 +148,10 @@ impl StubSpec {
         }
         let is_float = |node: &Node| matches!(node.content, Content::Float(_));
         let returns_floats = node.list("returns").iter().any(is_float);
-        let bits = |value: f32, node| Ok(Formula::number(value.to_bits().into(), node));
-        let result = |node| match node {
-            &Node { content: Content::Float(value), .. } => bits(value as f32, node),
-            &Node { content: Content::Integer(value), .. } if returns_floats => {
-                bits(value as f32, node)
-            }
+        let bits = |value: f32, node: &Node| Ok(Formula::number(value.to_bits().into(), node));
+        let result = |node: &Node| match node.content {
+            Content::Float(value) => bits(value as f32, node),
+            Content::Integer(value) if returns_floats => bits(value as f32, node),
             _ => Formula::read(node),
         };
         Ok(Self {
