@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::Result;
 use crate::work::Sample;
 
-const SAMEFRAME: &str = env!("CARGO_BIN_EXE_sameframe");
+pub const SAMEFRAME: &str = env!("CARGO_BIN_EXE_sameframe");
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum TubeRun {

@@ -5,6 +5,7 @@
 
 mod commands;
 mod cores;
+mod ee_loop;
 mod guest;
 mod ours;
 mod player;
@@ -41,6 +42,9 @@ struct Arguments {
     /// Unicorn 2's shared library
     #[arg(long, value_name = "PATH")]
     unicorn: Option<PathBuf>,
+    /// The sameframe program of an older release
+    #[arg(long, value_name = "PATH")]
+    older_sameframe: Option<PathBuf>,
     /// Turns for each side; the fastest counts
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use sameframe_testkit::{Need, game};
 
 use crate::Arguments;
-use crate::commands::TubeRun;
+use crate::commands::{SAMEFRAME, TubeRun};
 use crate::cores::Peer;
 use crate::guest::Cpu;
 use crate::player::Player;
@@ -85,7 +85,7 @@ pub fn all(arguments: &Arguments) -> Vec<Row> {
     for fires in [true, false] {
         rows.extend([Cpu::Mips, Cpu::M68000].map(|cpu| arguments.watched_loop(cpu, fires)));
     }
-    rows.extend([arguments.calls(), arguments.snapshots(PSX3D)]);
+    rows.extend([arguments.ee_loop(), arguments.calls(), arguments.snapshots(PSX3D)]);
     rows.extend([SONIC, PSX3D].map(|game| arguments.idle_hooks(game)));
     rows.push(arguments.compare("a Rust port", TubeRun::RustPort));
     rows.push(arguments.compare("a piped port", TubeRun::PipedPort));
@@ -148,6 +148,18 @@ impl Arguments {
                 passes,
                 fires,
             }),
+            ratio: Ratio::TimesFaster,
+        }
+    }
+
+    fn ee_loop(&self) -> Row {
+        let side = |program| Work::EeLoop { program, rounds: self.scaled(50_000_000) };
+        Row {
+            name: "Emotion Engine integer loop".into(),
+            unit: Unit::MillionsPerSecond("instructions"),
+            ours: Ok(side(SAMEFRAME.into())),
+            beside: "an older sameframe",
+            theirs: given(&self.older_sameframe, "--older-sameframe").map(side),
             ratio: Ratio::TimesFaster,
         }
     }

@@ -8,7 +8,7 @@ use crate::commands::TubeRun;
 use crate::cores::Peer;
 use crate::guest::Cpu;
 use crate::player::Player;
-use crate::{Result, commands, cores, ours, unicorn, usage};
+use crate::{Result, commands, cores, ee_loop, ours, unicorn, usage};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Work {
@@ -42,6 +42,10 @@ pub enum Work {
         cpu: Cpu,
         passes: u64,
         fires: bool,
+    },
+    EeLoop {
+        program: PathBuf,
+        rounds: u64,
     },
     Calls {
         calls: u64,
@@ -139,6 +143,7 @@ impl Work {
             Self::UnicornLoop { library, cpu, passes, fires } => {
                 unicorn::watched_loop(&library, cpu, passes, fires)
             }
+            Self::EeLoop { program, rounds } => ee_loop::measure(&program, rounds),
             Self::Calls { calls } => ours::calls(calls),
             Self::UnicornCalls { library, calls } => unicorn::calls(&library, calls),
             Self::Snapshots { game, frames } => ours::snapshots(&game, frames),
