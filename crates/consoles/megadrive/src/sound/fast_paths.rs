@@ -11,11 +11,15 @@ use super::z80_bus::{M68000_WAIT, Z80_WAIT, Z80Bus};
 use super::{RAM_END, WINDOW, YM2612};
 use crate::clock::{Master, Z80_CYCLE};
 
-/// A look costs about as much as running this many cycles.
-const LOOK_CYCLES: u64 = if IS_NATIVE { 3000 } else { 500 };
-/// Each look that does not pay doubles the wait for the next, as while a sample plays.
-const MAX_DOUBLINGS: u32 = 4;
-/// After a look that paid, generated code has this long to show that it skips the loop itself.
+/// A look costs about as much as running this many cycles, mostly because its code is cold.
+const LOOK_COST: u64 = if IS_NATIVE { 12_000 } else { 600 };
+const RESUME_COST: u64 = LOOK_COST / 8;
+const MAX_DEBT: u64 = 8 * LOOK_COST;
+/// The wait after looks have cost more than they saved, as while a sample plays.
+const REST_CYCLES: u64 = 50 * LOOK_COST;
+/// The wait after a look that found nothing, and the shortest run in which one is made.
+const RETRY_CYCLES: u64 = LOOK_COST / 4;
+/// After a skip, generated code has this long to show that it skips the loop itself.
 const TRIAL_CYCLES: u64 = 500;
 
 /// None of this is part of the state.
@@ -25,30 +29,41 @@ pub(crate) struct Z80FastPaths {
     wait_loops: WaitLoops,
     /// The cycles that are still to be run before the next look.
     until_look: u64,
-    misses: u32,
+    /// What looks have cost lately, less what they saved.
+    debt: u64,
 }
 
 impl Z80FastPaths {
     pub(super) fn run(&mut self, bus: &mut Z80Bus, z80: &mut Z80, end: u64) {
         while bus.now < end {
-            if self.until_look == 0 && end - bus.now > LOOK_CYCLES {
-                let paid = self.wait_loops.resume(&mut self.recompiler, bus, z80, end) > 0
-                    || self.wait_loops.look(bus, z80, end) > LOOK_CYCLES;
-                self.until_look = if paid { TRIAL_CYCLES } else { LOOK_CYCLES << self.misses };
-                self.misses = if paid { 0 } else { MAX_DOUBLINGS.min(self.misses + 1) };
+            if self.until_look == 0 && end - bus.now > RETRY_CYCLES {
+                self.until_look = self.look(bus, z80, end);
             }
             let start = bus.now;
             let until = if self.until_look == 0 { end } else { end.min(start + self.until_look) };
             let skipped = self.recompiler.run(z80, bus, until);
             let cycles = bus.now - start;
             self.until_look = if skipped > cycles / 2 {
-                LOOK_CYCLES << MAX_DOUBLINGS
-            } else if self.misses == 0 && bus.now >= end {
-                0
+                REST_CYCLES
             } else {
                 self.until_look.saturating_sub(cycles)
             };
         }
+    }
+
+    /// Returns the wait for the next.
+    #[inline(never)]
+    fn look(&mut self, bus: &mut Z80Bus, z80: &mut Z80, end: u64) -> u64 {
+        let (skipped, cost) = match self.wait_loops.resume(&mut self.recompiler, bus, z80, end) {
+            0 => (self.wait_loops.look(bus, z80, end), LOOK_COST),
+            skipped => (skipped, RESUME_COST),
+        };
+        self.debt = (self.debt + cost).saturating_sub(skipped);
+        if self.debt > MAX_DEBT {
+            self.debt = MAX_DEBT - LOOK_COST;
+            return REST_CYCLES;
+        }
+        if skipped == 0 { RETRY_CYCLES } else { TRIAL_CYCLES }
     }
 }
 
