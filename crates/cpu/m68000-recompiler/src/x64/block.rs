@@ -63,6 +63,8 @@ pub(super) struct Setting<'a> {
     pub checks_reads: bool,
 }
 
+/// The destination and the end of each jump to a block.
+type Jumps = Vec<(u32, u32)>;
 type ColdCode<'a> = Box<dyn FnOnce(&mut Compiler<'a>) + 'a>;
 
 pub(super) struct Compiler<'a> {
@@ -71,7 +73,7 @@ pub(super) struct Compiler<'a> {
     pub map: Map,
     pub instruction: &'a Instruction,
     notes: &'a mut Notes,
-    jumps: Vec<(u32, u32)>,
+    jumps: Jumps,
     /// What is seldom run goes after the block.
     cold: Vec<ColdCode<'a>>,
     /// Not yet added to `time`.
@@ -91,13 +93,12 @@ pub(super) struct Compiler<'a> {
     pub points_to_rom: [bool; 8],
 }
 
-/// The code, and its jumps to blocks as the linker takes them.
 pub(super) fn compile(
     block: &Block,
     cpu: &Cpu,
     setting: Setting,
     notes: &mut Notes,
-) -> Option<(Vec<u8>, Vec<(u32, u32)>)> {
+) -> Option<(Vec<u8>, Jumps)> {
     let is_rom = |address| matches!(block.map.locate(address, 1), Some((Bank::Rom, _)));
     let mut compiler = Compiler {
         code: Code::new(0),
