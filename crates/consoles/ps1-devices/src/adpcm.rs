@@ -22,7 +22,11 @@ pub(crate) fn decode(
     let mut samples = [0; BLOCK_SAMPLES];
     for (index, sample) in samples.iter_mut().enumerate() {
         let predicted = (old * near + older * far + 32) >> 6;
-        *sample = saturate(i32::from(residue(index) >> shift) + predicted);
+        let sum = i32::from(residue(index) >> shift) + predicted;
+        *sample = i16::try_from(sum).unwrap_or_else(|_| {
+            std::hint::cold_path();
+            saturate(sum)
+        });
         (older, old) = (old, i32::from(*sample));
     }
     samples

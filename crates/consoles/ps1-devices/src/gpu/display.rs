@@ -102,7 +102,7 @@ impl Display {
         let (left, right) = (area.left as usize, area.right as usize);
         // Widths are multiples of four, but pixels are widened eight at a time.
         let mut fours: Vec<[u32; 4]> = Vec::with_capacity(width * height / 4);
-        let mut wrapped = Vec::new();
+        let (mut wrapped, mut row_of_eights) = (Vec::new(), Vec::new());
         for y in area.top..area.bottom {
             let row = &vram[(y % HEIGHT) as usize * ROW..][..ROW];
             let shown = row.get(left..right).unwrap_or_else(|| {
@@ -114,7 +114,9 @@ impl Display {
                 fours.extend(shown.as_chunks().0.iter().map(unpack));
             } else {
                 let (eights, rest) = shown.as_chunks();
-                fours.extend(eights.iter().flat_map(|&eight| widen(eight)));
+                row_of_eights.clear();
+                row_of_eights.extend(eights.iter().map(|&eight| widen(eight)));
+                fours.extend_from_slice(row_of_eights.as_flattened());
                 fours.extend(
                     rest.first_chunk::<4>().map(|&four| widen(bytemuck::cast([four; 2]))[0]),
                 );

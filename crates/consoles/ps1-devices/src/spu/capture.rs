@@ -27,9 +27,10 @@ pub(super) fn record(ram: &mut Ram, buffer: usize, clock: u64, samples: &[i16]) 
     let (start, length) = (buffer * LENGTH as usize, LENGTH as usize);
     let cells = &mut ram.edit(0..crate::halfwords::ROW, 0..2)[start..][..length];
     let (before, after) = cells.split_at_mut(clock as usize % length);
-    for (cell, &sample) in after.iter_mut().chain(before).zip(samples) {
-        *cell = sample as u16;
-    }
+    let samples: &[u16] = bytemuck::cast_slice(samples);
+    let (first, second) = samples.split_at(samples.len().min(after.len()));
+    after[..first.len()].copy_from_slice(first);
+    before[..second.len()].copy_from_slice(second);
 }
 
 /// How many samples from `clock` on it takes to write `address`.

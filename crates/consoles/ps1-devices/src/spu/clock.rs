@@ -248,7 +248,8 @@ impl Spu {
             known.capture_zeros = known.capture_zeros.saturating_add(samples as u32);
             for (buffer, wave) in sound.captured.iter().enumerate() {
                 capture::record(&mut self.ram, buffer, chip.clock, &wave[..samples]);
-                if wave[..samples].iter().any(|&sample| sample != 0) {
+                // Without an early exit, this loop vectorises.
+                if wave[..samples].iter().fold(0, |all, sample| all | sample) != 0 {
                     known.capture_zeros = 0;
                 }
             }

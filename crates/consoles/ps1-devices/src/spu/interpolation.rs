@@ -2,6 +2,9 @@
 //!
 //! The table is the chip's, as given in psx-spx, "4-Point Gaussian Interpolation".
 
+use bytemuck::cast;
+use wide::{i16x8, i32x4};
+
 const WEIGHTS: [i16; 512] = [
     -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1,
     1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 5, 6, 7, 7, 8, 9, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 21,
@@ -37,11 +40,49 @@ const WEIGHTS: [i16; 512] = [
     22885, 22897, 22908, 22918, 22927, 22935, 22942, 22948, 22953, 22957, 22960, 22962, 22963,
 ];
 
-/// The value `phase` 256ths of the way through four samples, oldest first.
+/// The weights of four samples, oldest first, for each 256th of the way through them. Each is followed by a zero.
+static TAPS: [[i16; 8]; 256] = {
+    let mut taps = [[0; 8]; 256];
+    let mut phase = 0;
+    while phase < 256 {
+        let [a, b, c, d] = [0xFF - phase, 0x1FF - phase, 0x100 + phase, phase];
+        taps[phase] = [WEIGHTS[a], 0, WEIGHTS[b], 0, WEIGHTS[c], 0, WEIGHTS[d], 0];
+        phase += 1;
+    }
+    taps
+};
+
+/// The most samples that [`interpolate`] can start from.
+const PLACES: usize = 32;
+
+/// Fills `out` with the values at `position` and each `step` after it, which have 12 fraction bits.
+/// A value is made from the four samples from its position on.
 #[inline]
-pub(super) fn interpolate(samples: &[i16; 4], phase: u8) -> i32 {
-    let phase = usize::from(phase);
-    let weigh =
-        |tap: usize, index: usize| (i32::from(samples[tap]) * i32::from(WEIGHTS[index])) >> 15;
-    weigh(0, 0xFF - phase) + weigh(1, 0x1FF - phase) + weigh(2, 0x100 + phase) + weigh(3, phase)
+pub(super) fn interpolate<const N: usize>(
+    samples: &[i16; N],
+    mut position: u32,
+    step: u32,
+    out: &mut [i16],
+) {
+    let mut padded = [0; PLACES + 4];
+    padded[..N].copy_from_slice(samples);
+    let mut products = || {
+        let (first, phase) =
+            ((position >> 12) as usize % PLACES, usize::from((position >> 4) as u8));
+        position = position.wrapping_add(step);
+        let four: [i16; 4] = std::array::from_fn(|tap| padded[first + tap]);
+        let four: i16x8 = cast([cast::<_, u64>(four), 0]);
+        four.interleave_low(four).dot(i16x8::from_array(TAPS[phase])) >> 15u32
+    };
+    let mut next_four = || {
+        let [a, b, c, d] = i32x4::transpose([products(), products(), products(), products()]);
+        // The weights add up to less than one.
+        let sums: [i16; 8] = i16x8::from_i32x8_saturate(cast([a + b + c + d; 2])).to_array();
+        [sums[0], sums[1], sums[2], sums[3]]
+    };
+    let (fours, rest) = out.as_chunks_mut();
+    fours.fill_with(&mut next_four);
+    if !rest.is_empty() {
+        rest.copy_from_slice(&next_four()[..rest.len()]);
+    }
 }

@@ -183,10 +183,9 @@ impl Voice {
                     *out = scale(noise.into(), level);
                 }
             } else {
-                let mut position = self.position;
+                interpolate(&self.samples, self.position, step, out);
                 for (out, &level) in out.iter_mut().zip(levels) {
-                    *out = scale(self.interpolated(position), level);
-                    position += step;
+                    *out = scale((*out).into(), level);
                 }
             }
             self.position += step * (end - done) as u32;
@@ -203,12 +202,6 @@ impl Voice {
         }
     }
 
-    #[inline]
-    fn interpolated(&self, position: u32) -> i32 {
-        let four = self.samples.get((position >> 12) as usize..).and_then(<[i16]>::first_chunk);
-        four.map_or(0, |four| interpolate(four, (position >> 4) as u8))
-    }
-
     fn modulated_step(&self, modulator: i16) -> u32 {
         let step = (i32::from(self.pitch as i16) * (i32::from(modulator) + 0x8000)) >> 15;
         (step as u32 & 0xFFFF).min(FASTEST)
@@ -217,7 +210,9 @@ impl Voice {
     fn decode(&mut self, source: &mut Source) {
         let [header, data @ ..] = self.fetch(source);
         self.samples.copy_within(BLOCK_SAMPLES.., 0);
-        let residue = |index: usize| (data[index / 4] >> (index % 4 * 4) << 12) as i16;
+        let residues =
+            data.map(|four| [four << 12, four << 8, four << 4, four].map(|bits| bits & 0xF000));
+        let residue = |index: usize| residues.as_flattened()[index] as i16;
         let block = adpcm::decode(header as u8, [self.samples[1], self.samples[2]], residue);
         self.samples[3..].copy_from_slice(&block);
     }
