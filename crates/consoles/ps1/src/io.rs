@@ -82,6 +82,7 @@ enum Port {
     Gap,
 }
 
+#[inline(always)]
 fn decode(address: u32) -> Option<Port> {
     Some(match address {
         0x1F80_1000..0x1F80_1024 => Port::Latch((address as usize & 0x3F) / 4),
@@ -114,6 +115,7 @@ fn decode(address: u32) -> Option<Port> {
 }
 
 /// From the console's log for ps1-tests' cpu/access-time.
+#[inline]
 pub(crate) fn wait_states(address: u32, size: u32) -> u32 {
     match address {
         0x1F00_0000..0x1F80_0000 => 6 * size,

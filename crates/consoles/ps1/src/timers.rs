@@ -126,6 +126,10 @@ impl Timer {
 
     /// The first cycle after `now` at which any register could read differently.
     pub fn stable_until(mut self, gpu: &Gpu, now: u64) -> u64 {
+        // Only synchronisation can change which ticks count.
+        if self.mode & SYNCHRONISED == 0 {
+            self.as_of = self.as_of.max(now);
+        }
         self.advance(gpu, now);
         self.time_after(gpu, 1)
     }

@@ -46,18 +46,13 @@ pub(super) fn multiply(magnitude: u32) -> u32 {
 #[inline]
 pub fn access_cycles(word: u32, wait: u32, next: impl Iterator<Item = u32>) -> u32 {
     let word = Word(word);
-    let mut left = LOOK_AHEAD;
-    let next = next.take(LOOK_AHEAD).map(Word).take_while(|next| {
-        let is_inside = left > 0;
-        left = if next.is_branch() { left.min(2) } else { left }.saturating_sub(1);
-        is_inside
-    });
+    let mut next = next.map(Word);
     match wait {
         0 => 0,
         _ if word.is_load() => wait + unhidden(word, next),
         // The write queue has four places. That it empties at half the CPU's pace is an estimate.
         _ if word.is_store() => {
-            u32::from(next.take_while(|next| next.is_store()).count() == LOOK_AHEAD)
+            u32::from((0..LOOK_AHEAD).all(|_| next.next().is_some_and(Word::is_store)))
         }
         _ => 0,
     }
@@ -75,17 +70,21 @@ pub fn words_after(
 
 /// Two more cycles of a load overlap the instructions after it, unless those need its register or the bus.
 #[inline]
-fn unhidden(load: Word, next: impl Iterator<Item = Word>) -> u32 {
-    let mut cycles = 0;
-    for (next, if_needed) in next.zip([2, 2, 2, 1]) {
+fn unhidden(load: Word, mut next: impl Iterator<Item = Word>) -> u32 {
+    let (mut cycles, mut is_slot) = (0, false);
+    for distance in 1..=LOOK_AHEAD {
+        let Some(next) = next.next() else { break };
         let needs_value = match load.opcode() {
             LOAD_GTE => matches!(next.opcode(), COP2 | STORE_GTE),
             _ => load.rt() != 0 && next.names(load.rt()),
         };
         if needs_value {
-            return if_needed;
+            return if distance < LOOK_AHEAD { 2 } else { 1 };
         }
         cycles |= u32::from(next.is_load());
+        if std::mem::replace(&mut is_slot, next.is_branch()) {
+            break;
+        }
     }
     cycles
 }
@@ -95,19 +94,23 @@ const LOAD_GTE: u32 = 0x32;
 const STORE_GTE: u32 = 0x3A;
 
 impl Word {
+    #[inline(always)]
     pub(super) fn is_load(self) -> bool {
         matches!(self.opcode(), 0x20..=0x26 | LOAD_GTE)
     }
 
+    #[inline(always)]
     pub(super) fn is_store(self) -> bool {
         matches!(self.opcode(), 0x28..=0x2B | 0x2E | STORE_GTE)
     }
 
+    #[inline(always)]
     fn is_branch(self) -> bool {
         matches!((self.opcode(), self.function()), (0, 0x08 | 0x09) | (0x01..=0x07, _))
     }
 
     /// Whether it reads or writes a general register.
+    #[inline(always)]
     fn names(self, register: usize) -> bool {
         match self.opcode() {
             0x00 => [self.rs(), self.rt(), self.rd()].contains(&register),
