@@ -110,6 +110,13 @@ fn pieces(
 #[derive(Default)]
 pub(crate) struct Watches(Vec<Range<usize>>);
 
+impl Watches {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
 fn overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
     a.start < b.end && b.start < a.end
 }

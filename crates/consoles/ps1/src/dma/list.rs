@@ -8,7 +8,7 @@ use super::{ADDRESS_MASK, BEYOND_RAM, GPU};
 use crate::board::Board;
 use crate::device_log::Fetched;
 use crate::memory::{Bank, RAM_BYTES, ram_offset};
-use sameframe_machine::{NoticeKind, flag};
+use sameframe_machine::{NoticeKind, PAGE_SIZE, flag};
 use serde::{Deserialize, Serialize};
 
 const MIN_TURN_CYCLES: u64 = 1 << 10;
@@ -40,6 +40,50 @@ impl Walk {
         }
         is_news
     }
+
+    fn visits_before_remembering(&self) -> usize {
+        let next = (u64::from(self.packets) + 1).next_power_of_two();
+        (next - 1 - u64::from(self.packets)) as usize
+    }
+
+    /// Visits neighbouring words, no more than [`Walk::visits_before_remembering`], unless one would show a loop.
+    fn visit_all(&mut self, lowest: u32, count: u32) -> bool {
+        let is_among = |packet: u32| packet.wrapping_sub(lowest) < 4 * count;
+        let is_quiet = self.has_looped || !self.remembered.is_some_and(is_among);
+        if is_quiet {
+            self.packets += count;
+        }
+        is_quiet
+    }
+}
+
+/// How many words from address `first` on, up to `limit`, each hold the address `STRIDE` bytes further.
+#[inline(always)]
+fn chain<const STRIDE: i32>(ram: &[u8], first: u32, limit: usize) -> usize {
+    const GROUP: usize = 16;
+    let address = |index: usize| first.wrapping_add_signed(STRIDE * index as i32);
+    let words = ram.as_chunks::<4>().0;
+    let is_linked = |index: usize| {
+        u32::from_le_bytes(words[ram_offset(address(index)) / 4]) == address(index + 1)
+    };
+    let mut count = 0;
+    // Without an early exit, the test of a group vectorises.
+    while count + GROUP <= limit && is_linked(count) {
+        let lowest = address(if STRIDE < 0 { count + GROUP - 1 } else { count });
+        let Some(group) = words[ram_offset(lowest) / 4..].first_chunk::<GROUP>() else { break };
+        let expected =
+            (0..GROUP as u32).map(|index| (lowest + 4 * index).wrapping_add_signed(STRIDE));
+        if group
+            .iter()
+            .zip(expected)
+            .fold(0, |all, (&word, link)| all | u32::from_le_bytes(word) ^ link)
+            != 0
+        {
+            break;
+        }
+        count += GROUP;
+    }
+    count + (count..limit).take_while(|&index| is_linked(index)).count()
 }
 
 impl Board {
@@ -69,6 +113,9 @@ impl Board {
             {
                 break;
             }
+            let limit = ((turn - cycles - 1) / CYCLES_PER_PACKET) as usize;
+            let (passed, next) = self.pass_empty_entries(link, limit, &mut walk);
+            (link, cycles) = (next, cycles + passed * CYCLES_PER_PACKET);
         }
         self.chips.dma.walk = walk;
         let channel = &mut self.chips.dma.channels[GPU];
@@ -97,15 +144,35 @@ impl Board {
     /// How many words from `start` downwards, up to `limit`, only link to the word below, as most of an
     /// ordering table does.
     fn skip_empty_entries(&mut self, start: usize, limit: usize) -> usize {
-        let entries = self.ram.bytes()[..start + 4].as_chunks().0.iter().enumerate().skip(1).rev();
-        let empty = entries
-            .take(limit)
-            .take_while(|&(index, &word)| u32::from_le_bytes(word) as usize == 4 * (index - 1))
-            .count();
-        if empty > 0 {
+        let empty = chain::<-4>(self.ram.bytes(), start as u32, limit.min(start / 4));
+        // With no watch of the user's, only the first page has any.
+        if empty > 0 && (!self.watches.is_empty() || start < 4 * empty + PAGE_SIZE) {
             self.report_block_read(Bank::Ram, start + 4 - 4 * empty..start + 4);
         }
         empty
+    }
+
+    /// Does what a round of [`Board::send_list`] would for each of the next empty entries that are not
+    /// skipped: those of a table that runs upwards, or that lies in a mirror of RAM. It stops before
+    /// any that needs more than counting, and gives their number and the link after them.
+    #[inline]
+    fn pass_empty_entries(&self, link: u32, limit: usize, walk: &mut Walk) -> (u64, u32) {
+        let (start, ram) = (ram_offset(link), self.ram.bytes());
+        let stride = u32::from_le_bytes(self.ram.read(start & !3)).wrapping_sub(link) as i32;
+        let limit = limit.min(walk.visits_before_remembering());
+        let (count, lowest) = match stride {
+            _ if !link.is_multiple_of(4) || start < PAGE_SIZE || !self.watches.is_empty() => (0, 0),
+            4 => (chain::<4>(ram, link, limit.min((RAM_BYTES - start) / 4 - 1)), start),
+            -4 if link as usize != start => {
+                let count = chain::<-4>(ram, link, limit.min((start - PAGE_SIZE) / 4));
+                (count, start + 4 - 4 * count)
+            }
+            _ => (0, 0),
+        };
+        if count == 0 || !walk.visit_all(lowest as u32, count as u32) {
+            return (0, link);
+        }
+        (count as u64, link.wrapping_add_signed(stride * count as i32))
     }
 
     /// The kernel's word at address 0 links to itself, so a console stays busy there. Other emulators go on, and
