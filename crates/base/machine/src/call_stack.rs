@@ -57,6 +57,12 @@ impl CallStack {
         &self.frames
     }
 
+    /// For generated code that adds and removes frames itself. It must not add more than [`CallStack::room`].
+    #[inline]
+    pub fn frames_mut(&mut self) -> &mut Vec<CallFrame> {
+        &mut self.frames
+    }
+
     /// How many more frames fit before the oldest are lost.
     #[inline]
     pub fn room(&self) -> usize {

@@ -10,7 +10,7 @@ use region::Protection;
 
 /// Protection changes for this much at a time. A smaller chunk means more calls for a block's
 /// links, and a larger one more pages in each call.
-const CHUNK_BYTES: usize = 256 << 10;
+const CHUNK_BYTES: usize = 32 << 10;
 
 /// A fixed stretch of memory for generated code, addressed by offsets.
 pub struct CodeCache {

@@ -28,11 +28,20 @@ impl<K> Default for Page<K> {
 pub struct Sources<K, B> {
     pages: HashMap<(B, usize), Page<K>>,
     heat: Vec<u16>,
+    threshold: u16,
 }
 
 impl<K, B> Default for Sources<K, B> {
     fn default() -> Self {
-        Self { pages: HashMap::new(), heat: vec![0; HEAT_SLOTS] }
+        Self::with_threshold(COMPILE_THRESHOLD)
+    }
+}
+
+impl<K, B> Sources<K, B> {
+    /// For a recompiler whose blocks are worth making after another number of arrivals: a power of two, up to 128.
+    pub fn with_threshold(threshold: u16) -> Self {
+        assert!(threshold.is_power_of_two() && threshold <= u16::MAX >> MAX_INVALIDATIONS);
+        Self { pages: HashMap::new(), heat: vec![0; HEAT_SLOTS], threshold }
     }
 }
 
@@ -43,13 +52,13 @@ impl<K: Copy + Eq, B: Copy + Eq + Hash> Sources<K, B> {
     pub fn arrive(&mut self, instruction: u32) -> bool {
         let heat = &mut self.heat[instruction as usize % HEAT_SLOTS];
         *heat = heat.wrapping_add(1);
-        heat.is_multiple_of(COMPILE_THRESHOLD)
+        *heat & (self.threshold - 1) == 0
     }
 
     /// Whether to compile that instruction, which lies at `offset` in a bank.
     pub fn is_due(&self, instruction: u32, bank: B, offset: usize) -> bool {
         let page = self.pages.get(&(bank, offset >> PAGE_BITS));
-        let threshold = COMPILE_THRESHOLD << page.map_or(0, |page| page.invalidations);
+        let threshold = self.threshold << page.map_or(0, |page| page.invalidations);
         self.heat[instruction as usize % HEAT_SLOTS].is_multiple_of(threshold)
     }
 
