@@ -5,7 +5,7 @@
 use crate::board::Board;
 use crate::machine::PlayStation;
 use crate::memory::{self, Bank, canonical};
-use sameframe_machine::{CallStack, Ram};
+use sameframe_machine::{CallStack, Ram, flag};
 use sameframe_mips::r3000::InstructionCache;
 use sameframe_mips_recompiler::{Bank as HostBank, Host};
 
@@ -31,7 +31,8 @@ impl PlayStation {
     }
 }
 
-// SAFETY: each bank is a field that only `Board::new` sets. A restore writes into it. The cache is a field too.
+// SAFETY: each bank is a field that only `Board::new` sets. A restore writes into it. The cache and the
+// call stack are fields too.
 #[allow(unsafe_code)]
 unsafe impl Host for Board {
     #[inline]
@@ -71,7 +72,13 @@ unsafe impl Host for Board {
         Board::port_stable_until(self, address)
     }
 
-    fn call_stack(&self) -> &CallStack {
-        &self.call_stack
+    #[inline]
+    fn watches_reads(&self) -> bool {
+        !self.watches.is_empty() || self.scratchpad.page_flags(0) & flag::READ_WATCHED != 0
+    }
+
+    #[inline]
+    fn call_stack(&mut self) -> &mut CallStack {
+        &mut self.call_stack
     }
 }

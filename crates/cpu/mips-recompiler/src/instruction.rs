@@ -13,7 +13,7 @@ pub(crate) fn reads(word: Word, register: usize) -> bool {
     reads_s && word.rs() == register || reads_t && word.rt() == register
 }
 
-/// The size in bytes of an aligned load or store.
+/// The size in bytes of an aligned load or store, the GTE's included.
 pub(crate) fn access_size(word: Word) -> u32 {
     [1, 2, 4, 4][word.opcode() as usize & 3]
 }

@@ -49,13 +49,15 @@ pub enum Bank {
 ///
 /// Its [`Bus`] must treat an access to unmarked RAM or scratchpad as nothing more than that, and
 /// must not depend on hearing of [`Bus::fetch`] or [`Bus::jumped`]. RAM must have `RAM_WAIT` wait states
-/// and the scratchpad none, and a fetch must go through [`Host::cache`].
+/// and the scratchpad none, and a fetch must go through [`Host::cache`]. [`Bus::called`] and [`Bus::returned`] must do
+/// no more than tell [`Host::call_stack`].
 ///
 /// # Safety
 ///
 /// Generated code keeps raw pointers into RAM, the scratchpad and the cache while it calls the host. So
 /// [`Host::memory`] must always give the same [`Ram`] for a bank, and no method of this trait or
 /// of [`Bus`] may drop or replace one, or move the cache. They may read and write them.
+/// [`Host::call_stack`] must always give the same stack, and no method of this trait may change it.
 #[allow(unsafe_code)]
 pub unsafe trait Host: Bus {
     fn set_clock(&mut self, clock: u64);
@@ -68,7 +70,9 @@ pub unsafe trait Host: Bus {
     /// The cycle before which reading this port changes nothing and gives the same value, as long
     /// as no port is written.
     fn port_stable_until(&self, address: u32) -> Option<u64>;
-    fn call_stack(&self) -> &CallStack;
+    /// Whether any read may be watched, other than of RAM's first page.
+    fn watches_reads(&self) -> bool;
+    fn call_stack(&mut self) -> &mut CallStack;
 }
 
 /// The instruction at an aligned address, unless the cache holds another there than memory does.

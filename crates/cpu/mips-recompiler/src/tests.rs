@@ -5,13 +5,14 @@ mod board;
 
 use fastrand::Rng;
 use sameframe_machine::AccessKind;
+use sameframe_math::gte::Gte;
 use sameframe_mips::r3000::Cop0;
 use sameframe_mips::r3000::cache::MISS_CYCLES;
 
 use crate::SCRATCHPAD;
 use board::{CLOCK_PORT, CODE, DATA, Pair, QUEUE_PORT};
 
-/// Registers 16 to 23 hold these, and random instructions never write them.
+/// Registers 16 to 23 hold these, and random instructions only move them a little.
 const POINTERS: [u32; 8] = [
     DATA,
     DATA,
@@ -21,6 +22,22 @@ const POINTERS: [u32; 8] = [
     CLOCK_PORT,
     CODE,
     CODE & 0x1f_ffff | 0xa000_0000,
+];
+/// Few, so that an instruction often meets the load before it. Some are kept in host registers.
+const REGISTERS: [u32; 6] = [0, 1, 2, 3, 4, 7];
+const SP: u32 = 29;
+/// Where a guard must tell one side from the other: the ends of pages and memories, and a line that
+/// holds both code and data.
+const EDGES: [u32; 9] = [
+    DATA,
+    DATA + 0x3f0,
+    DATA + 2,
+    0x8000_03f8,
+    0x801f_fff0,
+    0x807f_fff0,
+    0xa002_0000,
+    SCRATCHPAD + 0x3f0,
+    CODE - 16,
 ];
 const NOP: u32 = 0;
 const RETURN: u32 = 0x03e0_0008;
@@ -43,17 +60,20 @@ fn start(program: &[u32]) -> Pair {
     pair
 }
 
-/// Few registers, so that an instruction often meets the load before it.
 fn random_instruction(random: &mut Rng, length: usize, index: usize) -> u32 {
     const FUNCTIONS: [u32; 24] =
         [0, 2, 3, 4, 6, 7, 16, 17, 18, 19, 24, 25, 26, 27, 32, 33, 34, 35, 36, 37, 38, 39, 42, 43];
-    let [a, b, c] = [(); 3].map(|()| random.u32(..6));
+    let [a, b, c] = [(); 3].map(|()| REGISTERS[random.usize(..6)]);
     let target = random.usize(..length);
     let offset = target as i32 - index as i32 - 1;
     let displacement =
         if random.u8(..8) == 0 { random.i32(-9..40) } else { 4 * random.i32(..).rem_euclid(6) };
-    let base = if random.u8(..60) == 0 { a } else { random.u32(16..22) };
-    match random.u8(..100) {
+    let base = match random.u8(..60) {
+        0 => a,
+        1..20 => SP,
+        _ => random.u32(16..22),
+    };
+    match random.u8(..106) {
         0..25 => special(FUNCTIONS[random.usize(..24)], a, b, c) | random.u32(..32) << 6,
         25..42 => immediate(random.u32(8..16), a, b, [-1, 1, random.i32(..)][random.usize(..3)]),
         42..58 => immediate(random.u32(0x20..0x27), base, a, displacement),
@@ -67,26 +87,36 @@ fn random_instruction(random: &mut Rng, length: usize, index: usize) -> u32 {
         82 => special(random.u32(8..10), [0, a, 31][random.usize(..3)], random.u32(22..24), 0),
         83..89 => immediate(0x12, 2 * random.u32(..4), a, random.i32(0..32) << 11),
         89..91 => immediate([0x32, 0x3a][random.usize(..2)], base, random.u32(..32), displacement),
-        91..93 => 0x4a00_0000 | random.u32(..1 << 25),
+        91 => 0x4a00_0000 | random.u32(..1 << 25),
+        // Some that are inline, and some that give those their operands.
+        92 => 0x4a08_0000 | [0x06, 0x2d, 0x2e, 0x30, 0x13][random.usize(..5)],
         93 => immediate(0x10, 0, a, random.i32(12..16) << 11),
         94 => [0x0c, 0x4200_0010, 0xffff_ffff, immediate(0x12, 8, 0, offset)][random.usize(..4)],
         // A constant address; and a change to the immediate field of some instruction.
         95..98 => immediate(0x0f, 0, 16, (DATA >> 16) as i32),
         98 if random.u8(..4) == 0 => immediate(0x28, 22, a, 4 * target as i32),
+        100..103 => immediate(9, base, [base, base, a][random.usize(..3)], displacement - 8),
+        // The word after the program shares its last line.
+        103 => immediate(0x2b, 22, a, 4 * (length as i32 + 3)),
         _ => NOP,
     }
 }
 
-fn disturb(pair: &mut Pair, random: &mut Rng, length: usize) {
+fn disturb(pair: &mut Pair, random: &mut Rng, length: usize, watches_reads: bool) {
     let somewhere = CODE + 4 * random.u32(..length as u32);
-    let (value, register, byte) = (random.u32(..), random.usize(1..6), random.usize(..40));
+    let (value, register, byte) =
+        (random.u32(..), REGISTERS[random.usize(1..6)] as usize, random.usize(..40));
     let kind = if random.bool() { AccessKind::Read } else { AccessKind::Write };
-    match random.u8(..24) {
+    match random.u8(..32) {
         0 => pair.set_traps(vec![somewhere]),
         1..4 => pair.set_traps(Vec::new()),
         4 => pair.both(|_, board| {
-            board.ram.watch(kind, 0x2_0000 + byte..0x2_0001 + byte);
-            board.scratchpad.watch(kind, 64 + byte..65 + byte);
+            if kind == AccessKind::Write || watches_reads {
+                board.ram.watch(kind, 0x2_0000 + byte..0x2_0001 + byte);
+                board.scratchpad.watch(kind, 64 + byte..65 + byte);
+            } else {
+                board.ram.watch(kind, 0x3d8 + byte..0x3d9 + byte);
+            }
         }),
         5..8 => pair.both(|_, board| {
             [&mut board.ram, &mut board.scratchpad].into_iter().for_each(|ram| ram.clear_watches())
@@ -96,6 +126,19 @@ fn disturb(pair: &mut Pair, random: &mut Rng, length: usize) {
         10..13 => pair.both(|cpu, _| cpu.cop0.sr = Cop0::BOOT_VECTORS | Cop0::GTE_ENABLED),
         13..17 => pair.both(|cpu, _| cpu.regs[register] = [value, 0x8000_0000, u32::MAX][byte % 3]),
         17 => pair.both(|_, board| board.cache.flush()),
+        18..22 => pair.both(|cpu, _| {
+            cpu.regs[16..24].copy_from_slice(&POINTERS);
+            cpu.regs[SP as usize] = DATA + 0x40;
+        }),
+        22 => pair
+            .both(|cpu, _| cpu.regs[[16, 17, SP as usize][byte % 3]] = EDGES[value as usize % 9]),
+        26 => pair.both(|cpu, _| {
+            let mut random = Rng::with_seed(value.into());
+            cpu.gte = Gte::from_words(
+                &[(); 64].map(|()| random.u32(..) >> (random.u32(..2) * byte as u32 % 32)),
+            );
+        }),
+        23..26 => pair.both(|_, board| board.cache.invalidate(somewhere)),
         _ => pair.both(|cpu, _| {
             // Through KUSEG, a mirror, KSEG1 or KSEG0.
             let somewhere =
@@ -119,7 +162,7 @@ fn random_programs_match_the_stepper_after_every_burst() {
         let mut pair = start(&program);
         for _ in 0..2000 {
             pair.burst(random.u64(..1200));
-            disturb(&mut pair, &mut random, length);
+            disturb(&mut pair, &mut random, length, seed % 3 == 0);
         }
         stepped += pair.finish() / PROGRAMS as f64;
     }

@@ -3,17 +3,17 @@
 //! A block jumps straight to the next if its address is known, and through [`Tables`] if not.
 #![allow(clippy::useless_conversion, reason = "the assembler's macro makes them")]
 
-/// Assembles with the host registers named by their jobs. `rax`, `rcx`, `rdx` and `rsi` are
-/// scratch, and `edi` carries the guest's `pc` from one block to the next.
+/// Assembles with the host registers named by their jobs. `rax`, `rcx` and `rdx` are scratch,
+/// and `ecx` carries the guest's `pc` from one block to the next. The rest hold guest [`registers`].
 macro_rules! asm {
     ($code:expr; $($line:tt)*) => {
         dynasmrt::dynasm!($code
             ; .arch x64
             ; .alias cpu, rbx
             ; .alias frame, rbp
-            ; .alias page_flags, r13
+            ; .alias cache, r13
             ; .alias ram, r14
-            // The clock less the deadline, with the stretch of instructions under way already paid for.
+            // The clock less the deadline. Within a block, it lags by a number that is known when compiling.
             ; .alias overtime, r15
             ; $($line)*
         )
@@ -23,8 +23,13 @@ macro_rules! asm {
 mod arithmetic;
 mod block;
 mod branches;
+mod calls;
+mod fetch;
 mod gte;
+mod guards;
+mod lessons;
 mod memory;
+mod operand;
 mod ports;
 mod registers;
 mod routines;
@@ -39,7 +44,11 @@ use sameframe_mips::r3000::Cpu;
 
 use crate::tables::Tables;
 use crate::{Bank, Exit, Host, coherent_code};
-use runtime::{Entry, Runtime};
+use lessons::Lessons;
+use runtime::{Entry, GuardFailure, Runtime};
+
+/// Compiling a block takes about as long as stepping through it this many times.
+const COMPILE_THRESHOLD: u16 = if cfg!(test) { 16 } else { 64 };
 
 /// Where a block starts: its address, and the register that a load is in flight to, or 0.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -65,11 +74,13 @@ pub(crate) struct Blocks<H> {
     runtime: std::cell::OnceCell<Option<Runtime<H>>>,
     entries: HashMap<Start, Entry>,
     sources: Sources<Start, Bank>,
+    lessons: Lessons,
 }
 
 impl<H: Host> Blocks<H> {
     pub(crate) fn new() -> Self {
-        Self { runtime: Default::default(), entries: HashMap::new(), sources: Sources::default() }
+        let (runtime, entries, lessons) = Default::default();
+        Self { runtime, entries, lessons, sources: Sources::with_threshold(COMPILE_THRESHOLD) }
     }
 
     fn runtime(&mut self) -> Option<&mut Runtime<H>> {
@@ -87,6 +98,9 @@ impl<H: Host> Blocks<H> {
     ) -> Option<Entry> {
         if has_stale_code(host) {
             self.drop_stale(host, tables);
+        }
+        if host.watches_reads() && !std::mem::replace(&mut self.lessons.watches_reads, true) {
+            self.clear(tables);
         }
         let start = Start::of(cpu);
         let listed = tables.0[start.table_index()];
@@ -114,7 +128,24 @@ impl<H: Host> Blocks<H> {
         host: &mut H,
         tables: &mut Tables,
     ) -> Exit {
-        self.runtime().map_or(Exit::Lost, |runtime| runtime.run(entry, cpu, host, tables))
+        let Some(runtime) = self.runtime() else { return Exit::Lost };
+        let (exit, failure) = runtime.run(entry, cpu, host, tables);
+        if let Some(GuardFailure { pc, expected, address }) = failure
+            && self.lessons.guard_failed(pc, expected, address)
+        {
+            self.forget(pc, tables);
+        }
+        exit
+    }
+
+    #[cold]
+    fn clear(&mut self, tables: &mut Tables) {
+        self.entries.drain().for_each(|(start, _)| tables.0[start.table_index()] = 0);
+        self.sources.clear();
+        self.lessons.forget_guards();
+        if let Some(runtime) = self.runtime() {
+            runtime.clear();
+        }
     }
 
     #[cold]
@@ -140,11 +171,18 @@ impl<H: Host> Blocks<H> {
         let (accesses, looked_beyond) =
             waits::of_accesses(start.pc, &words, |pc| host.peek_code(pc));
         if self.runtime.get_or_init(Runtime::new).as_ref()?.is_full() {
-            self.entries.drain().for_each(|(start, _)| tables.0[start.table_index()] = 0);
-            self.sources.clear();
-            self.runtime()?.clear();
+            self.clear(tables);
         }
-        let entry = self.runtime()?.add(start, &words, &accesses, cpu)?;
+        let (words, accesses, lessons) = (&words[..], &accesses[..], &self.lessons);
+        let source = block::Source {
+            start,
+            words,
+            accesses,
+            samples: &cpu.regs,
+            cache: host.cache(),
+            lessons,
+        };
+        let entry = self.runtime.get_mut()?.as_mut()?.add(source)?;
         let source = offset..offset + 4 * room.min(words.len() + looked_beyond);
         self.sources.add(start, bank, host.memory(bank), source);
         self.entries.insert(start, entry);

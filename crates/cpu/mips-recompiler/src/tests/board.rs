@@ -176,8 +176,13 @@ unsafe impl Host for Board {
         (address == CLOCK_PORT).then_some((self.clock | 0x3fff) + 1)
     }
 
-    fn call_stack(&self) -> &CallStack {
-        &self.call_stack
+    fn watches_reads(&self) -> bool {
+        self.ram.is_range_watched(AccessKind::Read, 0x2_0000..0x2_0400)
+            || self.scratchpad.is_range_watched(AccessKind::Read, 0..SCRATCHPAD_BYTES)
+    }
+
+    fn call_stack(&mut self) -> &mut CallStack {
+        &mut self.call_stack
     }
 }
 

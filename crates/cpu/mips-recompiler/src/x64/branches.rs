@@ -1,16 +1,30 @@
-//! Branches and jumps. A delay slot is compiled once for each way that its branch can go.
+//! Branches and jumps. A delay slot is compiled before its branch if that makes no difference, and
+//! otherwise once for each way that the branch can go.
 
 use dynasmrt::{DynasmApi, DynasmLabelApi};
 use sameframe_mips::r3000::Slot;
 use sameframe_mips::word::Word;
 
-use super::block::{CALL, Compiler, EAX, ECX, EDI, EDX, JB, JMP, JNE};
+use super::arithmetic::simple_result;
+use super::block::{Compiler, JB, JMP};
+use super::operand::{EAX, ECX, Encode, FRAME, at};
 use super::routines::{field, look_up};
 use super::scan::{Kind, kind};
-
 use crate::tables::Tables;
 
 const RA: usize = 31;
+
+/// The opcode of the host's jump that is taken when a branch is, after [`Compiler::compare_for`].
+fn host_jump(word: Word) -> [u8; 2] {
+    match (word.opcode(), word.rt() & 1) {
+        (0x01, 0) => [0x0f, 0x8c],
+        (0x01, _) => [0x0f, 0x8d],
+        (0x04, _) => [0x0f, 0x84],
+        (0x05, _) => [0x0f, 0x85],
+        (0x06, _) => [0x0f, 0x8e],
+        _ => [0x0f, 0x8f],
+    }
+}
 
 impl Compiler<'_> {
     /// Compiles the branch at `pc` with its slot. The code that follows runs if it is not taken.
@@ -28,27 +42,30 @@ impl Compiler<'_> {
             0 => Slot::Jump,
             _ => Slot::Call,
         };
+        let (is_conditional, result) = (kind(word) == Kind::Branch, simple_result(slot_word));
+        let is_independent = |result| result == 0 || result != word.rs() && result != word.rt();
+        self.spend(self.cycles(pc));
+        if let Some(target) = target
+            && is_conditional
+            && link == 0
+            && self.facts.loading == 0
+            && result.is_some_and(is_independent)
+        {
+            self.delay_slot(slot_word, pc + 4, slot, None);
+            return self.branch_after_slot(word, pc, target);
+        }
 
-        let is_conditional = kind(word) == Kind::Branch;
-        if target.is_none() {
+        if is_conditional {
+            self.fetch_through(if result.is_some() { pc + 4 } else { pc });
+            self.compare_for(word);
+        } else if target.is_none() {
             let target = self.source(EAX, word.rs());
-            asm!(self.code; mov [frame + field!(target)], Rd(target));
-        } else if is_conditional {
-            self.compare(word);
+            self.code.store(4, at(FRAME, field!(target)), target);
         }
         self.write_constant(link, pc + 8);
-
-        let (not_taken, facts) = (self.code.new_dynamic_label(), self.facts);
-        match (word.opcode(), word.rt() & 1) {
-            _ if !is_conditional => {}
-            (0x01, 0) => asm!(self.code; jns =>not_taken),
-            (0x01, _) => asm!(self.code; js =>not_taken),
-            (0x04, _) => asm!(self.code; jne =>not_taken),
-            (0x05, _) => asm!(self.code; je =>not_taken),
-            (0x06, _) => asm!(self.code; jg =>not_taken),
-            _ => asm!(self.code; jle =>not_taken),
-        }
+        let not_taken = is_conditional.then(|| (self.jump_unless_taken(word), self.facts));
         self.delay_slot(slot_word, pc + 4, slot, target);
+        self.fetch_through(pc + 4);
         match (slot, target) {
             (Slot::Call, _) => self.call_guest(pc, target),
             (Slot::Return, _) => self.return_to_guest(pc),
@@ -59,77 +76,60 @@ impl Compiler<'_> {
                 asm!(self.code; jmp rax);
             }
         }
-        if is_conditional {
-            asm!(self.code; =>not_taken);
+        if let Some((label, facts)) = not_taken {
+            asm!(self.code; =>label);
             self.facts = facts;
             self.delay_slot(slot_word, pc + 4, Slot::NotTaken, Some(0));
+            self.fetch_through(pc + 4);
         }
     }
 
-    fn compare(&mut self, word: Word) {
-        if matches!(word.opcode(), 0x04 | 0x05) && word.rt() != 0 {
-            self.read(EAX, word.rs());
-            let t = self.source(ECX, word.rt());
-            asm!(self.code; cmp eax, Rd(t));
+    fn branch_after_slot(&mut self, word: Word, pc: u32, target: u32) {
+        self.fetch_through(pc + 4);
+        self.pay(0);
+        self.compare_for(word);
+        if target <= pc {
+            let not_taken = self.jump_unless_taken(word);
+            self.go_to(target, true);
+            asm!(self.code; =>not_taken);
         } else {
-            let s = self.source(EAX, word.rs());
-            asm!(self.code; test Rd(s), Rd(s));
+            self.prepare_to_leave(Some(target));
+            self.link(&host_jump(word), target);
         }
     }
 
-    /// Puts the target, known or computed, in a host register.
-    fn read_target(&mut self, host: u8, target: Option<u32>) {
-        match target {
-            Some(target) => asm!(self.code; mov Rd(host), target as i32),
-            None => asm!(self.code; mov Rd(host), [frame + field!(target)]),
-        }
+    fn compare_for(&mut self, word: Word) {
+        self.compare(word.rs(), if matches!(word.opcode(), 0x04 | 0x05) { word.rt() } else { 0 });
     }
 
-    fn prepare_to_leave(&mut self, target: Option<u32>) {
+    fn jump_unless_taken(&mut self, word: Word) -> dynasmrt::DynamicLabel {
+        let label = self.code.new_dynamic_label();
+        match host_jump(word)[1] {
+            0x8c => asm!(self.code; jge =>label),
+            0x8d => asm!(self.code; jl =>label),
+            0x84 => asm!(self.code; jne =>label),
+            0x85 => asm!(self.code; je =>label),
+            0x8e => asm!(self.code; jg =>label),
+            _ => asm!(self.code; jle =>label),
+        }
+        label
+    }
+
+    /// Settles the time and the load in flight, and puts the target, known or computed, in `ecx`. It keeps the flags.
+    pub(super) fn prepare_to_leave(&mut self, target: Option<u32>) {
+        self.pay(0);
         self.publish_load(self.facts.loading);
-        self.read_target(EDI, target);
-    }
-
-    /// Tells the host's call stack of a call or a return.
-    fn announce(&mut self, helper: usize, from: u32, target: Option<u32>) {
-        asm!(self.code; mov rdi, frame; mov esi, from as i32);
-        self.read_target(EDX, target);
-        self.call(helper);
-        self.prepare_to_leave(target);
-    }
-
-    fn call_guest(&mut self, pc: u32, target: Option<u32>) {
-        self.announce(self.routines.helpers.called, pc, target);
-        asm!(self.code; cmp rsp, [frame + field!(stack_limit)]);
-        self.transfer(JB, self.routines.lost);
-        asm!(self.code; push rax);
-        if let Some(target) = target {
-            self.link(CALL, target);
-        } else {
-            look_up(&mut self.code, self.facts.loading != 0);
-            asm!(self.code; call rax);
+        match target {
+            Some(target) => asm!(self.code; mov ecx, target as i32),
+            None => self.code.load(ECX, at(FRAME, field!(target))),
         }
-        asm!(self.code; pop rcx; mov ecx, (pc + 8) as i32; cmp rsi, rcx);
-        self.transfer(JNE, self.routines.stray_return);
-        self.facts.loading = 0;
-        self.link(JMP, pc + 8);
-    }
-
-    /// A return with a load in flight never matches, as the code after a call expects none.
-    fn return_to_guest(&mut self, pc: u32) {
-        self.announce(self.routines.helpers.returned, pc, None);
-        asm!(self.code; mov esi, edi);
-        if self.facts.loading != 0 {
-            asm!(self.code; bts rsi, 32);
-        }
-        asm!(self.code; ret);
     }
 
     pub(super) fn go_to(&mut self, target: u32, closes_loop: bool) {
         self.prepare_to_leave(Some(target));
         if closes_loop {
             let countdown = 4 * Tables::countdown(target) as i32;
-            asm!(self.code; mov rax, [frame + field!(tables)]; sub DWORD [rax + countdown], 1);
+            asm!(self.code; mov rax, [BYTE frame + field!(tables) as i8]; sub DWORD [rax + countdown], 1);
             self.transfer(JB, self.routines.at_loop_head);
         }
         self.link(JMP, target);

@@ -1,7 +1,7 @@
 //! Reads and writes of the guest's registers, and the load delay.
 //!
-//! Every write goes to memory, so the processor is always ready for the stepper. Values that will
-//! soon be read again are also held in host registers, and constants are remembered.
+//! The registers that compilers use most live in host registers for as long as generated code runs,
+//! in every block alike. The others are operands in memory. Constants are remembered within a block.
 
 use std::mem::offset_of;
 
@@ -9,132 +9,145 @@ use dynasmrt::DynasmApi;
 use sameframe_mips::r3000::Cpu;
 use sameframe_mips::word::Word;
 
-use super::block::{Compiler, EAX, LOAD_VALUE};
-use super::memory::is_near_scratchpad;
-use crate::instruction::reads;
+use super::block::{Code, Compiler, LOAD_VALUE};
+use super::guards::Pointer;
+use super::operand::{CPU, EAX, ECX, EDX, Encode, Operand, at};
 
-/// `r8` to `r12`. A call to Rust keeps only the last.
-const FIRST_HOLDER: u8 = 8;
-const HOLDERS: usize = 5;
-const LOOK_AHEAD: usize = 16;
+pub(super) const SP: usize = 29;
+pub(super) const HOST_SP: u8 = 12;
+/// `v0`, `v1`, `a0` to `a2`, `s0` and `sp`, with the host register of each.
+const PINNED: [(usize, u8); 7] = [(2, 6), (3, 7), (4, 8), (5, 9), (6, 10), (16, 11), (SP, HOST_SP)];
 
-/// The guest register in each holder, or 0.
-pub(super) type Held = [usize; HOLDERS];
+fn in_memory(index: usize) -> Operand {
+    at(CPU, (offset_of!(Cpu, regs) + 4 * index) as i32)
+}
 
-fn register(index: usize) -> i32 {
-    (offset_of!(Cpu, regs) + 4 * index) as i32
+fn pinned(index: usize) -> Option<u8> {
+    PINNED.iter().find(|pair| pair.0 == index).map(|pair| pair.1)
+}
+
+/// Where a guest register is kept.
+pub(super) fn home(index: usize) -> Operand {
+    pinned(index).map_or(in_memory(index), Operand::Register)
+}
+
+/// The host register in which to work out a guest register's new value.
+pub(super) fn destination(index: usize) -> u8 {
+    pinned(index).unwrap_or(EAX)
+}
+
+/// Brings the processor's registers in memory up to date.
+pub(super) fn spill(code: &mut Code) {
+    PINNED.into_iter().for_each(|(index, host)| code.store(4, in_memory(index), host));
+}
+
+pub(super) fn reload(code: &mut Code) {
+    PINNED.into_iter().for_each(|(index, host)| code.load(host, in_memory(index)));
 }
 
 impl Compiler<'_> {
-    /// How many instructions on a register is next read.
-    fn next_use(&self, index: usize) -> usize {
-        let is_use = |word: &&Word| {
-            let is_load = matches!(word.opcode(), 0x20..=0x26);
-            index != 0 && if is_load { word.rs() == index } else { reads(**word, index) }
-        };
-        self.upcoming.iter().take(LOOK_AHEAD).take_while(|word| !is_use(word)).count()
-    }
-
-    fn holder(&self, index: usize) -> Option<u8> {
-        let slot = self.facts.held.iter().position(|&held| held == index && index != 0)?;
-        Some(FIRST_HOLDER + slot as u8)
-    }
-
-    /// Gives a register the holder whose value is needed last, if it is needed sooner than that.
-    fn hold(&mut self, index: usize) -> Option<u8> {
-        let uses = self.facts.held.iter().map(|&held| self.next_use(held)).enumerate();
-        let (slot, latest) = uses.max_by_key(|&(_, distance)| distance)?;
-        (self.next_use(index) < latest).then(|| {
-            self.facts.held[slot] = index;
-            FIRST_HOLDER + slot as u8
-        })
-    }
-
-    /// Notes that a register has changed in memory.
+    /// Notes that a register has changed.
     pub(super) fn forget(&mut self, index: usize) {
         self.facts.constants[index] = None;
-        self.facts.in_scratchpad &= !(1 << index);
-        self.facts.held = self.facts.held.map(|held| if held == index { 0 } else { held });
+        self.facts.pointers[index] = Pointer::default();
+        self.facts.in_edx.take_if(|held| *held == index);
     }
 
-    /// Fills the holders again, after the stepper has run.
-    pub(super) fn reload(&mut self, held: Held) {
-        for (holder, index) in (FIRST_HOLDER..).zip(held).filter(|&(_, index)| index != 0) {
-            asm!(self.code; mov Rd(holder), [cpu + register(index)]);
+    /// The nearest copy of a guest register. It holds until more code is emitted.
+    pub(super) fn operand(&self, index: usize) -> Operand {
+        match home(index) {
+            Operand::Register(host) => Operand::Register(host),
+            _ if self.just_stored == Some((index, self.code.offset())) => Operand::Register(EAX),
+            _ if self.facts.in_edx == Some(index) => Operand::Register(EDX),
+            memory => memory,
         }
-    }
-
-    /// Calls a Rust function whose arguments are in place.
-    pub(super) fn call(&mut self, function: usize) {
-        asm!(self.code; mov rax, QWORD function as i64; call rax);
-        self.facts.held[..HOLDERS - 1].fill(0);
-    }
-
-    /// A host register with a guest register's value, until the next is asked for: a holder, or
-    /// else `spare`. It keeps the flags.
-    pub(super) fn source(&mut self, spare: u8, index: usize) -> u8 {
-        if let Some(value) = self.facts.constants[index] {
-            asm!(self.code; mov Rd(spare), value as i32);
-            return spare;
-        }
-        self.holder(index).unwrap_or_else(|| {
-            let host = self.hold(index).unwrap_or(spare);
-            asm!(self.code; mov Rd(host), [cpu + register(index)]);
-            host
-        })
     }
 
     /// Puts a guest register in a host one. It keeps the flags.
     pub(super) fn read(&mut self, host: u8, index: usize) {
-        let source = self.source(host, index);
-        if source != host {
-            asm!(self.code; mov Rd(host), Rd(source));
+        self.code.load(host, self.operand(index));
+    }
+
+    /// A host register with a guest register's value: one that has it, or else `spare`.
+    pub(super) fn source(&mut self, spare: u8, index: usize) -> u8 {
+        match self.operand(index) {
+            Operand::Register(host) if host != EAX => host,
+            _ => {
+                self.read(spare, index);
+                spare
+            }
         }
     }
 
+    /// The same for the base of an address, which is often needed again.
+    pub(super) fn base(&mut self, index: usize) -> u8 {
+        let host = self.source(EDX, index);
+        if host == EDX {
+            self.facts.in_edx = Some(index);
+        }
+        host
+    }
+
     /// Ends the load in flight, once the instruction has read its operands. The value is lost if
-    /// the instruction is about to write the same register. It uses `esi` and keeps the flags.
+    /// the instruction writes the same register. It uses `ecx` and keeps the flags.
     pub(super) fn land(&mut self, overwritten: usize) {
         let index = std::mem::take(&mut self.facts.loading);
         if index != 0 {
             if index != overwritten {
-                asm!(self.code; mov esi, [cpu + LOAD_VALUE]; mov [cpu + register(index)], esi);
+                let host = pinned(index).unwrap_or(ECX);
+                self.code.load(host, at(CPU, LOAD_VALUE));
+                self.code.store(4, home(index), host);
                 self.forget(index);
             }
-            asm!(self.code; mov DWORD [cpu + LOAD_VALUE], 0);
+            self.code.store_constant(4, at(CPU, LOAD_VALUE), 0);
         }
     }
 
-    /// Finishes an instruction whose result is in `eax`.
-    pub(super) fn write(&mut self, index: usize) {
-        self.land(index);
+    /// Finishes an instruction whose result is in `host`, which must not be `ecx`.
+    pub(super) fn write(&mut self, index: usize, host: u8) {
         if index != 0 {
-            asm!(self.code; mov [cpu + register(index)], eax);
-            self.forget(index);
-            if let Some(holder) = self.hold(index) {
-                asm!(self.code; mov Rd(holder), Rd(EAX));
+            // Variable shifts and SUBU are the templates that may not take their operand from `eax`.
+            let takes_eax =
+                |next: Word| !matches!((next.opcode(), next.function()), (0, 4..=7 | 0x23));
+            let is_passed_on = host == EAX
+                && pinned(index).is_none()
+                && self.next_if_it_overwrites(index).is_some_and(takes_eax);
+            if !is_passed_on {
+                self.code.store(4, home(index), host);
             }
+            self.forget(index);
+            self.just_stored = (host == EAX).then(|| (index, self.code.offset()));
         }
+        self.land(index);
     }
 
     /// Finishes an instruction whose result is known. It keeps the flags.
     pub(super) fn write_constant(&mut self, index: usize, value: u32) {
         self.land(index);
         if index != 0 {
-            asm!(self.code; mov DWORD [cpu + register(index)], value as i32);
+            // ADDIU and ORI of a constant are folded, so they do not read the upper half that LUI made.
+            let folds = |next: Word| matches!(next.opcode(), 0x09 | 0x0d);
+            if !self.next_if_it_overwrites(index).is_some_and(folds) {
+                self.code.store_constant(4, home(index), value as i32);
+            }
             self.forget(index);
             self.facts.constants[index] = Some(value);
-            self.facts.in_scratchpad |= u32::from(is_near_scratchpad(value)) << index;
+            self.facts.pointers[index] = Pointer::like(value);
         }
     }
 
-    /// Finishes a load whose value is in `eax`.
-    pub(super) fn write_loaded(&mut self, index: usize) {
+    /// The host register into which to load a value for a guest register.
+    pub(super) fn load_destination(&self, index: usize) -> u8 {
+        if self.site.lands_at_once { destination(index) } else { EAX }
+    }
+
+    /// Finishes a load whose value is in `host`: its [`Compiler::load_destination`], `eax` or `edx`.
+    pub(super) fn write_loaded(&mut self, index: usize, host: u8) {
         if self.site.lands_at_once || index == 0 {
-            return self.write(index);
+            return self.write(index, host);
         }
         self.land(index);
-        asm!(self.code; mov [cpu + LOAD_VALUE], eax);
+        self.code.store(4, at(CPU, LOAD_VALUE), host);
         self.facts.loading = index;
     }
 }

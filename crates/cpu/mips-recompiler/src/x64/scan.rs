@@ -59,3 +59,7 @@ pub(super) fn block(
     }
     Some(words).filter(|words| !words.is_empty())
 }
+
+pub(super) fn has_slot(word: Word) -> bool {
+    matches!(kind(word), Kind::Branch | Kind::Jump)
+}

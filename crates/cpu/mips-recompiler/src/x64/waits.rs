@@ -1,24 +1,25 @@
-//! What instructions wait for: memory, the cache, the multiplier and the GTE.
+//! What instructions wait for: memory, the multiplier and the GTE.
 //!
-//! A stretch pays beforehand as if all its accesses were to RAM, and gets some back if one is not. The
-//! other waits are paid as they come, so the stretch runs only if the longest that they could be fits too.
+//! The cost of an access is known when it is compiled. The other waits are paid as they come, so a
+//! stretch runs only if the longest that they could be fits before the deadline.
 
 use std::mem::offset_of;
 
-use dynasmrt::{DynasmApi, DynasmLabelApi};
+use dynasmrt::DynasmApi;
 use sameframe_math::gte;
-use sameframe_mips::r3000::cache::{self, Fill, LINE_BYTES, LINES, MISS_CYCLES, PHYSICAL};
+use sameframe_mips::r3000::Cpu;
+use sameframe_mips::r3000::cache::{self, MISS_CYCLES};
 use sameframe_mips::r3000::timing::{self, DIVIDE, MULTIPLY, MULTIPLY_LIMITS, RAM_WAIT};
-use sameframe_mips::r3000::{Cpu, InstructionCache};
 use sameframe_mips::word::Word;
 
-use super::block::{Code, Cold, Compiler};
+use super::block::Compiler;
+use super::fetch::WITHIN_LINE;
+use super::operand::{EAX, ECX, Encode, OVERTIME, Operand};
 use super::routines::field;
-use super::scan::{Kind, kind};
-use crate::RAM_BYTES;
+use super::scan::has_slot;
 
-const TAGS: i32 = offset_of!(InstructionCache, tags) as i32;
-const WITHIN_LINE: u32 = LINE_BYTES as u32 - 1;
+/// The stepper runs a stretch that may not fit before the deadline, so one is cut after about this many cycles.
+const LONG_STRETCH: u32 = 72;
 
 /// What works beside the processor.
 #[derive(Clone, Copy)]
@@ -42,8 +43,7 @@ pub(super) fn of_accesses(
     words: &[Word],
     peek: impl Fn(u32) -> Option<u32>,
 ) -> (Vec<u32>, usize) {
-    let is_slot =
-        |index: usize| index > 0 && matches!(kind(words[index - 1]), Kind::Branch | Kind::Jump);
+    let is_slot = |index: usize| index > 0 && has_slot(words[index - 1]);
     let cycles = |index: usize| {
         let next =
             timing::words_after(pc + 4 * index as u32, &peek).take_while(|_| !is_slot(index));
@@ -53,123 +53,95 @@ pub(super) fn of_accesses(
     ((0..words.len()).map(cycles).collect(), beyond)
 }
 
-/// The most that a stretch can wait for the cache, the multiplier and the GTE.
-pub(super) fn longest(pc: u32, stretch: &[Word]) -> u32 {
-    let lines = ((pc & WITHIN_LINE) + 4 * stretch.len() as u32).div_ceil(LINE_BYTES as u32);
-    let misses = if cache::is_cached(pc) { lines * MISS_CYCLES } else { 0 };
-    // What was started before the stretch is waited for once.
-    let (mut earlier_product, mut earlier_command, mut started) = (0, 0, 0);
-    for word in stretch {
-        match (word.opcode(), word.function()) {
-            (0x00, 0x10 | 0x12) => earlier_product = DIVIDE,
-            (0x00, 0x18 | 0x19) => started += MULTIPLY[2],
-            (0x00, 0x1a | 0x1b) => started += DIVIDE,
-            (0x12 | 0x3a, _) => earlier_command = timing::MAX_GTE_COMMAND,
-            _ => {}
-        }
-        if word.opcode() == 0x12 && word.rs() >= 16 {
-            started += gte::cycles(word.0);
-        }
-    }
-    misses + earlier_product + earlier_command + started
-}
-
 impl Compiler<'_> {
-    /// Looks the instruction at `pc` up in the cache, if it is the first of its line or of the block.
-    /// `ahead` has been paid for it and the rest of its stretch.
-    pub(super) fn fetch(&mut self, pc: u32, ahead: u32) {
-        let within = pc & WITHIN_LINE;
-        if !cache::is_cached(pc) || within != 0 && pc != self.start {
-            return;
+    /// How many of the words at `pc` make the next stretch, and the most cycles that they can take.
+    pub(super) fn measure_stretch(&self, pc: u32, words: &[Word]) -> (usize, u32) {
+        let [multiplier, gte] = self.facts.busy_for;
+        let (mut multiplier, mut gte) = (multiplier.min(DIVIDE), gte.min(timing::MAX_GTE_COMMAND));
+        let (mut cycles, mut end) = (0, words.len());
+        for (index, &word) in words.iter().enumerate() {
+            let address = pc + 4 * index as u32;
+            let starts_line = index == 0 || address & WITHIN_LINE == 0;
+            cycles += self.cycles(address);
+            cycles += if starts_line && cache::is_cached(pc) { MISS_CYCLES } else { 0 };
+            match (word.opcode(), word.function(), word.rs()) {
+                (0x00, 0x10 | 0x12, _) => cycles += std::mem::take(&mut multiplier),
+                (0x00, 0x18 | 0x19, _) => multiplier = MULTIPLY[2],
+                (0x00, 0x1a | 0x1b, _) => multiplier = DIVIDE,
+                (0x12, _, 16..) => cycles += std::mem::replace(&mut gte, gte::cycles(word.0)),
+                (0x12, _, 0 | 2) | (0x3a, ..) => cycles += std::mem::take(&mut gte),
+                _ => {}
+            }
+            (multiplier, gte) = (multiplier.saturating_sub(1), gte.saturating_sub(1));
+            // A load at the end of a stretch would have to be kept in flight.
+            let is_load = matches!(word.opcode(), 0x10 | 0x12 | 0x20..=0x26);
+            let is_near_branch = words[index..].iter().take(4).any(|&word| has_slot(word));
+            if has_slot(word) {
+                end = index + 2;
+            } else if index + 1 == end || cycles >= LONG_STRETCH && !is_load && !is_near_branch {
+                return (index + 1, cycles);
+            }
         }
-        let (label, back) = (self.code.new_dynamic_label(), self.code.new_dynamic_label());
-        let (address, tag) = (pc & PHYSICAL, TAGS + 4 * cache::line_index(pc) as i32);
-        asm!(self.code; mov rax, [frame + field!(instruction_cache)]);
-        if within == 0 {
-            asm!(self.code; cmp DWORD [rax + tag], address as i32; jne =>label);
-        } else {
-            asm!(self.code; mov ecx, address as i32; sub ecx, [rax + tag]; cmp ecx, within as i32; ja =>label);
-        }
-        asm!(self.code; =>back);
-        self.cold.push(Cold::Miss { label, address, ahead, back });
+        (end, cycles)
     }
 
-    /// How far `overtime` is beyond the cycle at which the instruction being compiled starts.
-    fn lead(&self) -> i32 {
-        (self.site.ahead + 1 - timing::cycles(self.site.pc)) as i32
+    /// Brings the cache up to the instruction being compiled, and gives how far beyond `overtime`
+    /// that starts. It uses `rax`, `rcx` and `rdx`.
+    fn start_time(&mut self) -> i32 {
+        self.fetch_through(self.site.pc);
+        self.facts.unpaid + timing::cycles(self.site.pc) as i32 - 1
     }
 
-    /// It uses `rax`.
+    /// It uses `rax`, `rcx` and `rdx`.
     pub(super) fn wait_for(&mut self, unit: Unit) {
-        if !std::mem::replace(&mut self.facts.is_ready[unit as usize], true) {
-            let lead = self.lead();
+        if std::mem::take(&mut self.facts.busy_for[unit as usize]) > 0 {
+            let start = self.start_time();
             asm!(self.code
                 ; mov rax, [cpu + unit.ready_time()]
-                ; sub rax, [frame + field!(deadline)]
-                ; add rax, lead
+                ; sub rax, [BYTE frame + field!(deadline) as i8]
+                ; sub rax, start
                 ; cmp rax, overtime
                 ; cmovg overtime, rax
             );
         }
     }
 
-    /// It uses `rdx`.
+    /// It uses `rax`, `rcx` and `rdx`.
     pub(super) fn occupy(&mut self, unit: Unit, cycles: u32) {
-        let after = cycles as i32 - self.lead();
-        asm!(self.code; lea rdx, [overtime + after]);
-        self.set_ready_time(unit);
+        let end = self.start_time() + cycles as i32;
+        asm!(self.code; mov rax, [BYTE frame + field!(deadline) as i8]);
+        self.set_ready_time(unit, end, cycles);
     }
 
-    /// Starts a multiplication of `eax`. It uses `rdx`, `rsi` and `rdi`.
-    pub(super) fn occupy_multiplier(&mut self, is_signed: bool) {
-        let [fast, middle, slow] = MULTIPLY.map(|cycles| cycles as i32 - self.lead());
-        asm!(self.code; mov esi, eax);
+    /// Starts a multiplication by a guest register. It uses `rax`, `rcx` and `rdx`.
+    pub(super) fn occupy_multiplier(&mut self, factor: usize, is_signed: bool) {
+        let [fast, middle, slow] = MULTIPLY;
+        let end = self.start_time() + slow as i32;
+        self.read(ECX, factor);
         if is_signed {
-            asm!(self.code; cdq; xor esi, edx);
+            asm!(self.code; mov eax, ecx; sar eax, 31; xor ecx, eax);
         }
-        asm!(self.code; lea rdx, [overtime + fast]);
-        for (limit, after) in MULTIPLY_LIMITS.into_iter().zip([middle, slow]) {
-            asm!(self.code; lea rdi, [overtime + after]; cmp esi, limit as i32; cmovae rdx, rdi);
-        }
-        self.set_ready_time(Unit::Multiplier);
+        // Each limit that the factor is below takes its share off the slowest time.
+        let [low, high] = MULTIPLY_LIMITS.map(|limit| limit as i32);
+        asm!(self.code
+            ; cmp ecx, low
+            ; sbb rax, rax
+            ; and rax, BYTE (middle - fast) as i8
+            ; cmp ecx, high
+            ; sbb rcx, rcx
+            ; and rcx, BYTE (slow - middle) as i8
+            ; add rcx, rax
+            ; mov rax, [BYTE frame + field!(deadline) as i8]
+            ; sub rax, rcx
+        );
+        self.set_ready_time(Unit::Multiplier, end, slow);
     }
 
-    /// `rdx` is the time less the deadline.
-    fn set_ready_time(&mut self, unit: Unit) {
-        asm!(self.code; add rdx, [frame + field!(deadline)]; mov [cpu + unit.ready_time()], rdx);
-        self.facts.is_ready[unit as usize] = false;
+    /// The time is `end` after the sum of `rax` and `overtime`, and at most `longest` from now.
+    fn set_ready_time(&mut self, unit: Unit, end: i32, longest: u32) {
+        let time = Operand::Memory { base: EAX, index: Some(OVERTIME), offset: end };
+        self.code.load_address(8, EAX, time);
+        asm!(self.code; mov [cpu + unit.ready_time()], rax);
+        self.facts.busy_for[unit as usize] = longest;
     }
-}
-
-/// The routine that does what [`InstructionCache::fill`] does to the cache in `rax`, for the physical
-/// address in `edx`. `esi` has been paid ahead.
-pub(super) fn fill_line(code: &mut Code) {
-    const LINE: i32 = offset_of!(InstructionCache, lines) as i32;
-    const LAST: i32 = offset_of!(InstructionCache, last_fill) as i32;
-    asm!(code
-        ; add overtime, MISS_CYCLES as i32
-        ; mov rcx, [frame + field!(deadline)]
-        ; add rcx, overtime
-        ; sub rcx, rsi
-        ; mov [rax + LAST + offset_of!(Fill, ended) as i32], rcx
-        ; mov [rax + LAST + offset_of!(Fill, address) as i32], edx
-        ; mov ecx, edx
-        ; and ecx, ((LINES - 1) * LINE_BYTES) as i32
-        ; movups xmm0, [rax + rcx + LINE]
-        ; movups [rax + LAST + offset_of!(Fill, old_line) as i32], xmm0
-        ; mov esi, edx
-        ; and esi, (RAM_BYTES - LINE_BYTES) as i32
-        ; movups xmm0, [ram + rsi]
-        ; movups [rax + rcx + LINE], xmm0
-        ; shr ecx, 2
-        ; mov esi, [rax + rcx + TAGS]
-        ; mov [rax + LAST + offset_of!(Fill, old_tag) as i32], esi
-        ; xor esi, edx
-        ; cmp esi, WITHIN_LINE as i32
-        ; ja >another_line
-        ; and edx, !WITHIN_LINE as i32
-        ; another_line:
-        ; mov [rax + rcx + TAGS], edx
-        ; ret
-    );
 }
