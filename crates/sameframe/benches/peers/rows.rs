@@ -16,6 +16,8 @@ const SONIC: (&str, &str) = ("Sonic & Knuckles", "88d6499d874dcb5721ff58d76fe1b9
 const MINIPLANETS: (&str, &str) = ("Miniplanets", "f5bb5a05bb3a720793f1e43e66efef1377e6029a");
 const PSX3D: (&str, &str) = ("psx3d", "8fc08bd818967e2dc7f67390abd5817da97b579e");
 const SURVIVAL: (&str, &str) = ("survival", "5626f964a932bdc052a3e8627a512cd1d1f1a59e");
+const CUBEWAVE: (&str, &str) = ("cubewave", "bb38e7e48b3c32a195cbe048dafbbbf4a3a9bad6");
+const BOW: (&str, &str) = ("bow", "f8ff1662285d3ba046a1c839c3a5167a0825106a");
 const ASTEROIDS: (&str, &str) = ("asteroids", "07b417a973cfd2f906f042cc803c66f43414da50");
 
 /// Work, or what it needs that is missing.
@@ -78,7 +80,7 @@ pub fn all(arguments: &Arguments) -> Vec<Row> {
             rows.push(arguments.frames(Peer::PicoDrive, game, starts, drawing));
         }
         rows.extend(
-            [PSX3D, SURVIVAL, ASTEROIDS]
+            [PSX3D, SURVIVAL, CUBEWAVE, BOW, ASTEROIDS]
                 .map(|game| arguments.frames(Peer::PcsxRearmed, game, &[], drawing)),
         );
     }
