@@ -21,6 +21,12 @@ pub use path::Part;
 pub(crate) use path::Root;
 pub use scope::Scope;
 
+/// A whole number in decimal, or in hex after `0x` or `$`; or arithmetic on such numbers.
+pub fn parse_number(text: &str) -> Result<i64, String> {
+    let expr = Scope::default().parse(text).ok();
+    expr.and_then(|expr| expr.fixed()).ok_or_else(|| format!("`{text}` is not a number"))
+}
+
 #[derive(Clone, Debug)]
 pub enum Expr {
     Constant(i64),

@@ -252,7 +252,7 @@ impl Scenario {
         let script = match (&self.script, self.input_path(), &self.spec.input) {
             (Some(script), ..) => script.1.clone(),
             (_, Some(folder), _) if folder.is_dir() => {
-                let cause = "this is a folder, which only `compare`, `coverage` and `explore` take as input; name one of its scripts";
+                let cause = "this is a folder, which only `compare`, `coverage`, `explore` and `lint` take as input; name one of its scripts";
                 return Err(Error::bad_input(cause).context(folder.display()));
             }
             (_, Some(path), _) => PadScript::open(path)?,

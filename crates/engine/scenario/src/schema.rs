@@ -43,6 +43,13 @@ pub struct Field {
     pub is_big_endian: bool,
 }
 
+impl Field {
+    /// `objects[33].x`, `ram[0xd008]`, or the field's own name if it has only one part.
+    pub fn part_name(&self, part: usize) -> String {
+        self.name.clone() + &self.shape.path(part)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Compared,

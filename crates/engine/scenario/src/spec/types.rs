@@ -199,7 +199,7 @@ fn mask(node: &Node) -> Result<u64> {
 }
 
 fn name_of_value(entry: &Node) -> Result<(i128, String)> {
-    let value = Scope::default().parse(&entry.key).ok().and_then(|expr| expr.fixed());
-    let value = value.ok_or_else(|| entry.error("the keys of `names` must be numbers"))?;
+    let value = crate::expression::parse_number(&entry.key);
+    let value = value.map_err(|_| entry.error("the keys of `names` must be numbers"))?;
     Ok((value.into(), entry.text()?.into()))
 }
