@@ -10,8 +10,8 @@ use sameframe_oracle::{
     checkpoint_hash, main_ram,
 };
 
-use crate::comparison::Comparison;
 use crate::probe::Probe;
+use crate::ram::RamComparison;
 use crate::report::{Lost, Report, Tally};
 
 const FRAMES_PER_CHECKPOINT: u64 = 60;
@@ -36,7 +36,7 @@ struct Played {
 /// Our oracle, kept in step with a recorder.
 pub struct Follower {
     oracle: Oracle,
-    comparison: Comparison,
+    comparison: RamComparison,
     probe: Probe,
     previous: Option<Played>,
     retiming: Retiming,
@@ -60,7 +60,7 @@ impl Follower {
             )));
         }
         Ok(Self {
-            comparison: Comparison::new(ram, console.description().kernel_ram.clone()),
+            comparison: RamComparison::new(ram, console.description().kernel_ram.clone()),
             probe: oracle.look_ahead(Probe::new),
             previous: None,
             retiming: Retiming { game_sha1: oracle.game_sha1()?, ..Retiming::default() },

@@ -5,9 +5,9 @@
 //! every write watched, to find the stretch in which the two RAMs are nearest. A cue then ends the
 //! frame there. No error is left to grow, so the search never has to go back more than a frame.
 
-mod comparison;
 mod follower;
 mod probe;
+mod ram;
 mod report;
 
 use std::sync::mpsc;

@@ -4,7 +4,7 @@ use sameframe_formats::Milestone;
 use sameframe_machine::{Machine, Moment, Snapshot, Step, Stop};
 use sameframe_oracle::CuePlayer;
 
-use crate::comparison::Comparison;
+use crate::ram::RamComparison;
 
 /// How many frames' time the search goes on without getting nearer: when only a few bytes are
 /// left, and when the recorder has done much that we have not, as after reading a disc more quickly.
@@ -41,7 +41,7 @@ impl Stretch {
 
 pub(crate) struct Probe {
     watched: Box<dyn Machine>,
-    /// The [`Comparison::generation`] whose watches are set.
+    /// The [`RamComparison::generation`] whose watches are set.
     generation: u32,
     plain: Box<dyn Machine>,
     stops_saved: u64,
@@ -69,7 +69,7 @@ impl Probe {
         start: &Snapshot,
         vsync: Moment,
         may_look_far: bool,
-        comparison: &mut Comparison,
+        comparison: &mut RamComparison,
     ) -> Stretch {
         if std::mem::replace(&mut self.generation, comparison.generation) != comparison.generation {
             self.watched.set_watches(&comparison.watches());
@@ -176,7 +176,7 @@ fn restart<'a>(machine: &'a mut dyn Machine, start: &Snapshot) -> &'a mut dyn Ma
 /// `None` if the step changed no byte that counts.
 fn distance_after_step(
     machine: &dyn Machine,
-    comparison: &Comparison,
+    comparison: &RamComparison,
     before: usize,
 ) -> Option<usize> {
     let is_big_endian = machine.info().console.is_big_endian();

@@ -7,7 +7,7 @@ use sameframe_machine::Address;
 use sameframe_why::Hex;
 use serde::Serialize;
 
-use crate::comparison::Likeness;
+use crate::ram::Likeness;
 
 /// A frame is unlike the recorder's if more than this many of the bytes that it changed differ, and over a quarter.
 const FEW_BYTES: usize = 8;

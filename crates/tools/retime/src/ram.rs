@@ -17,7 +17,7 @@ const STACK_BELOW: u32 = 384;
 /// So much of the running routine's own variables is excused unseen, since a wait counts its laps there.
 const MAX_LOCALS: u32 = 64;
 
-pub(crate) struct Comparison {
+pub(crate) struct RamComparison {
     start: Address,
     frame: u32,
     /// As the recorder's frame ended.
@@ -41,7 +41,7 @@ pub(crate) struct Likeness {
     pub differing: Vec<Address>,
 }
 
-impl Comparison {
+impl RamComparison {
     /// `kernel` is RAM that each emulator's own BIOS fills.
     pub fn new(ram: Region, kernel: Range<Address>) -> Self {
         let length = ram.length as usize;
@@ -170,7 +170,7 @@ impl Comparison {
 
     fn excuse_locals(&mut self, machine: &dyn Machine) {
         let Some(call) = machine.call_stack().frames().last() else { return };
-        let pointer = machine.register(machine.isa().stack_pointer()) as Address;
+        let pointer = machine.stack_pointer();
         let length = (call.stack_pointer.wrapping_sub(pointer) as i32).clamp(0, MAX_LOCALS as i32);
         let start = self.offset_of_stack(machine) as usize;
         (start..start + length as usize).for_each(|offset| self.excuse_for_ever(offset));
@@ -178,7 +178,7 @@ impl Comparison {
 
     fn offset_of_stack(&self, machine: &dyn Machine) -> u32 {
         // An empty stack may begin just beyond RAM.
-        let below = (machine.register(machine.isa().stack_pointer()) as Address).wrapping_sub(1);
+        let below = machine.stack_pointer().wrapping_sub(1);
         machine.canonical(below).wrapping_sub(self.start).wrapping_add(1)
     }
 
