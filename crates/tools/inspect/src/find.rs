@@ -8,12 +8,13 @@ use std::str::FromStr;
 
 use sameframe_machine::{Address, Button};
 use sameframe_oracle::Result;
+use sameframe_scenario::expression::parse_number;
 use sameframe_types::{Primitive, Value};
 use sameframe_why::Hex;
 use serde::Serialize;
 
-use crate::place::{self, Named};
-use crate::{Answer, Ask, Playback};
+use crate::place::Named;
+use crate::{Answer, Ask, Playback, listing};
 
 /// Find where a value lives: by how buttons move it, by what it equals, or by when it changes
 #[derive(clap::Args)]
@@ -52,8 +53,7 @@ impl FromStr for Reading {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let number =
-            |text: &str| sameframe_scenario::expression::Scope::default().parse(text).ok()?.fixed();
+        let number = |text| parse_number(text).ok();
         let read = || match text.split_once('@') {
             Some((value, tick)) => Some(Self(number(value)?, Some(tick.parse().ok()?))),
             None => Some(Self(number(text)?, None)),
@@ -105,7 +105,7 @@ impl Ask for Find {
             };
             format!("{:28}  {:3}  {:>11}  {role}", own.place, own.ty, own.value)
         };
-        let lines = place::cut(found.candidates.iter().map(line), self.limit);
+        let lines = listing::first_lines(found.candidates.iter().map(line), self.limit);
         Ok(Answer::new(&found, format!("As tick {} ends:\n{}", found.tick, lines.join("\n"))))
     }
 }
@@ -129,6 +129,6 @@ impl Find {
         };
         found
             .filter(|found| !found.candidates.is_empty())
-            .ok_or_else(|| place::nothing_found(format!("no variable passes the test; {hint}")))
+            .ok_or_else(|| listing::nothing_found(format!("no variable passes the test; {hint}")))
     }
 }

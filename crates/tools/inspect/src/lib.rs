@@ -4,6 +4,7 @@
 
 pub mod disasm;
 pub mod find;
+mod listing;
 pub mod log;
 mod memory;
 pub mod outline;
@@ -16,5 +17,5 @@ pub mod survey;
 pub mod why;
 pub mod xrefs;
 
-pub use playback::Playback;
+pub use playback::{DEFAULT_TICKS, Playback};
 pub use question::{Answer, Ask, Question, about, json_schema, parse_json};

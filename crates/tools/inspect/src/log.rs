@@ -13,7 +13,7 @@ use serde_json::Value as Json;
 use self::calls::CallLog;
 use self::devices::DeviceLog;
 pub(crate) use self::writes::WriteLog;
-use crate::{Answer, Ask, Playback, place};
+use crate::{Answer, Ask, Playback, listing, place};
 
 const MAX_ENTRIES: usize = 100_000;
 
@@ -70,7 +70,7 @@ impl Ask for Log {
         let last = playback.named_tick(self.tick).unwrap_or(playback.length());
         let is_drawing =
             self.device.as_deref().is_some_and(|device| device.eq_ignore_ascii_case("gpu"));
-        let ticks = place::ticks(self.from.unwrap_or(if is_drawing { last } else { 1 }), last)?;
+        let ticks = listing::ticks(self.from.unwrap_or(if is_drawing { last } else { 1 }), last)?;
         playback.wind_towards(ticks.start() - 1)?;
         let session = &playback.session;
         match (&self.calls, &self.writes, &self.device) {
@@ -107,13 +107,13 @@ impl Log {
         })?;
         if count == 0 {
             let (first, last) = ticks.into_inner();
-            return Err(place::nothing_found(format!(
+            return Err(listing::nothing_found(format!(
                 "nothing of the kind happened on ticks {first} to {last}; try other ticks with --from and --tick, or other input"
             )));
         }
         let mut lines: Vec<_> =
             entries.iter().take(self.limit).map(|entry| entry.text.clone()).collect();
-        lines.extend(place::rest(count - lines.len()));
+        lines.extend(listing::rest(count - lines.len()));
         let warning = (count > entries.len()).then(|| {
             format!(
                 "only the first {MAX_ENTRIES} of {count} are kept; narrow it with --from and --tick"

@@ -84,7 +84,7 @@ impl Outline {
     }
 
     fn add(&mut self, name: &'static str, found: &Found, evidence: &'static str) {
-        // What is set anew may be a picture's bytes, unless it is all that the first search has.
+        // After the first variable, only a source will do: a value that is set anew may be graphics.
         let is_real = |own: &&Candidate| {
             self.variables.iter().all(|known| known.at != own.place.address.0)
                 && (self.variables.is_empty() || (own.keeps_its_value && own.copies > 0))

@@ -1,12 +1,12 @@
-//! Addresses, ranges and lists as questions take and show them.
+//! Addresses and ranges as questions take and show them, and reading what is there.
 
 use std::fmt::Display;
-use std::ops::RangeInclusive;
 
 use sameframe_machine::Address;
 use sameframe_oracle::{Error, Result, Tooling};
-use sameframe_scenario::Session;
 use sameframe_scenario::schema::Shape;
+use sameframe_scenario::{Cell, Session};
+use sameframe_types::{Type, Value};
 use sameframe_why::Hex;
 use serde::Serialize;
 
@@ -108,28 +108,10 @@ pub(crate) fn read(session: &Session, at: Address, length: u32) -> Result<Vec<u8
     Ok(bytes)
 }
 
-/// The ticks of a list, from `--from` to `--tick`.
-pub(crate) fn ticks(first: u64, last: u64) -> Result<RangeInclusive<u64>> {
-    let first = first.max(1);
-    Some(first..=last).filter(|ticks| !ticks.is_empty()).ok_or_else(|| {
-        Error::bad_input(format!(
-            "there is no tick from {first} to {last}; ticks count from 1, and --tick is the last"
-        ))
-    })
-}
-
-/// The first `limit` lines, and a count of the rest.
-pub(crate) fn cut(lines: impl ExactSizeIterator<Item = String>, limit: usize) -> Vec<String> {
-    let rest = rest(lines.len().saturating_sub(limit));
-    lines.take(limit).chain(rest).collect()
-}
-
-/// The line that stands for those that were cut, if any were.
-pub(crate) fn rest(more: usize) -> Option<String> {
-    (more > 0).then(|| format!("and {more} more; raise --limit, or use --json"))
-}
-
-/// The error of a search that found nothing, whose `cause` says what to try.
-pub(crate) fn nothing_found(cause: impl Into<String>) -> Error {
-    Error::new(sameframe_oracle::ErrorKind::NothingChecked, cause.into())
+/// Each number of a value of this type, in order.
+pub(crate) fn read_numbers(session: &Session, at: Address, ty: &Type) -> Result<Vec<Value>> {
+    read(session, at, ty.size())?;
+    let leaves = ty.leaves().into_iter();
+    let cells = leaves.map(|leaf| Cell { at: at.wrapping_add(leaf.offset), number: leaf.number });
+    Ok(cells.map(|cell| cell.read(session.context().emulator)).collect())
 }

@@ -6,8 +6,8 @@ use std::ops::RangeInclusive;
 use sameframe_oracle::{Error, ErrorKind, Observer, Result};
 use sameframe_scenario::{Advance, Checkpoint, Scenario, Session};
 
-/// Ten seconds of a game with no script.
-const DEFAULT_TICKS: u64 = 600;
+/// How long a game with no script is played: ten seconds.
+pub const DEFAULT_TICKS: u64 = 600;
 const FIRST_SPACING: u64 = 250;
 const MAX_CHECKPOINTS: usize = 128;
 

@@ -7,7 +7,7 @@ pub(crate) mod pad;
 
 use std::path::{Path, PathBuf};
 
-use sameframe_codemap::{CodeMap, Hints};
+use sameframe_codemap::{CodeMap, Hints, Program};
 use sameframe_formats::{Symbol, SymbolKind, Symbols, write_atomically};
 use sameframe_oracle::Result;
 use sameframe_scenario::Session;
@@ -20,7 +20,7 @@ use self::loops::Loop;
 use self::overlays::Overlay;
 use self::pad::PadUse;
 use crate::xrefs::code_map;
-use crate::{Answer, Ask, Playback, place};
+use crate::{Answer, Ask, Playback, listing};
 
 const MAX_KEPT_BYTES: u64 = 1 << 30;
 
@@ -59,11 +59,16 @@ impl Ask for Survey {
         let mut session =
             sightings.first_mut().map_or(&mut playback.session, |main| &mut main.session).fork();
         let loops: Vec<_> = sightings.into_iter().map(|own| own.found).collect();
-        let seen = Hints {
+        let mut seen = Hints {
             routines: loops.iter().filter_map(|own| Some(own.routine?.0)).collect(),
             executed: loops.iter().map(|own| own.address.0).collect(),
             ..Hints::default()
         };
+        if loops.is_empty() {
+            // The program may have exited, which leaves no calls in progress to start from.
+            let stored = Program::from_game(&session.original().game);
+            seen.routines.extend(stored.into_iter().flat_map(|program| program.entries));
+        }
         let map = code_map(&session, seen);
         let report = Report {
             functions: map.routines().iter().map(|routine| Hex(routine.entry)).collect(),
@@ -73,11 +78,11 @@ impl Ask for Survey {
             loops,
         };
         if report.loops.is_empty() && report.functions.is_empty() {
-            return Err(place::nothing_found(
+            return Err(listing::nothing_found(
                 "no code was found; check with `run --screenshot` that the game runs",
             ));
         }
-        let mut lines = self.lines(&report);
+        let mut lines = self.lines(&report, session.original().console().description().has_video);
         if let Some(path) = &self.out {
             write_atomically(
                 path,
@@ -93,22 +98,28 @@ impl Ask for Survey {
 }
 
 impl Survey {
-    fn lines(&self, report: &Report) -> Vec<String> {
+    fn lines(&self, report: &Report, has_video: bool) -> Vec<String> {
         let mut lines = vec![match report.loops.first() {
             Some(main) => format!(r#"The main loop is at {0}. In a scenario, write tick = "{0}"."#, main.address),
+            None if !has_video => "This console's frames are not modelled, so no main loop was looked for.".into(),
             None => "No loop repeats once a frame. If the game is still running by then, give more --ticks, or --input that leads into it.".into(),
         }];
-        lines.extend(place::cut(report.loops.iter().map(|own| format!("  {own}")), self.limit));
+        lines.extend(listing::first_lines(
+            report.loops.iter().map(|own| format!("  {own}")),
+            self.limit,
+        ));
         let no_pad =
             || report.loops.first().map(|_| "No button changed anything in that loop.".into());
         lines.extend(report.pad.as_ref().map(PadUse::to_string).or_else(no_pad));
         lines.extend(report.overlays.iter().map(Overlay::to_string));
-        lines.push(format!(
-            "{}, with a library's name for {}.",
-            plural(report.functions.len() as u64, "function"),
-            report.symbols.len()
-        ));
-        lines.extend(place::cut(
+        let functions = plural(report.functions.len() as u64, "function");
+        lines.push(match report.symbols.len() as u64 {
+            0 => format!("Found {functions}, and recognised no library routine."),
+            named => {
+                format!("Found {functions}, and recognised {}:", plural(named, "library routine"))
+            }
+        });
+        lines.extend(listing::first_lines(
             report
                 .symbols
                 .iter()

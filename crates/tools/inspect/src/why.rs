@@ -7,7 +7,7 @@ use sameframe_types::{Form, Value};
 use sameframe_why::{Explanation, Hex};
 use serde_json::json;
 
-use crate::{Answer, Ask, Playback};
+use crate::{Answer, Ask, Playback, place};
 
 const MAX_BYTES: u32 = 1024;
 
@@ -140,11 +140,7 @@ fn explain_part(session: &mut Session, part: &Part, seen: Option<Seen>) -> Resul
     let Some(at) = part.at.address(session.context()).map(|at| emulator.canonical(at)) else {
         return Ok(Found { shown: Value::Absent.to_string(), ..Found::default() });
     };
-    emulator.peek(at, &mut vec![0; part.ty.size() as usize])?;
-    let leaves = part.ty.leaves().into_iter();
-    let values: Vec<_> = leaves
-        .map(|leaf| Cell { at: at.wrapping_add(leaf.offset), number: leaf.number }.read(emulator))
-        .collect();
+    let values = place::read_numbers(session, at, &part.ty)?;
     let value = part.ty.to_json(&mut values.iter().copied());
     let (shown, explanation) = match cell_at(part, at) {
         Some(cell) => (cell.number.show(values[0]), session.explain_cell(&cell, seen)),

@@ -13,7 +13,7 @@ use sameframe_why::{Hex, is_called};
 use serde::Serialize;
 
 use crate::place::{self, Named};
-use crate::{Answer, Ask, Playback};
+use crate::{Answer, Ask, Playback, listing};
 
 const MIN_STRING: usize = 4;
 const MAX_STRING: usize = 200;
@@ -131,7 +131,7 @@ impl Xrefs {
             let heading =
                 if lines.is_empty() { format!("{title}: none") } else { format!("{title}:") };
             std::iter::once(heading).chain(
-                place::cut(lines.into_iter(), self.limit)
+                listing::first_lines(lines.into_iter(), self.limit)
                     .into_iter()
                     .map(|line| format!("  {line}")),
             )

@@ -43,7 +43,7 @@ pub(crate) fn search(
     }
     playback.seek(tick.unwrap_or(0))?;
     let (mut session, mut way) = (playback.session.fork(), PadScript::default());
-    // A player moves steadily, stays where he is put, and is drawn there.
+    // The player's position keeps a value that is written into it, has copies, and moves steadily.
     let merit = |found: &Found| {
         let first = found.candidates.first()?;
         let is_steady = first.score >= CONVINCING_STEPS * buttons.iter().flatten().count() as u32;
@@ -139,12 +139,12 @@ impl Trial {
             back += u32::from(now < lead);
             lead = now;
         }
-        // One step back is allowed, as when a wall stops the player but not his shadow.
+        // One step back is allowed, as when a wall stops the player in the run that holds the button.
         (lead > 0.0 && back * 4 < forward).then(|| forward - back)
     }
 }
 
-/// Integers are apart by the short way round. Bits that make no plausible float are none.
+/// `held - idle`, wrapping for integers. `None` for a float if either is implausible as one.
 fn difference(primitive: Primitive, held: u64, idle: u64) -> Option<f64> {
     if primitive != Primitive::F32 {
         return Some(primitive.extend(held.wrapping_sub(idle)) as f64);

@@ -7,7 +7,7 @@ use sameframe_types::Primitive;
 
 use super::{Found, Match, Reading, ranking};
 use crate::memory::Memory;
-use crate::{Playback, place};
+use crate::{Playback, listing};
 
 /// A zero is nearly everywhere.
 const MAX_MATCHES: usize = 200_000;
@@ -57,7 +57,7 @@ pub(super) fn equal_to(
         );
     }
     if matches.len() > MAX_MATCHES {
-        return Err(place::nothing_found(format!(
+        return Err(listing::nothing_found(format!(
             "over {MAX_MATCHES} places hold that; add a tick on which it has another value, as --equals NUMBER@TICK"
         )));
     }
@@ -90,7 +90,7 @@ pub(super) fn changing_with(
         before = now;
     }
     if changes == 0 {
-        return Err(place::nothing_found(format!(
+        return Err(listing::nothing_found(format!(
             "`{expression}` did not change in {last} ticks; try more ticks, or other input"
         )));
     }

@@ -20,7 +20,7 @@ const MAX_WATCHED: usize = 4000;
 const MAX_TRIED: usize = 200;
 const TICKS_WATCHED: u64 = 4;
 const TICKS_TRIED: u64 = 6;
-/// Friction takes a change of speed away in this time, but not a change of place.
+/// In this time friction undoes a change of speed, while a change of position lasts.
 const TICKS_TO_SETTLE: u64 = 48;
 const MAX_SETTLED: usize = 6;
 
@@ -101,7 +101,7 @@ pub(super) fn rank(session: &mut Session, mut matches: Vec<Match>) -> Result<Fou
         let is_source = own.keeps_its_value && own.copies > 0;
         Reverse((is_source, own.score * 3 >= best * 2, own.keeps_its_value, own.copies, own.score))
     });
-    // A speed moves all that a place does, and the place too.
+    // A speed changes more variables than its position does, so the position is told by lasting.
     let sources = ranked
         .iter()
         .take(MAX_SETTLED)
@@ -156,7 +156,7 @@ fn as_variables(
             variables.push((own, write_of(&own).map(|write| write.pc)));
         }
     }
-    // Only so many are tried, and a game's lists for drawing can hold more. They lie after its variables as a rule.
+    // Only the first are tried. Display lists can hold many matches, and usually lie above the variables.
     let best = matches.iter().map(|own| own.score).max().unwrap_or(0);
     variables.sort_by_key(|(own, _)| (own.score * 3 < best * 2, own.at));
     variables

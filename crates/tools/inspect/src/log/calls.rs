@@ -67,10 +67,6 @@ impl CallLog {
     }
 }
 
-fn stack_pointer(oracle: &Oracle) -> u32 {
-    oracle.machine().register(oracle.machine().isa().stack_pointer()) as u32
-}
-
 /// The registers that the code from `at` on reads first, leaving out those that it only saves.
 fn input_registers(oracle: &Oracle, mut at: Address) -> Vec<RegisterId> {
     let isa = oracle.machine().isa();
@@ -118,7 +114,8 @@ impl Observer for CallLog {
     }
 
     fn arrived(&mut self, oracle: &mut Oracle, at: Address) -> Result<()> {
-        let is_again = self.open.last().is_some_and(|&(entry, _)| entry == stack_pointer(oracle));
+        let is_again =
+            self.open.last().is_some_and(|&(entry, _)| entry == oracle.machine().stack_pointer());
         // A loop may lead back to a function's first instruction. At code that is jumped to, each arrival counts.
         if at != self.function || (is_again && is_called(oracle.machine(), at)) {
             return Ok(());
@@ -145,7 +142,7 @@ impl Observer for CallLog {
         } else {
             oracle.await_return(self.tag);
         }
-        self.open.push((stack_pointer(oracle), has_room.then_some(self.calls.len())));
+        self.open.push((oracle.machine().stack_pointer(), has_room.then_some(self.calls.len())));
         self.calls.extend(has_room.then_some(call));
         self.count += 1;
         Ok(())
@@ -195,7 +192,7 @@ impl Logger for CallLog {
             }
         }));
         // One that the game has left some other way must not hide the next.
-        let pointer = stack_pointer(session.oracle());
+        let pointer = session.oracle().machine().stack_pointer();
         self.open.retain(|&(entry, _)| entry >= pointer);
         self.open.iter_mut().for_each(|(_, index)| *index = None);
         std::mem::take(&mut self.count)

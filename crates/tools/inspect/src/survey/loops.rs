@@ -168,6 +168,10 @@ impl Landings {
 }
 
 pub(crate) fn loop_here(session: &mut Session) -> Option<Loop> {
+    // Laps are told apart by their VSyncs, so without any, stepping could find nothing.
+    if !session.original().console().description().has_video {
+        return None;
+    }
     let mut past = session.oracle_mut().past();
     let mut walk = Walk::default();
     walk.follow(past.machine_mut());

@@ -77,7 +77,7 @@ struct Change {
 /// In the order of their writes. Those in `known` are left out, and the rest are added to it.
 fn changes([held, idle]: &mut [Session; 2], known: &mut BTreeSet<Address>) -> Option<Vec<Change>> {
     let machine = held.oracle().machine();
-    let stack = machine.canonical(machine.register(machine.isa().stack_pointer()) as u32);
+    let stack = machine.canonical(machine.stack_pointer());
     let memories = [Memory::of(held).ok()?, Memory::of(idle).ok()?];
     let fresh = memories[0]
         .differing(&memories[1])

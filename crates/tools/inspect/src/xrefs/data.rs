@@ -11,8 +11,8 @@ use sameframe_scenario::Session;
 use serde::Serialize;
 
 use super::Xrefs;
-use crate::place::{self, Named};
-use crate::{Answer, Playback};
+use crate::place::Named;
+use crate::{Answer, Playback, listing};
 
 const DEFAULT_BYTES: u32 = 64;
 const MAX_BYTES: u64 = 2 << 20;
@@ -111,7 +111,7 @@ impl Xrefs {
         let references: Vec<_> =
             references.map(|reference| Named::new(session, reference.from)).collect();
         if uses.counts.is_empty() && references.is_empty() {
-            return Err(place::nothing_found(format!(
+            return Err(listing::nothing_found(format!(
                 "no code names {start:#x}, or used it in {last} ticks; try more ticks, other input, or a larger --bytes"
             )));
         }
@@ -144,12 +144,12 @@ impl Xrefs {
             )
         };
         let mut lines = vec![format!(
-            "{}, which {} name:",
+            "{}, named by {}:",
             data.start,
             sameframe_types::plural(data.references.len() as u64, "instruction")
         )];
-        lines.extend(place::cut(data.offsets.iter().map(line), self.limit));
-        lines.extend([String::new()].into_iter().chain(place::cut(
+        lines.extend(listing::first_lines(data.offsets.iter().map(line), self.limit));
+        lines.extend([String::new()].into_iter().chain(listing::first_lines(
             data.draft.lines().map(String::from).collect::<Vec<_>>().into_iter(),
             self.limit,
         )));

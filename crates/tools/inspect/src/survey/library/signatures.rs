@@ -38,6 +38,11 @@ pub(super) fn find(paths: &[PathBuf], map: &CodeMap) -> Result<Vec<Name>> {
                 .collect(),
             Err(_) => vec![path.clone()],
         };
+        if files.is_empty() {
+            return Err(
+                Error::bad_input("this folder has no `.json` files").context(path.display())
+            );
+        }
         files.sort();
         for file in files {
             names.extend(find_in(&file, map)?);

@@ -29,10 +29,10 @@ const SELF_NAMING: [&str; 12] = [
 ];
 
 /// Those that hand their names to a common check.
-const RECTANGLE_ROUTINES: [&str; 3] = ["ClearImage", "MoveImage", "StoreImage"];
+const RECTANGLE_ROUTINES: [&str; 4] = ["ClearImage", "LoadImage", "MoveImage", "StoreImage"];
 
-/// SDKs do not agree on what the first of these are called, and the rest are no functions.
-const UNSETTLED: [&str; 11] = [
+/// BIOS names that are not given to stubs: SDKs disagree on the first six, and the rest are not functions.
+const NOT_GIVEN: [&str; 11] = [
     "HookEntryInt",
     "ResetEntryInt",
     "firstfile2",
@@ -86,7 +86,7 @@ fn callers(map: &CodeMap, of: Address) -> impl Iterator<Item = &Routine> {
 /// The stubs that call the BIOS, and the pad routines above them.
 pub(super) fn by_bios_calls(session: &mut Session, map: &CodeMap) -> Vec<Name> {
     let mut names = bios_stubs(session, map);
-    names.retain(|own| !UNSETTLED.contains(&own.name.as_str()));
+    names.retain(|own| !NOT_GIVEN.contains(&own.name.as_str()));
     let find = |names: &[Name], name: &str| {
         names.iter().find(|own| own.name == name).map(|own| own.address.0)
     };
@@ -124,7 +124,7 @@ pub(super) fn by_strings(map: &CodeMap) -> Vec<Name> {
             let says_its_name = SELF_NAMING.contains(&word) && word.len() < text.len();
             // Of the routines that check a rectangle, only the first of each name is the plain one.
             let is_first = |own: &str| {
-                (RECTANGLE_ROUTINES.contains(&own) || own == "LoadImage")
+                RECTANGLE_ROUTINES.contains(&own)
                     && names.iter().all(|known: &Name| known.name != own)
             };
             if says_its_name || is_first(&text) {
