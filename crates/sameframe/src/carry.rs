@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use sameframe_carry::report::json::{CarryJson, StructJson};
 use sameframe_carry::report::{carry_place, offsets_text, show_function, symbols_text};
 use sameframe_formats::{Content, Game, SymbolKind, Symbols, write_atomically};
-use sameframe_scenario::expression::Scope;
+use sameframe_scenario::expression::parse_number;
 use serde_json::Value as Json;
 
 use crate::{Error, Result};
@@ -127,15 +127,10 @@ impl fmt::Display for Carry {
     }
 }
 
-fn number(text: &str) -> Result<i64, String> {
-    let expr = Scope::default().parse(text).ok();
-    expr.and_then(|expr| expr.fixed()).ok_or_else(|| format!("`{text}` is not a number"))
-}
-
 /// A number, a symbol, or a symbol plus or minus a number.
 fn address(symbols: &Symbols, text: &str) -> Result<u32> {
     let text = text.trim();
-    let unknown = match (symbols.lookup(text), number(text)) {
+    let unknown = match (symbols.lookup(text), parse_number(text)) {
         (Ok(symbol), _) => return Ok(symbol.address),
         (_, Ok(value)) => {
             return u32::try_from(value)
@@ -144,7 +139,7 @@ fn address(symbols: &Symbols, text: &str) -> Result<u32> {
         (Err(error), _) => error,
     };
     let (name, offset) = text.split_at(text.rfind(['+', '-']).ok_or(unknown)?);
-    let offset = number(&format!("0{offset}")).map_err(Error::bad_input)?;
+    let offset = parse_number(&format!("0{offset}")).map_err(Error::bad_input)?;
     Ok(symbols.lookup(name.trim())?.address.wrapping_add(offset as u32))
 }
 

@@ -47,7 +47,7 @@ impl Comparison {
         self.differences().into_iter().next()
     }
 
-    /// Each difference that does not follow from another, earliest first.
+    /// Each difference that no other wrong value explains, earliest first.
     pub fn differences(&self) -> Vec<Difference> {
         let public = |own: sameframe_compare::Difference| Difference {
             tick: own.tick,

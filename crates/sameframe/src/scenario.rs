@@ -73,7 +73,7 @@ impl Scenario {
         recording: impl AsRef<Path>,
         port: &mut dyn Port,
     ) -> Result<Comparison> {
-        let original = TraceSide::original(recording.as_ref(), &self.0)?;
+        let original = Box::new(TraceSide::original(recording.as_ref(), &self.0)?);
         self.play(original, |schema| PortSide::start(port, "the port", &self.0, schema))
     }
 
@@ -133,7 +133,7 @@ impl Scenario {
         &self,
         port: impl FnOnce(&Arc<Schema>) -> Result<S>,
     ) -> Result<Comparison> {
-        match Session::start(&self.0).and_then(|session| self.play(GameSide::new(session), port)) {
+        match GameSide::start(&self.0).and_then(|original| self.play(original, port)) {
             Err(error) if error.is_skip() => Ok(Comparison(
                 sameframe_compare::Comparison::skipped(self.name(), error.to_string()),
             )),
@@ -143,11 +143,11 @@ impl Scenario {
 
     fn play<S: Side>(
         &self,
-        original: impl Side,
+        original: Box<dyn Side>,
         port: impl FnOnce(&Arc<Schema>) -> Result<S>,
     ) -> Result<Comparison> {
         let port = port(original.schema())?;
-        Lockstep::new(&self.0, Box::new(original), Box::new(port), Options::illustrated())?
+        Lockstep::new(&self.0, original, Box::new(port), Options::illustrated())?
             .run(|_| {})
             .map(Comparison)
     }

@@ -15,7 +15,7 @@ use sameframe_compare::{
     Comparison, GameSide, Lockstep, Options, PortSide, Section, Side, report_page,
 };
 use sameframe_formats::write_atomically;
-use sameframe_scenario::{Scenario, Session};
+use sameframe_scenario::Scenario;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
@@ -87,9 +87,9 @@ impl Stage<'_> {
         is_expected: impl FnOnce(&Comparison) -> bool,
     ) -> Result<()> {
         let scenario = self.load(scenario)?;
-        let original = GameSide::new(Session::start(&scenario)?);
+        let original = GameSide::start(&scenario)?;
         let port = PortSide::start(port, name, &scenario, original.schema())?;
-        self.compare_sides(name, &scenario, [Box::new(original), Box::new(port)], is_expected)
+        self.compare_sides(name, &scenario, [original, Box::new(port)], is_expected)
     }
 
     /// An act that compares a scenario in the folder with another build of its game.
@@ -101,10 +101,9 @@ impl Stage<'_> {
         is_expected: impl FnOnce(&Comparison) -> bool,
     ) -> Result<()> {
         let scenario = self.load(scenario)?;
-        let original = GameSide::new(Session::start(&scenario)?);
-        let other =
-            GameSide::new(Session::start(&scenario.with_other_game(&self.folder.join(build)))?);
-        self.compare_sides(name, &scenario, [Box::new(original), Box::new(other)], is_expected)
+        let original = GameSide::start(&scenario)?;
+        let other = GameSide::start(&scenario.with_other_game(&self.folder.join(build)))?;
+        self.compare_sides(name, &scenario, [original, other], is_expected)
     }
 
     fn load(&self, scenario: &str) -> Result<Scenario> {
@@ -118,14 +117,12 @@ impl Stage<'_> {
         [original, port]: [Box<dyn Side + '_>; 2],
         is_expected: impl FnOnce(&Comparison) -> bool,
     ) -> Result<()> {
-        let comparison =
+        let mut comparison =
             Lockstep::new(scenario, original, port, Options::illustrated())?.run(|_| {})?;
-        self.record(
-            name,
-            is_expected(&comparison),
-            &comparison,
-            json!(comparison),
-            Some(report_page(&[Section::Compared(&comparison)])),
-        )
+        let result = json!(comparison);
+        // The demos' ports run inside this process, where their lines are never looked for.
+        comparison.replace_port_writer_reason(None);
+        let page = report_page(&[Section::Compared(&comparison)]);
+        self.record(name, is_expected(&comparison), &comparison, result, Some(page))
     }
 }

@@ -1,4 +1,4 @@
-//! A suite's verdicts as JUnit XML, in the form that Jenkins' `junit-10.xsd` allows.
+//! A suite's results as JUnit XML, in the form that Jenkins' `junit-10.xsd` allows.
 
 use std::time::Duration;
 
@@ -6,13 +6,13 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use sameframe::{Error, Result};
 
 use crate::output::Exit;
-use crate::suite::Verdict;
+use crate::suite::JobResult;
 
-pub fn report(verdicts: &[(Verdict, Duration)]) -> Result<String> {
-    let time = verdicts.iter().map(|(_, time)| *time).sum();
+pub fn report(results: &[(JobResult, Duration)]) -> Result<String> {
+    let time = results.iter().map(|(_, time)| *time).sum();
     let mut suite = TestSuite::new("sameframe");
     suite.set_time(time);
-    suite.add_test_cases(verdicts.iter().map(|(verdict, time)| test_case(verdict, *time)));
+    suite.add_test_cases(results.iter().map(|(result, time)| test_case(result, *time)));
     let mut report = Report::new("sameframe");
     report.set_time(time).add_test_suite(suite);
     let xml = report.to_string().map_err(Error::other)?;
@@ -20,19 +20,19 @@ pub fn report(verdicts: &[(Verdict, Duration)]) -> Result<String> {
     Ok(xml.replacen(&format!(" skipped=\"{}\"", report.skipped), "", 1))
 }
 
-fn test_case(verdict: &Verdict, time: Duration) -> TestCase {
-    let mut status = match verdict.exit {
+fn test_case(result: &JobResult, time: Duration) -> TestCase {
+    let mut status = match result.exit {
         Exit::Done => TestCaseStatus::success(),
         Exit::Differs => TestCaseStatus::non_success(NonSuccessKind::Failure),
         Exit::Failed => TestCaseStatus::non_success(NonSuccessKind::Error),
         Exit::NothingChecked => TestCaseStatus::skipped(),
     };
-    status.set_message(xml_text(&verdict.summary)).set_description(xml_text(&verdict.details));
-    let mut case = TestCase::new(xml_text(&verdict.name), status);
+    status.set_message(xml_text(&result.summary)).set_description(xml_text(&result.details));
+    let mut case = TestCase::new(xml_text(&result.name), status);
     case.set_classname("sameframe").set_time(time);
     // A case that passed has no message, and what it covered must still be seen.
-    if verdict.exit == Exit::Done {
-        case.set_system_out(xml_text(&verdict.details));
+    if result.exit == Exit::Done {
+        case.set_system_out(xml_text(&result.details));
     }
     case
 }
@@ -54,7 +54,7 @@ mod tests {
 
     fn report_of(exit: Exit, text: &str) -> String {
         let text = || text.to_owned();
-        let verdict = Verdict {
+        let result = JobResult {
             name: text(),
             exit,
             is_excused: false,
@@ -62,7 +62,7 @@ mod tests {
             summary: text(),
             details: text(),
         };
-        report(&[(verdict, Duration::from_millis(1500))]).unwrap()
+        report(&[(result, Duration::from_millis(1500))]).unwrap()
     }
 
     /// The attributes are those that Jenkins' `junit-10.xsd` lists for the two elements.

@@ -3,11 +3,13 @@
 mod against;
 mod commands;
 mod demos;
+mod files;
 mod junit;
 mod output;
 mod ports;
 mod suite;
 mod target;
+mod values;
 
 use std::process::ExitCode;
 
@@ -36,7 +38,7 @@ fn main() -> ExitCode {
     let matches = commands::group_help(Cli::command()).try_get_matches_from(&arguments);
     let cli = matches.and_then(|matches| Cli::from_arg_matches(&matches)).unwrap_or_else(|error| {
         if error.use_stderr() {
-            target::remove_reports_named(&arguments);
+            files::remove_reports_named(&arguments);
         }
         error.exit()
     });

@@ -12,6 +12,8 @@ use serde_json::json;
 
 /// Runs shorter than this show no progress bar.
 const QUIET_TIME: Duration = Duration::from_millis(400);
+/// Reading the clock on every tick would slow a fast run.
+const POSITIONS_PER_UPDATE: u64 = 32;
 
 /// The exit statuses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -137,7 +139,13 @@ pub struct Progress<'a> {
 
 impl Progress<'_> {
     pub fn set(&mut self, position: u64) {
-        if !position.is_multiple_of(32) || self.started.elapsed() < QUIET_TIME {
+        if position.is_multiple_of(POSITIONS_PER_UPDATE) {
+            self.show(position);
+        }
+    }
+
+    fn show(&mut self, position: u64) {
+        if self.started.elapsed() < QUIET_TIME {
             return;
         }
         let bar = self.bar.get_or_insert_with(|| {
@@ -155,11 +163,10 @@ impl Progress<'_> {
         bar.set_position(position);
     }
 
-    /// For work that goes on in long strides, and has news to show.
+    /// Like `set`, for a position that jumps, and with a new label.
     pub fn tell(&mut self, position: u64, label: String) {
-        self.set(position - position % 32);
+        self.show(position);
         if let Some(bar) = &self.bar {
-            bar.set_position(position);
             bar.set_message(label);
         }
     }

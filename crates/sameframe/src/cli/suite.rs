@@ -26,6 +26,11 @@ pub struct Suite {
     pub junit: Option<PathBuf>,
 }
 
+/// How many threads to use: as many as `--jobs` says, or else one for each core.
+pub fn threads(jobs: Option<u16>) -> usize {
+    jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from)
+}
+
 fn shard(text: &str) -> Result<(usize, usize), String> {
     let parts = text
         .split_once('/')
@@ -36,7 +41,7 @@ fn shard(text: &str) -> Result<(usize, usize), String> {
 }
 
 /// How one check came out.
-pub struct Verdict {
+pub struct JobResult {
     pub name: String,
     pub exit: Exit,
     /// The scenario itself says to skip it, so it does not spoil a suite that checked others.
@@ -48,8 +53,8 @@ pub struct Verdict {
     pub details: String,
 }
 
-impl Verdict {
-    /// Reports an error, and gives its verdict.
+impl JobResult {
+    /// Reports an error, and gives its result.
     pub fn of_error(name: String, error: &sameframe::Error, output: &Output) -> Self {
         let (exit, details) = (output.error(Some(&name), error), error.to_string());
         let summary = details.lines().next().unwrap_or_default().into();
@@ -80,15 +85,14 @@ impl Suite {
         jobs: &'a [J],
         output: &Output,
         work: impl Fn(&J) -> T + Sync,
-        mut report: impl FnMut(&'a J, T) -> Verdict,
+        mut report: impl FnMut(&'a J, T) -> JobResult,
     ) -> Result<Exit> {
         let (index, count) = self.shard.unwrap_or((1, 1));
         let jobs: Vec<_> = jobs.iter().skip(index - 1).step_by(count).collect();
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let (next, mut verdicts) = (AtomicUsize::new(0), Vec::new());
+        let (next, mut results) = (AtomicUsize::new(0), Vec::new());
         let (finished, outcomes) = mpsc::channel();
         std::thread::scope(|scope| {
-            for _ in 0..self.jobs.map_or(cores, usize::from).min(jobs.len()) {
+            for _ in 0..threads(self.jobs).min(jobs.len()) {
                 let (finished, next, jobs, work) = (finished.clone(), &next, &jobs, &work);
                 scope.spawn(move || {
                     while let index = next.fetch_add(1, Ordering::Relaxed)
@@ -103,42 +107,39 @@ impl Suite {
             let mut early = BTreeMap::new();
             for (index, outcome) in outcomes {
                 early.insert(index, outcome);
-                while let Some((outcome, time)) = early.remove(&verdicts.len()) {
-                    verdicts.push((report(jobs[verdicts.len()], outcome), time));
+                while let Some((outcome, time)) = early.remove(&results.len()) {
+                    results.push((report(jobs[results.len()], outcome), time));
                 }
             }
         });
         if let Some(path) = &self.junit {
-            sameframe_formats::write_atomically(path, junit::report(&verdicts)?)?;
+            sameframe_formats::write_atomically(path, junit::report(&results)?)?;
         }
-        if verdicts.is_empty() {
+        if results.is_empty() {
             output.warn([format!("shard {index}/{count} has nothing to run")]);
-        } else if verdicts.len() > 1 {
-            output.text(table(&verdicts));
+        } else if results.len() > 1 {
+            output.text(table(&results));
         }
-        let counted = verdicts.iter().filter(|(verdict, _)| !verdict.is_excused);
-        Ok(counted
-            .map(|(verdict, _)| verdict.exit)
-            .reduce(Exit::and)
-            .unwrap_or(Exit::NothingChecked))
+        let counted = results.iter().filter(|(result, _)| !result.is_excused);
+        Ok(counted.map(|(result, _)| result.exit).reduce(Exit::and).unwrap_or(Exit::NothingChecked))
     }
 }
 
-fn count(verdicts: &[(Verdict, Duration)], exit: Exit) -> usize {
-    verdicts.iter().filter(|(verdict, _)| verdict.exit == exit).count()
+fn count(results: &[(JobResult, Duration)], exit: Exit) -> usize {
+    results.iter().filter(|(result, _)| result.exit == exit).count()
 }
 
-fn table(verdicts: &[(Verdict, Duration)]) -> String {
-    let width = verdicts.iter().map(|(verdict, _)| verdict.name.chars().count()).max().unwrap_or(0);
+fn table(results: &[(JobResult, Duration)]) -> String {
+    let width = results.iter().map(|(result, _)| result.name.chars().count()).max().unwrap_or(0);
     let mut text = String::from("\n");
-    for (verdict, _) in verdicts {
-        let summary = verdict.summary.strip_prefix("skipped: ").unwrap_or(&verdict.summary);
-        _ = writeln!(text, "{:7}  {:width$}  {summary}", verdict.word(), verdict.name);
+    for (result, _) in results {
+        let summary = result.summary.strip_prefix("skipped: ").unwrap_or(&result.summary);
+        _ = writeln!(text, "{:7}  {:width$}  {summary}", result.word(), result.name);
     }
     let [passed, failed, errors, skipped] =
         [Exit::Done, Exit::Differs, Exit::Failed, Exit::NothingChecked]
-            .map(|exit| count(verdicts, exit));
-    let partial = match verdicts.iter().filter(|(verdict, _)| verdict.is_partial).count() {
+            .map(|exit| count(results, exit));
+    let partial = match results.iter().filter(|(result, _)| result.is_partial).count() {
         0 => String::new(),
         count => format!(" ({count} only in part)"),
     };

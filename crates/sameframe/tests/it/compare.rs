@@ -1,4 +1,4 @@
-//! `compare`, `run` and `why`. Expected values follow from the listing in testkit's `counter.rs`.
+//! `compare`. Expected values follow from the listing in testkit's `counter.rs`.
 
 use serde_json::{Value as Json, json};
 
@@ -8,10 +8,6 @@ use sameframe_testkit::counter::trace;
 fn against(scratch: &Scratch, trace: &str) -> Ran {
     scratch.write("port.csv", trace);
     scratch.run(&["compare", "s.toml", "--trace", "port.csv", "--json"])
-}
-
-fn final_fields(scratch: &Scratch) -> Json {
-    scratch.run(&["run", "s.toml", "--json"]).json(0)["fields"].clone()
 }
 
 #[test]
@@ -57,16 +53,6 @@ fn a_write_that_did_not_happen_is_traced_to_its_branch() {
         (&json!("0x222"), &json!(4))
     );
     assert_eq!(why_not["inputs"][0]["inputs"][0]["value"], 4);
-}
-
-#[test]
-fn why_finds_a_write_long_past_and_a_later_poke() {
-    let why = |scratch: Scratch| {
-        scratch.run(&["why", "s.toml", "--field", "early", "--tick", "9", "--json"]).json(0)
-    };
-    assert_eq!(why(counter("", ""))["writer"]["tick"], 3);
-    let writer = &why(counter("", "[[poke]]\nfield = 'early'\nvalue = 3\ntick = 7"))["writer"];
-    assert_eq!((&writer["source"], &writer["tick"]), (&json!("poke"), &json!(7)));
 }
 
 #[test]
@@ -139,79 +125,10 @@ fn events_are_compared_in_order_with_their_arguments() {
 }
 
 #[test]
-fn starts_pokes_patches_and_stubs_change_the_run() {
-    let after = |top, rest| final_fields(&counter(top, rest));
-    assert_eq!(after("start = { until = 'count == 20', every = 'tick' }", "")["count"], 30);
-    assert_eq!(
-        after("", "[[poke]]\nat = 'count'\ntype = 'u16'\nvalue = 100\nwhen = 'count == 8'")["count"],
-        102
-    );
-    assert_eq!(
-        after("", "[[patch]]\nat = 'clamp + 6'\nexpect = '7005'\nbytes = '70FF'")["clamped"],
-        -1
-    );
-    assert_eq!(after("", "[stubs]\nclamp = { returns = [1, 77] }")["clamped"], 77);
-    assert_eq!(after("", "[stubs]\nclamp = { returns = 77, from = 'roll' }")["clamped"], 5);
-    assert_eq!(after("start = 'done'", "")["count"], 11);
-    assert_eq!(after("stop = 'count == 4'", "")["count"], 4);
-    let unfit = counter("", "[[patch]]\nat = 'clamp'\nexpect = '7005'\nbytes = '70FF'");
-    unfit.run(&["run", "s.toml"]).expect(2, &["holds 0C40"]);
-    counter("", "[stubs]\nrand = {}")
-        .run(&["run", "s.toml"])
-        .expect(0, &["`rand` was never called"]);
-}
-
-#[test]
-fn fields_follow_pointers_searches_and_masks() {
-    let fields = final_fields(&counter(
-        "",
-        "via = { at = '[0x206] + 2', type = 'u16' }\nnull = { at = '[0xFF0100]', type = 'u8' }\n\
-         bits = { at = 'count', type = 'u16', mask = 0xC, shift = 2 }\n\
-         found = { at = 'five + 2', type = 'u16' }\nlost = { at = 'none', type = 'u16' }\n[objects]\n\
-         five = { first = 'count', stride = 2, count = 8, where = 'u16(it) == 5' }\n\
-         none = { first = 'count', stride = 2, count = 8, where = 'u16(it) == 99' }",
-    ));
-    let wanted = json!({"count": 10, "clamped": 5, "early": 3, "via": 5, "null": null, "bits": 2, "found": 3, "lost": null});
-    assert_eq!(fields, wanted);
-}
-
-#[test]
 fn angles_wrap() {
     let scratch = counter("", "angle = { at = 'count', type = 'u16', angle = 8 }");
     assert_eq!(against(&scratch, "tick,angle\n9,1\n10,-6\n").json(0)["ticks_compared"], 2);
     assert_eq!(against(&scratch, "tick,angle\n9,2\n").status, 1);
-}
-
-#[test]
-fn the_start_cache_serves_only_the_start_that_made_it() {
-    let scratch = counter(
-        "start = [{ vsyncs = 61 }, { reach = 'done', poke = [{ field = 'early', value = 'n' }] }]",
-        "[parameters]\nn = 7",
-    );
-    let run = |more: &[&str]| scratch.run(&[&["run", "s.toml", "--json"], more].concat()).json(0);
-    let entries = || {
-        scratch
-            .path("cache")
-            .read_dir()
-            .unwrap()
-            .map(|entry| entry.unwrap().path())
-            .collect::<Vec<_>>()
-    };
-    let fresh = run(&[]);
-    assert_eq!((entries().len(), &run(&[]), &run(&["--plain"])), (1, &fresh, &fresh));
-    std::fs::write(&entries()[0], "damaged").unwrap();
-    assert_eq!(run(&[]), fresh);
-
-    let why = |more: &[&str]| {
-        scratch.run(&[&["why", "s.toml", "--field", "early", "--tick", "1"], more].concat()).stdout
-    };
-    assert_eq!(why(&[]), why(&["--no-cache"]));
-    assert_ne!(run(&["--set", "n=8"])["state_hash"], fresh["state_hash"]);
-    let mut rom = std::fs::read(scratch.path("counter.bin")).unwrap();
-    rom[0x204] = 0x54;
-    scratch.write("counter.bin", rom);
-    assert_eq!(run(&[]), run(&["--no-cache"]));
-    assert_eq!(entries().len(), 3);
 }
 
 #[test]
@@ -235,78 +152,6 @@ fn sweeps_and_versions_are_sharded_and_tabled() {
     );
     let shard = compare(&["--set", "n=0..2", "--game-version", "a", "--shard", "2/3", "--json"]);
     assert_eq!(shard.json(1)["scenario"], "s.toml (a, n=1)");
-}
-
-#[test]
-fn mistakes_in_a_scenario_are_named_with_their_line_and_the_nearest_word() {
-    for (top, rest, words) in [
-        ("tiks = 3", "", ["line 5", "`ticks`"]),
-        ("", "x = { at = 'clampde', type = 'u8' }", ["line 10", "`clamped`"]),
-        ("", "x = { at = 'count', type = 'u17' }", ["line 10", "`u16`"]),
-        ("", "x = { at = '[count', type = 'u8' }", ["line 10", "`]`"]),
-        ("", "x = { at = '0xC00004', type = 'u8' }", ["line 10", "no memory"]),
-        ("align = ['cuont']", "", ["line 5", "`count`"]),
-        ("input = 'gone.pad'", "", ["gone.pad", "no such file"]),
-        ("sha1 = '0000000000000000000000000000000000000000'", "", ["line 5", "another version"]),
-        ("= 1", "", ["line 5", "TOML"]),
-    ] {
-        counter(top, rest).run(&["run", "s.toml"]).expect(2, &words);
-    }
-    counter("", "").run(&["run", "gone.bin"]).expect(2, &["gone.bin"]);
-    let deep = format!("x = {{ at = '{}0', type = 'u8' }}", "(".repeat(500));
-    counter("", &deep).run(&["run", "s.toml"]).expect(2, &["nest"]);
-}
-
-#[test]
-fn a_scenario_saved_by_windows_reads_the_same() {
-    let scratch = counter("", "");
-    let clean = final_fields(&scratch);
-    let text = format!(
-        "\u{feff}{}",
-        scratch
-            .read("s.toml")
-            .replace('\n', "\r\n")
-            .replace("ticks", "Ticks")
-            .replace("u16", "U16")
-    );
-    scratch.write("s.toml", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
-    assert_eq!(final_fields(&scratch), clean);
-}
-
-#[test]
-fn damaged_scenarios_never_panic() {
-    let scratch = counter(
-        "start = [{ ticks = 1 }]\nlatency = 1",
-        "[[poke]]\nfield = 'early'\nvalue = '(count + 1) << 2'\ntick = 2",
-    );
-    let (text, mut random) = (scratch.read("s.toml").into_bytes(), fastrand::Rng::with_seed(2));
-    let mut refused = 0;
-    for _ in 0..500 {
-        let mut damaged = text.clone();
-        for _ in 0..random.usize(1..4) {
-            damaged[random.usize(..text.len())] =
-                *random.choice(b"0189-[]{}()'=.,`$\n\xC3x").unwrap();
-        }
-        scratch.write("s.toml", damaged);
-        refused += usize::from(sameframe::Scenario::load(scratch.path("s.toml")).is_err());
-    }
-    assert!((100..500).contains(&refused), "{refused}");
-}
-
-#[test]
-fn disasm_shows_a_function_or_a_range() {
-    let scratch = counter("", "");
-    let texts = |at| {
-        let listing = scratch.run(&["disasm", "s.toml", at, "--json"]).json(0);
-        listing["instructions"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|line| line["address"].clone())
-            .collect::<Vec<_>>()
-    };
-    assert_eq!(texts("clamp"), ["0x300", "0x304", "0x306", "0x308"]);
-    assert_eq!(texts("0x204..0x210"), ["0x204", "0x20a"]);
 }
 
 #[test]
@@ -337,14 +182,16 @@ fn an_output_is_never_written_over_an_input() {
 }
 
 #[test]
-fn why_finds_the_last_of_a_burst_of_writes_that_has_ended() {
-    // With a tick of one VSync, `count` is written on every pass until the loop is cut on tick 3.
-    let scratch = counter("", "[[poke]]\nat = 'done'\nbytes = '60FE'\ntick = 3");
-    scratch.write("s.toml", scratch.read("s.toml").replace("tick = 'done'", ""));
-    let writer = |tick| {
-        let why = scratch.run(&["why", "s.toml", "--field", "count", "--tick", tick, "--json"]);
-        why.json(0)["writer"].clone()
-    };
-    assert_eq!(writer("90")["pc"], "0x204");
-    assert_eq!(writer("90"), writer("4"));
+fn an_option_that_would_have_no_effect_is_refused() {
+    let scratch = counter("", "[parameters]\nn = 0");
+    scratch.write("true.csv", trace(|_, _| {}));
+    scratch.write("wrong.csv", trace(|_, row| row[0] += 1));
+    for (args, words) in [
+        ("true.csv --original wrong.csv", "--original only with a scenario"),
+        ("s.toml --original true.csv --core core.so", "--core has no game"),
+        ("s.toml --set n=1,5..3", "`5..3` ends before it starts"),
+    ] {
+        let line = format!("compare --trace true.csv {args}");
+        scratch.run(&line.split(' ').collect::<Vec<_>>()).expect(2, &[words]);
+    }
 }

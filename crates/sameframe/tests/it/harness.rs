@@ -169,6 +169,35 @@ fn a_comparison_lists_what_was_borrowed() {
     assert_eq!(comparison.to_json()["borrowed"], json!([{"fn": "price", "calls": 9}]));
 }
 
+/// On each tick it borrows a function whose result is a float, without saying so.
+#[derive(Default)]
+struct FloatBorrower(Lender);
+
+impl Port for FloatBorrower {
+    fn start(&mut self, hello: &Hello) -> Result<()> {
+        self.0 = hello.lender.clone();
+        Ok(())
+    }
+
+    fn step(&mut self, _: &Input) -> Result<()> {
+        self.0.call("easeIn", [json!(0.5)]).map(drop)
+    }
+
+    fn field(&self, _name: &str) -> Option<Value> {
+        Some(0.into())
+    }
+}
+
+#[test]
+fn a_comparison_passes_on_the_doubts_about_borrowed_calls() {
+    let scratch = scratch(
+        "ticks = 1\ntick = { call = 'descend', args = [0] }\n[fields]\nv = { register = 'v0', type = 'i32' }",
+    );
+    let scenario = Scenario::load(scratch.path("s.toml")).unwrap();
+    let report = scenario.compare(&mut FloatBorrower::default()).unwrap().to_json();
+    assert!(report["warnings"].to_string().contains("leaves the float 0.75"), "{report}");
+}
+
 /// It has the original work out `price`, under this name.
 struct Cheat(&'static str, Lender);
 

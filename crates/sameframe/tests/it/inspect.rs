@@ -1,9 +1,10 @@
 //! The commands that look into a game, on our samples with their symbols withheld.
 //! Expected addresses are from each sample's `.sym`, which its compiler made, and values from its source.
 
+use sameframe_samples::field;
 use serde_json::{Value as Json, json};
 
-use crate::program::Scratch;
+use crate::program::{Scratch, counter};
 
 const GAME: &[u8] = include_bytes!("../../../../samples/playroom/playroom.exe");
 const SYMBOLS: &str = include_str!("../../../../samples/playroom/playroom.sym");
@@ -81,6 +82,21 @@ fn survey_takes_names_from_signatures_and_refuses_a_file_that_holds_none() {
     scratch
         .run(&["survey", "walk.toml", "--signatures", "walk.pad"])
         .expect(2, &["walk.pad", "not a list of signatures"]);
+    std::fs::create_dir(scratch.path("empty")).unwrap();
+    scratch.run(&["survey", "walk.toml", "--signatures", "empty"]).expect(2, &["no `.json` files"]);
+}
+
+/// The true addresses are the linker's. The program has no frames, and has exited by then.
+#[test]
+fn survey_takes_names_from_another_build() {
+    let scratch = Scratch::with(&field::FILES);
+    let report = ask(&scratch, "survey volume2.elf --like volume1.elf");
+    let names = report["symbols"].as_array().unwrap();
+    for own in names {
+        let line = format!("{} = 0x{:08X};", own["name"].as_str().unwrap(), address(own));
+        assert!(field::VOLUME_2_ANSWERS.lines().any(|known| known == line), "{line}");
+    }
+    assert!(names.iter().any(|own| own["name"] == "openBox"), "{names:?}");
 }
 
 #[test]
@@ -122,6 +138,7 @@ fn peek_shows_a_value_its_history_and_saves_memory() {
         ask(&scratch, &format!("peek walk.toml {memory} --out memory.bin"));
         assert_eq!(std::fs::read(scratch.path("memory.bin")).unwrap().len(), bytes);
     }
+    scratch.run(&["peek", "walk.toml", "vram", "--bytes", "0"]).expect(2, &["at least 1"]);
     scratch.run(&["peek", "walk.toml", "ram", "--out", "game.exe"]).expect(2, &["game.exe"]);
     scratch
         .run(&["peek", "walk.toml", "0x12345678"])
@@ -244,4 +261,21 @@ fn help_lists_the_commands_by_task() {
             && !looking.contains("  explore ")
             && !help.contains("core-host")
     );
+}
+
+/// The addresses are from the listing in testkit's `counter.rs`.
+#[test]
+fn disasm_shows_a_function_or_a_range() {
+    let scratch = counter("", "");
+    let texts = |at| {
+        let listing = scratch.run(&["disasm", "s.toml", at, "--json"]).json(0);
+        listing["instructions"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|line| line["address"].clone())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(texts("clamp"), ["0x300", "0x304", "0x306", "0x308"]);
+    assert_eq!(texts("0x204..0x210"), ["0x204", "0x20a"]);
 }

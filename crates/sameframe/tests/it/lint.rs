@@ -15,6 +15,7 @@ fn a_finding_is_status_1_and_a_clean_game_status_0() {
     );
     scratch.run(&["lint", "fixed.bin"]).expect(0, &["no findings", "Reached"]);
     scratch.run(&["lint", "tube.bin", "--seen"]).expect(2, &["--ticks"]);
+    scratch.run(&["lint", "tube.bin", "--seen", "--ticks", "0"]).expect(3, &["Replayed 0 ticks"]);
 }
 
 #[test]

@@ -21,6 +21,8 @@ mod play;
 mod playroom;
 mod program;
 mod public_api;
+mod scenarios;
+mod serve;
 mod timing;
 mod tube;
 mod why;

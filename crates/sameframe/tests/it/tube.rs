@@ -19,7 +19,7 @@ fn the_fixed_cartridge_is_the_same_as_the_fixed_port_only() {
     scratch.write("tube.bin", FIXED_CARTRIDGE);
     let compare = |port| scratch.run(&["compare", "tube.toml", "--port", port]);
     compare("sameframe port tube --fixed").expect(0, &["900"]);
-    compare("sameframe port tube").expect(1, &["tube_status"]);
+    compare("sameframe port tube").expect(1, &["tube_status", "the port is built into sameframe"]);
 }
 
 #[test]

@@ -54,3 +54,26 @@ fn what_cannot_be_asked_about_is_refused() {
     why(&["--at", "0x1F801070"]).expect(2, &["no memory at 0x1f801070"]);
     why(&[]).expect(2, &["--field", "--at"]);
 }
+
+#[test]
+fn why_finds_a_write_long_past_and_a_later_poke() {
+    let why = |scratch: Scratch| {
+        scratch.run(&["why", "s.toml", "--field", "early", "--tick", "9", "--json"]).json(0)
+    };
+    assert_eq!(why(counter("", ""))["writer"]["tick"], 3);
+    let writer = &why(counter("", "[[poke]]\nfield = 'early'\nvalue = 3\ntick = 7"))["writer"];
+    assert_eq!((&writer["source"], &writer["tick"]), (&json!("poke"), &json!(7)));
+}
+
+#[test]
+fn why_finds_the_last_of_a_burst_of_writes_that_has_ended() {
+    // With a tick of one VSync, `count` is written on every pass until the loop is cut on tick 3.
+    let scratch = counter("", "[[poke]]\nat = 'done'\nbytes = '60FE'\ntick = 3");
+    scratch.write("s.toml", scratch.read("s.toml").replace("tick = 'done'", ""));
+    let writer = |tick| {
+        let why = scratch.run(&["why", "s.toml", "--field", "count", "--tick", tick, "--json"]);
+        why.json(0)["writer"].clone()
+    };
+    assert_eq!(writer("90")["pc"], "0x204");
+    assert_eq!(writer("90"), writer("4"));
+}

@@ -56,10 +56,14 @@ pub struct Account {
     /// Whether any field or event could have differed.
     #[serde(skip)]
     pub(crate) can_differ: bool,
+    /// Whether a trace stands for the original.
+    #[serde(skip)]
+    pub(crate) is_original_recorded: bool,
 }
 
 impl Account {
-    /// The verdict, with the reason for a skip. Not a difference but a gap in what was compared is an error.
+    /// The verdict, with the reason for a skip. If nothing differs, it is an error that a side ended
+    /// early, or that a strict scenario has a gap.
     pub(crate) fn settle(
         &mut self,
         differs: bool,

@@ -26,9 +26,9 @@ const MAX_INQUIRIES: usize = 400;
 const MAX_FOLLOWERS_TRACED: usize = 40;
 const MAX_FOLLOWERS_LISTED: usize = 100;
 
-/// Parts with the same signature are one mistake, seen in several objects or bytes.
+/// Parts with the same fingerprint are one mistake, seen in several objects or bytes.
 #[derive(Clone, Debug, PartialEq)]
-struct Signature {
+struct Fingerprint {
     field: usize,
     member: Option<usize>,
     label: Option<String>,
@@ -49,7 +49,7 @@ enum Writer {
 #[derive(Clone)]
 struct Root {
     difference: Difference,
-    signature: Signature,
+    fingerprint: Fingerprint,
     record: usize,
     followers: Vec<usize>,
     /// The objects and the memory that it and its followers are in.
@@ -86,7 +86,7 @@ impl Causes {
         self.roots.iter().map(|root| root.record)
     }
 
-    /// It must be told of every tick that the original plays, judged or not.
+    /// Plays the shadow. Call it for every tick that the original plays, whether or not it is judged.
     pub fn play(&mut self, input: &Input, cycles: u64) {
         if self.shadow.as_mut().is_some_and(|shadow| !shadow.play(input, cycles)) {
             self.give_up(input.tick);
@@ -179,7 +179,7 @@ impl Causes {
         if options.explains || options.identifies {
             scene.identify(&head.mismatch, &mut difference);
         }
-        let signature = signature(&scene.scanner.schema, &head.mismatch, &difference);
+        let fingerprint = fingerprint(&scene.scanner.schema, &head.mismatch, &difference);
         // Where only one changed instruction has run, it is the mistake, wherever that shows.
         let changed = |difference: &Difference| {
             if let [only] = &difference.changed_code[..] { Some(only.pc) } else { None }
@@ -187,11 +187,13 @@ impl Causes {
         let is_same_change = |root: &Root| {
             changed(&difference).is_some_and(|pc| changed(&root.difference) == Some(pc))
         };
-        let known =
-            self.roots.iter().position(|root| root.signature == signature || is_same_change(root));
+        let known = self
+            .roots
+            .iter()
+            .position(|root| root.fingerprint == fingerprint || is_same_change(root));
         let root = known.unwrap_or(self.roots.len());
         if known.is_none() {
-            difference.cause = format!("{signature:?}");
+            difference.cause = format!("{fingerprint:?}");
             difference.stands_alone =
                 self.shadow.as_ref().is_none_or(|shadow| shadow.agrees(scene, &head.mismatch));
             if options.explains && scene.tick >= options.explains_from {
@@ -202,7 +204,7 @@ impl Causes {
             let (objects, addresses) = Default::default();
             self.roots.push(Root {
                 difference,
-                signature,
+                fingerprint,
                 record: head.record,
                 followers: Vec::new(),
                 objects,
@@ -280,14 +282,14 @@ fn object_of(schema: &Schema, part: Part) -> Option<(usize, usize)> {
     }
 }
 
-fn signature(schema: &Schema, mismatch: &Mismatch, difference: &Difference) -> Signature {
+fn fingerprint(schema: &Schema, mismatch: &Mismatch, difference: &Difference) -> Fingerprint {
     let Part { field, index } = mismatch.part;
     let writer = writer(difference);
     let member = match schema.fields.get(field).map(|field| &field.shape) {
         Some(Shape::Objects(objects)) => Some(index % objects.leaves.len()),
         _ => writer.is_none().then_some(index),
     };
-    Signature {
+    Fingerprint {
         field,
         member,
         label: difference.label.clone(),

@@ -54,7 +54,7 @@ impl From<Verdict> for Status {
     }
 }
 
-/// A part that began to differ through no fault of another.
+/// A part that began to differ in a way that no other wrong value explains.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Difference {
     pub tick: u64,
@@ -89,7 +89,7 @@ pub struct Difference {
     pub port_writer_reason: Option<String>,
     /// Set if it is down to lag, a timer, the beam or the disc.
     pub timing: Option<Timing>,
-    /// Whether that could be asked.
+    /// Whether timing could be tested at all.
     #[serde(rename = "timing_checked")]
     pub is_timing_known: bool,
     /// Against another build: the instructions that have just run, and differ in that build.
@@ -173,7 +173,7 @@ pub struct Comparison {
     /// From this tick on, parts that began to differ all count as followers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unsorted_from_tick: Option<u64>,
-    /// The first of all the parts that differed, earliest first.
+    /// The parts that differed, earliest first, up to a limit. `differing_count` counts them all.
     pub differing: Vec<Tally>,
     pub differing_count: usize,
     /// All that differs would match if the port's values came this many ticks later.
@@ -197,6 +197,16 @@ impl Comparison {
     /// The outcome of a scenario that could not be run.
     pub fn skipped(scenario: String, reason: String) -> Self {
         Self { scenario, reason: Some(reason), ..Self::default() }
+    }
+
+    /// Replaces the reason why the port's line is not known, wherever there is one. With `None`,
+    /// the reports do not mention the port's line.
+    pub fn replace_port_writer_reason(&mut self, reason: Option<&str>) {
+        for difference in self.first.iter_mut().chain(&mut self.differences) {
+            if difference.port_writer_reason.is_some() {
+                difference.port_writer_reason = reason.map(String::from);
+            }
+        }
     }
 
     /// The first pictures that differ and their difference, side by side.

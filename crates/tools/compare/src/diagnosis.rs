@@ -85,7 +85,7 @@ impl Scene<'_, '_> {
         let cell = self.cell(mismatch);
         let mut difference = Difference {
             tick: self.tick,
-            field: own.name.clone() + &own.shape.path(index),
+            field: own.part_name(index),
             original: json!(mismatch.values[0]),
             port: json!(mismatch.values[1]),
             shown: mismatch.values.map(|value| own.shape.number(index).show(value)),
@@ -106,8 +106,8 @@ impl Scene<'_, '_> {
                 );
                 let label = objects.view(&self.rows[side].fields[field]).label(slot);
                 difference.label = label.map(|label| objects.show_label(label));
-                difference.port_field = (mismatch.port_index != index)
-                    .then(|| own.name.clone() + &objects.path(mismatch.port_index));
+                difference.port_field =
+                    (mismatch.port_index != index).then(|| own.part_name(mismatch.port_index));
                 difference.note = difference.note.or(match mismatch.presence {
                     Presence::Both => None,
                     Presence::OnlyOriginal => Some("Only the original has this object.".into()),
@@ -181,7 +181,7 @@ impl Scene<'_, '_> {
         }
     }
 
-    /// It follows [`Scene::identify`].
+    /// Explains the original's value. [`Scene::identify`] must have been called first.
     pub fn ask_original(&mut self, mismatch: &Mismatch, difference: &mut Difference) {
         let (explanation, cell) = (self.try_to_explain(mismatch), self.cell(mismatch));
         difference.is_explained = explanation.is_some();
@@ -199,7 +199,7 @@ impl Scene<'_, '_> {
         difference.cell = Some(cell);
     }
 
-    /// The part of what both sides are asked that tells one mistake from another.
+    /// Finds just enough to tell one mistake from another: the original's writes, and changed code.
     pub fn identify(&mut self, mismatch: &Mismatch, difference: &mut Difference) {
         let cell = self.cell(mismatch);
         let [original, port] = &mut *self.sides;
@@ -243,7 +243,7 @@ impl Scene<'_, '_> {
             (shape, _) => shape.path(index),
         };
         if let Some(session) = self.sides[1].session() {
-            let name = own.name.clone() + &own.shape.path(index);
+            let name = own.part_name(index);
             return game_writes(session, field, &name).map(Ok);
         }
         let port = self.sides[1].port()?;
@@ -271,8 +271,10 @@ fn game_writes(session: &mut Session, field: usize, name: &str) -> Option<Vec<Po
 fn departing_write<'a>(original: &[GameWrite], port: &'a [PortWrite]) -> Option<&'a PortWrite> {
     // The port may hold the same bits in a type of another sign or width.
     let low_bits = |value: i128| value as u16;
+    let is_same = |a: i128, b: i128| a == b || ((a < 0) != (b < 0) && low_bits(a) == low_bits(b));
     let is_stored = |value: i64| {
-        original.iter().any(|write| matches!(write.value, Value::Integer(own) if own == value.into() || ((own < 0) != (value < 0) && low_bits(own) == low_bits(value.into()))))
+        let mut stored = original.iter().map(|write| write.value);
+        stored.any(|own| matches!(own, Value::Integer(own) if is_same(own, value.into())))
     };
     port.iter().find(|write| write.value.is_some_and(|value| !is_stored(value))).or(port.last())
 }

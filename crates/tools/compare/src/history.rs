@@ -118,7 +118,7 @@ impl History {
         self.room -= 1;
         let mut track = Track {
             part,
-            name: field.name.clone() + &field.shape.path(part.index),
+            name: field.part_name(part.index),
             number: field.shape.number(part.index),
             is_field: matches!(field.shape, Shape::Number(_)),
             recent: Recent::default(),

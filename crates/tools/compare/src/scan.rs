@@ -42,7 +42,7 @@ impl Mismatch {
     }
 }
 
-/// Told which offsets of a block differ, it gives those that are dead stack on either side.
+/// Given a block's field and the offsets that differ, it returns each side's dead stack.
 pub(crate) type FindDeadStack<'a> = &'a mut dyn FnMut(usize, &[u32]) -> [Range<u32>; 2];
 
 /// What is remembered of one field from tick to tick.
@@ -179,6 +179,18 @@ impl Scanner {
                 [value(0, slot), port_slot.map_or(Value::Absent, |slot| value(1, slot))]
             }
         }
+    }
+}
+
+/// Whether two samples of one field from the same side are identical. No mask or tolerance applies.
+pub(crate) fn is_same_sample(a: &Sample, b: &Sample) -> bool {
+    match (a, b) {
+        (Sample::Number(a), Sample::Number(b)) => a == b,
+        (Sample::Bytes(a), Sample::Bytes(b)) => **a == **b,
+        (Sample::Values(a), Sample::Values(b)) => a == b,
+        (Sample::Picture(Screen::Pixels(a)), Sample::Picture(Screen::Pixels(b))) => a == b,
+        (Sample::Picture(a), Sample::Picture(b)) => a.digest() == b.digest(),
+        _ => false,
     }
 }
 

@@ -32,8 +32,8 @@ struct Target {
 
 pub(crate) struct SelfTest {
     targets: Vec<Target>,
-    /// Those in which nothing can be planted to any effect.
-    hopeless: Vec<Unnoticed>,
+    /// The fields in which a planted value could never be noticed.
+    untestable: Vec<Unnoticed>,
     planted: usize,
 }
 
@@ -42,7 +42,7 @@ const NEVER_THERE: &str = "it was never there to be compared";
 impl SelfTest {
     /// `asked` is the scenario's schema, and the scanner's is what both sides have of it.
     pub fn new(asked: &Schema, scanner: &Scanner, aligned: &[usize], events: Option<bool>) -> Self {
-        let mut own = Self { targets: Vec::new(), hopeless: Vec::new(), planted: 0 };
+        let mut own = Self { targets: Vec::new(), untestable: Vec::new(), planted: 0 };
         for (index, (asked, field)) in asked.fields.iter().zip(&scanner.schema.fields).enumerate() {
             let leaves =
                 if let Shape::Objects(objects) = &field.shape { objects.leaves.len() } else { 1 };
@@ -70,11 +70,11 @@ impl SelfTest {
             }
             None => {}
         }
-        Self { planted: own.targets.len() + own.hopeless.len(), ..own }
+        Self { planted: own.targets.len() + own.untestable.len(), ..own }
     }
 
     fn give_up(&mut self, field: &str, reason: &'static str) {
-        self.hopeless.push(Unnoticed { field: field.into(), reason });
+        self.untestable.push(Unnoticed { field: field.into(), reason });
     }
 
     /// Tries the targets that are left, before the tick itself is judged.
@@ -121,7 +121,7 @@ impl SelfTest {
             .map(|target| Unnoticed { field: name(target), reason: target.reason });
         SelfTestReport {
             planted: self.planted,
-            unnoticed: self.hopeless.iter().cloned().chain(unnoticed).collect(),
+            unnoticed: self.untestable.iter().cloned().chain(unnoticed).collect(),
         }
     }
 }

@@ -61,7 +61,7 @@ pub(crate) fn reset(
     for mismatch in mismatches {
         let Some(field) = schema.fields.get(mismatch.part.field) else { continue };
         for (index, value) in parts_to_set(&field.shape, original, mismatch) {
-            let name = field.name.clone() + &field.shape.path(index);
+            let name = field.part_name(index);
             match (&field.shape, value) {
                 (_, Value::Absent) | (Shape::Picture(_), _) => {}
                 (Shape::Block(_), Value::Integer(byte)) if let Some(port) = port.port() => {

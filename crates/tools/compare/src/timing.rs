@@ -8,14 +8,15 @@
 mod clocks;
 mod counters;
 mod lab;
+mod trail;
 
 use sameframe_machine::Address;
 use sameframe_types::Primitive;
 use sameframe_why::Hex;
 use serde::Serialize;
 
-pub(crate) use self::lab::Trail;
 use self::lab::{Change, Lab, Reach};
+pub(crate) use self::trail::Trail;
 use crate::Difference;
 use crate::diagnosis::Scene;
 use crate::scan::Mismatch;

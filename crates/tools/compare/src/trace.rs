@@ -8,6 +8,7 @@ mod columns;
 mod events;
 mod record;
 mod side;
+mod text_column;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sameframe_formats::Trace;

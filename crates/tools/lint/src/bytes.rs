@@ -3,18 +3,14 @@
 //! Both passes follow values a byte at a time. That is what keeps `move.b` then `andi.w #$F` from
 //! looking like a read of the byte above, and lets a stale upper half be seen.
 
-use sameframe_machine::isa::{
-    Effect, Flow, Instruction, MAX_LENGTH, MemoryOperand, Op, Operand, Target,
-};
+use sameframe_machine::isa::{Effect, Flow, Instruction, MemoryOperand, Op, Operand, Target};
 use sameframe_machine::{Address, Machine};
+use sameframe_oracle::{Oracle, Tooling};
 use smallvec::SmallVec;
 
 /// The instruction at `pc`, as memory holds it now.
 pub(crate) fn describe(machine: &dyn Machine, pc: Address) -> Instruction {
-    let mut bytes = [0; MAX_LENGTH];
-    let readable =
-        (1..=MAX_LENGTH).rev().find(|&length| machine.peek(pc, &mut bytes[..length]).is_ok());
-    machine.isa().describe(pc, &bytes[..readable.unwrap_or(0)])
+    machine.isa().describe(pc, &Oracle::code_at(machine, pc))
 }
 
 /// The memory that an instruction reads or writes, each operand once, with whether it is written.

@@ -12,12 +12,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use sameframe_machine::Address;
 use sameframe_machine::isa::RegisterId;
 
-use crate::finding::{
-    Breach, Clobber, Condition, Confidence, Detail, Finding, Kind, POSSIBLE, total,
-};
+use crate::finding::{Breach, Clobber, Condition, Confidence, Detail, Finding, Kind};
 use crate::flow::code::Code;
 use crate::flow::search::Search;
-use evidence::Judge;
+use crate::score::{POSSIBLE, total};
+use evidence::Weigher;
 use suspects::Suspect;
 
 pub(crate) type SeenWrites = HashMap<(Address, RegisterId), Address>;
@@ -33,9 +32,9 @@ const TEST_DISTANCE: usize = 4;
 /// write that a run saw, which is then the one shown.
 pub(crate) fn find(search: &Search, seen: &SeenWrites) -> Vec<Finding> {
     let survey = suspects::survey(search);
-    let judge = Judge::new(search, &survey);
+    let weigher = Weigher::new(search, &survey);
     let clobbers =
-        survey.suspects.iter().filter_map(|suspect| clobber(search, &judge, suspect, seen));
+        survey.suspects.iter().filter_map(|suspect| clobber(search, &weigher, suspect, seen));
     let mut findings: Vec<Finding> = clobbers.collect();
     // A breach that a caller feels has been reported as that caller's clobber.
     let felt: HashSet<_> = findings
@@ -51,7 +50,7 @@ pub(crate) fn find(search: &Search, seen: &SeenWrites) -> Vec<Finding> {
 
 fn clobber(
     search: &Search,
-    judge: &Judge,
+    weigher: &Weigher,
     suspect: &Suspect,
     seen: &SeenWrites,
 ) -> Option<Finding> {
@@ -63,7 +62,7 @@ fn clobber(
     let weighed = witnessed
         .into_iter()
         .chain(others)
-        .map(|(&writer, &callee)| (judge.weigh(suspect, set, writer, callee), writer, callee));
+        .map(|(&writer, &callee)| (weigher.weigh(suspect, set, writer, callee), writer, callee));
     let likeliest = weighed.min_by_key(|(evidence, ..)| Reverse(total(evidence)));
     let (evidence, writer, callee) = likeliest.filter(|(evidence, ..)| total(evidence) >= WEAK)?;
     let descent = search.descent(callee, writer, lanes);

@@ -7,26 +7,12 @@ use sameframe_machine::isa::RegisterId;
 use sameframe_machine::{Address, Machine};
 
 use crate::proof::Proof;
+use crate::score::{Evidence, LIKELY, POSSIBLE, total};
 
-/// The scores from which a finding is likely, and possible.
-pub(crate) const LIKELY: i32 = 8;
-pub(crate) const POSSIBLE: i32 = 5;
 /// The Mega Drive's RAM and its mirrors begin here.
-pub(crate) const RAM_START: Address = 0xE0_0000;
+pub(crate) const MEGA_DRIVE_RAM: Address = 0xE0_0000;
 /// How much of what a mistake touches is shown.
 const BYTES_SHOWN: u32 = 16;
-
-/// Points, each with the fact that earns them.
-pub(crate) type Evidence = Vec<(i32, &'static str)>;
-
-/// The facts that hold.
-pub(crate) fn facts<const N: usize>(all: [(bool, i32, &'static str); N]) -> Evidence {
-    all.into_iter().filter(|fact| fact.0).map(|(_, points, text)| (points, text)).collect()
-}
-
-pub(crate) fn total(evidence: &Evidence) -> i32 {
-    evidence.iter().map(|(points, _)| points).sum()
-}
 
 /// The sorts of finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -289,7 +275,7 @@ impl Touched {
         length: u32,
         is_write: bool,
     ) -> Self {
-        let known = program.bytes(address).iter().filter(|_| address < RAM_START);
+        let known = program.bytes(address).iter().filter(|_| address < MEGA_DRIVE_RAM);
         let bytes = known.take(length.min(BYTES_SHOWN) as usize).copied().collect();
         Self { address, length, is_write, bytes }
     }

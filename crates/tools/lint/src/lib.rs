@@ -17,6 +17,7 @@ mod proof;
 mod replay;
 mod report;
 mod run;
+mod score;
 
 pub use finding::{
     BadAccess, Breach, Clobber, Condition, Confidence, Decision, Detail, Finding, Kind, Mistake,

@@ -36,7 +36,7 @@ pub fn has_run(scenario: &Scenario) -> bool {
 /// Every pass that the scenario allows.
 pub fn lint(scenario: &Scenario, progress: &mut dyn FnMut(u64, u64)) -> Result<Report> {
     if has_run(scenario) {
-        return lint_scenario(&scenario.uncached(), progress);
+        return lint_scenario(scenario, progress);
     }
     let game = Game::open(scenario.game_path())?;
     let mut symbols = Symbols::default();
@@ -121,10 +121,9 @@ fn settle(finding: &mut Finding) {
 }
 
 /// Every pass. `progress` hears of each tick that ends, and of how many are planned.
-///
-/// The scenario's settings should have `no_cache` on: a cached start has no history to replay.
 pub fn lint_scenario(scenario: &Scenario, progress: &mut dyn FnMut(u64, u64)) -> Result<Report> {
-    lint_runs(scenario.name(), &scenario.clone().for_each_script()?, progress)
+    // A cached start has no history to replay.
+    lint_runs(scenario.name(), &scenario.uncached().for_each_script()?, progress)
 }
 
 /// The code is read once, as the last run leaves it. Only that run is kept in memory, so the others

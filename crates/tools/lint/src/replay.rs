@@ -213,7 +213,7 @@ impl<'a> Tracer<'a> {
             self.reaches.before(machine, self.bounds, index, decoded);
         }
         if decoded.releases != 0 {
-            let top = machine.canonical(machine.register(machine.isa().stack_pointer()) as Address);
+            let top = machine.canonical(machine.stack_pointer());
             self.memory
                 .marks(top, decoded.releases)
                 .iter_mut()

@@ -4,14 +4,15 @@ use sameframe_machine::isa::Operand;
 use sameframe_machine::{Address, Moment, Notice, NoticeKind, RegionKind};
 use sameframe_oracle::{Error, ErrorKind, Past, Result, Tooling};
 use sameframe_scenario::{Advance, Scenario, Session};
+use sameframe_why::Names;
 
 use crate::bounds::Bounds;
 use crate::finding::{
-    BadAccess, Confidence, Detail, Finding, Kind, Mistake, Occurrence, POSSIBLE, Sighting,
-    StrayRead, facts,
+    BadAccess, Confidence, Detail, Finding, Kind, Mistake, Occurrence, Sighting, StrayRead,
 };
 use crate::proof::recording::{Recording, examine};
 use crate::replay::{Observations, Reach, replay};
+use crate::score::{POSSIBLE, facts};
 
 /// A scenario that gives no length runs for a minute.
 const DEFAULT_TICKS: u64 = 3600;
@@ -124,19 +125,7 @@ fn play(session: &mut Session, progress: &mut dyn FnMut(u64, u64)) -> Result<Opt
 
 /// The tick that holds `moment`, or 0 for the scenario's start.
 fn tick_at(session: &Session, moment: Moment) -> u64 {
-    if session.tick_span(1).is_some_and(|first| moment < first.start) {
-        return 0;
-    }
-    let (mut low, mut high) = (1, session.ticks() + 1);
-    while low < high {
-        let middle = low.midpoint(high);
-        if session.tick_span(middle).is_some_and(|span| span.end <= moment) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    low
+    session.tick_at(moment + 1)
 }
 
 fn witnessed(kind: Kind, detail: Detail) -> Finding {

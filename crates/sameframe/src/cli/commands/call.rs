@@ -7,7 +7,8 @@ use sameframe_scenario::{Scenario, Session};
 use serde_json::{Value as Json, json};
 
 use crate::output::{Exit, Output};
-use crate::target::{Budget, Overrides, named_values};
+use crate::target::{Budget, Overrides};
+use crate::values::named_values;
 
 /// Call one function of the original
 #[derive(clap::Args)]

@@ -8,9 +8,11 @@ use sameframe_calls::Report;
 use sameframe_formats::declare_input;
 use sameframe_scenario::Scenario;
 
+use crate::against::Timeout;
+use crate::files::{declare_port, declare_reports};
 use crate::output::{Exit, Output};
-use crate::suite::{Suite, Verdict};
-use crate::target::{Budget, Overrides, Timeout, declare_port, declare_reports};
+use crate::suite::{JobResult, Suite};
+use crate::target::{Budget, Overrides};
 
 /// Replay calls against a port; given the game, also generate inputs, shrink and explain failures
 #[derive(clap::Args)]
@@ -83,12 +85,15 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
         Err(error) => Err(Error::new(error.kind(), error.to_string())),
     };
     args.suite.run(&jobs, output, work, |job, outcome| match outcome {
-        Ok(report) => verdict(&report, output),
+        Ok(report) => job_result(&report, output),
         Err(error) if error.is_skip() => {
             let report = Report::skipped(job.name.clone(), &error);
-            Verdict { is_excused: error.kind() == ErrorKind::Skipped, ..verdict(&report, output) }
+            JobResult {
+                is_excused: error.kind() == ErrorKind::Skipped,
+                ..job_result(&report, output)
+            }
         }
-        Err(error) => Verdict::of_error(job.name.clone(), &error, output),
+        Err(error) => JobResult::of_error(job.name.clone(), &error, output),
     })
 }
 
@@ -142,12 +147,12 @@ fn check(
     })
 }
 
-/// Prints a report, and gives its verdict.
-fn verdict(report: &Report, output: &Output) -> Verdict {
+/// Prints a report, and gives its result.
+fn job_result(report: &Report, output: &Output) -> JobResult {
     output.warn(&report.warnings);
     output.result(report, report);
     let (summary, details) = (report.headline(), report.to_string());
-    Verdict {
+    JobResult {
         name: report.scenario.clone(),
         exit: report.status.into(),
         is_excused: false,

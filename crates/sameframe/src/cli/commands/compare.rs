@@ -4,17 +4,19 @@ use std::path::{Path, PathBuf};
 
 use sameframe::{Error, ErrorKind, Port, Result, Settings};
 use sameframe_compare::{
-    Comparison, GameSide, Lockstep, Options, PortSide, Section, Side, TraceSide, report_page,
-    scenario_of_trace,
+    Comparison, GameSide, Lockstep, Options, PortSide, Section, Side, TraceSide, Verdict,
+    report_page, scenario_of_trace,
 };
 use sameframe_formats::{Trace, declare_input, declare_outputs, write_atomically};
-use sameframe_scenario::{Scenario, Session};
+use sameframe_scenario::Scenario;
 
-use super::core_host::Cores;
+use super::core_host::CoreOptions;
 use super::gdb;
+use crate::against::Timeout;
+use crate::files::{command_words, declare_port, declare_reports};
 use crate::output::{Exit, Output};
-use crate::suite::{Suite, Verdict};
-use crate::target::{Overrides, Timeout, declare_port, declare_reports, load_runs};
+use crate::suite::{JobResult, Suite};
+use crate::target::{Overrides, load_runs};
 
 /// Find the first tick and field in which a port differs, and the instruction that wrote it
 #[derive(clap::Args)]
@@ -69,7 +71,7 @@ pub struct Args {
     #[command(flatten)]
     overrides: Overrides,
     #[command(flatten)]
-    cores: Cores,
+    libretro: CoreOptions,
     #[command(flatten)]
     suite: Suite,
 }
@@ -101,7 +103,7 @@ impl Args {
                 .into_iter()
                 .flatten(),
         )?;
-        let inputs = [&self.trace, &self.original, &self.port_game, &self.cores.core];
+        let inputs = [&self.trace, &self.original, &self.port_game, &self.libretro.core];
         inputs.into_iter().flatten().try_for_each(|path| declare_input(path))?;
         self.port.as_deref().map_or(Ok(()), declare_port)
     }
@@ -109,7 +111,7 @@ impl Args {
 
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
     args.declare_files()?;
-    if args.core_is_the_port() && args.cores.core.is_none() {
+    if args.core_is_the_port() && args.libretro.core.is_none() {
         return Err(Error::bad_input(
             "say what to compare with: --port, --trace, --port-game or --core",
         ));
@@ -131,13 +133,13 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
             true => Ok(Comparison::skipped(job.name.clone(), error.to_string())),
             false => Err(error),
         });
-        let verdict = match &outcome {
-            Ok(comparison) => Verdict { is_excused, ..verdict(job, comparison, output) },
-            Err(error) => Verdict::of_error(job.name.clone(), error, output),
+        let result = match &outcome {
+            Ok(comparison) => JobResult { is_excused, ..job_result(job, comparison, output) },
+            Err(error) => JobResult::of_error(job.name.clone(), error, output),
         };
         let is_kept = args.report.is_some() || args.picture.is_some() || args.gdb.is_some();
         outcomes.extend(is_kept.then(|| (job, outcome.map_err(|error| error.to_string()))));
-        verdict
+        result
     })?;
     write_reports(&outcomes, &args, output)?;
     if let Some(port) = args.gdb {
@@ -148,15 +150,15 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
 
 type Outcome<'a> = (&'a Job, Result<Comparison, String>);
 
-/// Prints a comparison, and gives its verdict.
-fn verdict(job: &Job, comparison: &Comparison, output: &Output) -> Verdict {
+/// Prints a comparison, and gives its result.
+fn job_result(job: &Job, comparison: &Comparison, output: &Output) -> JobResult {
     output.warn(&comparison.warnings);
     output.result(comparison, comparison);
-    Verdict {
+    JobResult {
         name: job.name.clone(),
         exit: comparison.status.into(),
         is_excused: false,
-        is_partial: comparison.verdict == sameframe_compare::Verdict::SameInPart,
+        is_partial: comparison.verdict == Verdict::SameInPart,
         summary: comparison.headline(),
         details: comparison.to_string(),
     }
@@ -174,7 +176,7 @@ fn write_reports(outcomes: &[Outcome], args: &Args, output: &Output) -> Result<(
         match outcomes.iter().find_map(|(_, outcome)| outcome.as_ref().ok()?.picture_difference()) {
             Some(picture) => write_atomically(path, sameframe_html::png(&picture))?,
             None => output.warn([format!(
-                "no picture heads a difference, so {} was not written; try --only with its name",
+                "{} was not written, since no picture is among the independent differences; compare one alone with --only",
                 path.display()
             )]),
         }
@@ -213,7 +215,14 @@ fn jobs_of(path: &Path, args: &Args) -> Vec<Job> {
                     path.display()
                 ))
             };
-            let trace = Trace::open(path).map_err(not_a_scenario);
+            let trace = Trace::open(path).map_err(not_a_scenario).and_then(|trace| {
+                let cause =
+                    "it is itself a trace of the original; give --original only with a scenario";
+                match args.original {
+                    Some(_) => Err(Error::bad_input(cause).context(path.display())),
+                    None => Ok(trace),
+                }
+            });
             vec![job(
                 trace.and_then(|trace| scenario_of_trace(&trace, &settings)),
                 Some(path.into()),
@@ -232,10 +241,16 @@ fn compare(
     args: &Args,
     output: &Output,
 ) -> Result<Comparison> {
+    let is_port_a_game = args.port.is_none() && args.trace.is_none();
     let original: Box<dyn Side> = match recording {
+        Some(_) if args.libretro.core.is_some() && !is_port_a_game => {
+            return Err(Error::bad_input(
+                "a trace stands for the original, so --core has no game to run; leave one of them out",
+            ));
+        }
         Some(path) => Box::new(TraceSide::original(path, scenario)?),
-        None if args.core_is_the_port() => GameSide::boxed(Session::start(scenario)?),
-        None => args.cores.side(scenario)?,
+        None if args.core_is_the_port() => GameSide::start(scenario)?,
+        None => args.libretro.side(scenario)?,
     };
     let schema = original.schema();
     let port: Box<dyn Side> = match (&args.port, &args.trace, &args.port_game) {
@@ -250,8 +265,8 @@ fn compare(
             )?)
         }
         (_, Some(trace), _) => Box::new(TraceSide::port(trace, scenario, schema)?),
-        (.., Some(game)) => args.cores.side(&scenario.with_other_game(game))?,
-        (None, None, None) => args.cores.side(scenario)?,
+        (.., Some(game)) => args.libretro.side(&scenario.with_other_game(game))?,
+        (None, None, None) => args.libretro.side(scenario)?,
     };
     let options = Options {
         illustrates: args.report.is_some(),
@@ -261,5 +276,17 @@ fn compare(
     };
     let lockstep = Lockstep::new(scenario, original, port, options)?;
     let mut progress = output.progress(scenario.name(), lockstep.length());
-    lockstep.run(|tick| progress.set(tick))
+    let mut comparison = lockstep.run(|tick| progress.set(tick))?;
+    if args.port.as_deref().is_some_and(is_bundled_port) {
+        // The usual advice, to build the port with debug information, is not for the user to follow.
+        comparison.replace_port_writer_reason(Some("the port is built into sameframe"));
+    }
+    Ok(comparison)
+}
+
+/// Whether the command is `sameframe port NAME`.
+fn is_bundled_port(command_line: &str) -> bool {
+    let mut words = command_words(command_line);
+    let program = words.next().and_then(|word| Path::new(word).file_stem());
+    program.is_some_and(|name| name == "sameframe") && words.next() == Some("port")
 }

@@ -26,7 +26,7 @@ pub fn run(_: Args, _: &Output) -> Result<Exit> {
 // Only the command line can name a core: it is native code, which a scenario must never get to run.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Another emulator")]
-pub struct Cores {
+pub struct CoreOptions {
     /// Run the game in this libretro core. It shows memory between frames, so hooks and `why` are not available
     #[arg(long, value_name = "PATH")]
     pub core: Option<PathBuf>,
@@ -35,12 +35,12 @@ pub struct Cores {
     core_option: Vec<String>,
 }
 
-impl Cores {
+impl CoreOptions {
     /// Starts a scenario in the core if there is one, and otherwise in our own oracle.
     pub fn side(&self, scenario: &Scenario) -> Result<Box<dyn Side>> {
         Ok(match &self.core {
             Some(core) => Box::new(GameSide::new(self.start(core, scenario)?)),
-            None => GameSide::boxed(Session::start(scenario)?),
+            None => GameSide::start(scenario)?,
         })
     }
 

@@ -8,8 +8,9 @@ use sameframe_explore::coverage::measure;
 use sameframe_formats::{declare_outputs, write_atomically};
 
 use crate::against::Against;
+use crate::files::declare_reports;
 use crate::output::{Exit, Output};
-use crate::target::{Overrides, declare_reports, load_runs};
+use crate::target::{Overrides, load_runs};
 
 /// Say which of the original's functions and branches a set of runs never reached
 #[derive(clap::Args)]

@@ -6,8 +6,8 @@ use sameframe::Result;
 use serde_json::json;
 
 use crate::demos::{self, Stage};
+use crate::files::create_folder;
 use crate::output::{Exit, Output};
-use crate::target::create_folder;
 
 /// Compare our own sample games with their ports, and write the reports
 #[derive(clap::Args)]

@@ -10,7 +10,8 @@ use sameframe_scenario::random::Control;
 
 use crate::against::Against;
 use crate::output::{Exit, Output};
-use crate::target::{Overrides, seconds};
+use crate::target::Overrides;
+use crate::values::seconds;
 
 /// Play the game to find the inputs on which a port is wrong, and leave scripts that cover what was reached
 #[derive(clap::Args)]
@@ -20,7 +21,7 @@ use crate::target::{Overrides, seconds};
 pub struct Args {
     /// A scenario; or, with no port, a game
     scenario: PathBuf,
-    /// How many ticks the original may play, shrinking apart
+    /// How many ticks the original may play while searching. Shrinking a script takes more
     #[arg(long, value_name = "TICKS")]
     budget: u64,
     /// The folder for cover/*.pad and differs/*.pad. A search that was stopped goes on from it

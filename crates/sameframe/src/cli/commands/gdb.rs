@@ -34,7 +34,7 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
         .map(|()| Exit::Done)
 }
 
-/// Serves a debugger at the end of `tick`, or with `field`, just before the instruction that wrote that last.
+/// Serves a debugger at the end of `tick`, or with `cell`, just before the instruction that last wrote it.
 pub fn open(
     scenario: &Scenario,
     port: u16,

@@ -12,8 +12,8 @@ use sameframe_scenario::{Scenario, Session};
 use serde_json::json;
 
 use self::skeleton::Language;
+use crate::files::create_folder;
 use crate::output::{Exit, Output};
-use crate::target::create_folder;
 
 const SCENARIO: &str = "scenario.toml";
 const INPUT: &str = "input.pad";

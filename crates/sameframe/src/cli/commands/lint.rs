@@ -6,8 +6,9 @@ use sameframe::{Error, Result};
 use sameframe_formats::write_atomically;
 use sameframe_lint::{Confidence, Report, has_run, lint};
 
+use crate::files::declare_reports;
 use crate::output::{Exit, Output};
-use crate::target::{Overrides, declare_reports};
+use crate::target::Overrides;
 
 /// Find the original's own bugs, proved ones first
 ///
@@ -51,9 +52,13 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     }
     output.warn(&report.warnings);
     output.result(&report.json(), report.text(args.detail).trim_end());
+    let checked = match report.run {
+        Some(run) if args.seen => run.instructions,
+        _ => report.coverage.instructions as u64,
+    };
     Ok(if report.open().next().is_some() {
         Exit::Differs
-    } else if report.coverage.instructions == 0 {
+    } else if checked == 0 {
         Exit::NothingChecked
     } else {
         Exit::Done

@@ -11,8 +11,9 @@ use sameframe_window::{Deck, Ending, OriginalStage, PairStage, PlayroomStage, St
 use serde::Serialize;
 
 use super::run::Ran;
+use crate::against::Timeout;
 use crate::output::{Exit, Output};
-use crate::target::{Overrides, Timeout};
+use crate::target::Overrides;
 
 /// The options that mean nothing to the native playroom.
 const FOR_ORIGINALS: [&str; 9] =
@@ -69,7 +70,7 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     }
 }
 
-/// A deck, and where its pictures and its recording go.
+/// One game in play: its input, and where its pictures and its recording go.
 struct Run<'a> {
     args: &'a Args,
     deck: Deck,

@@ -7,7 +7,7 @@ use sameframe_formats::{MAY_DRIFT, PadScript, declare_outputs, write_atomically}
 use sameframe_retime::retime;
 use sameframe_scenario::{Scenario, Session};
 
-use super::core_host::Cores;
+use super::core_host::CoreOptions;
 use crate::output::{Exit, Output};
 
 /// Turn a movie into input that stays in step, by following the emulator that recorded it
@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(long, value_name = "OUT.pad")]
     out: PathBuf,
     #[command(flatten)]
-    cores: Cores,
+    libretro: CoreOptions,
 }
 
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
@@ -43,7 +43,8 @@ pub fn run(args: Args, output: &Output) -> Result<Exit> {
     if movie.ticks() == 0 {
         return Err(Error::bad_input(format!("{} has no frames in it", args.movie.display())));
     }
-    let core = args.cores.process(&args.cores.core.clone().unwrap_or_default(), &args.game)?;
+    let core =
+        args.libretro.process(&args.libretro.core.clone().unwrap_or_default(), &args.game)?;
     let mut progress = output.progress(args.movie.display().to_string(), Some(movie.ticks()));
     let (retiming, report) =
         retime(session.into_oracle(), core, &movie, move |frame| progress.set(frame))?;

@@ -6,21 +6,21 @@ use std::path::{Path, PathBuf};
 use sameframe::{Error, ErrorKind, Oracle, Result};
 use sameframe_compare::{TraceRecorder, to_data};
 use sameframe_formats::{declare_outputs, write_atomically};
+use sameframe_inspect::DEFAULT_TICKS;
 use sameframe_oracle::Tooling;
 use sameframe_scenario::schema::{Sample, Shape};
 use sameframe_scenario::{Advance, PixelSource, Runner, Sampler, Session};
 use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 
-use super::core_host::Cores;
+use super::core_host::CoreOptions;
+use crate::files::create_folder;
 use crate::output::{Exit, Output};
-use crate::target::{Overrides, create_folder};
+use crate::target::Overrides;
 
 pub const NO_PICTURE: &str =
     "there is no picture: no frame has been finished, or this console's video is not modelled";
 
-/// Ten seconds of a game with no script.
-const DEFAULT_TICKS: u64 = 600;
 /// Of a larger struct or array, only --json has the values.
 const MAX_NUMBERS_SHOWN: usize = 32;
 
@@ -51,7 +51,7 @@ pub struct Args {
     #[command(flatten)]
     overrides: Overrides,
     #[command(flatten)]
-    cores: Cores,
+    libretro: CoreOptions,
 }
 
 /// Where a run of the original ended.
@@ -127,11 +127,11 @@ fn tty(session: &Session<impl Runner>) -> String {
 pub fn run(args: Args, output: &Output) -> Result<Exit> {
     declare_outputs([&args.trace, &args.screenshot, &args.save_state].into_iter().flatten())?;
     let scenario = args.overrides.load(&args.target)?;
-    match &args.cores.core {
+    match &args.libretro.core {
         Some(_) if args.save_state.is_some() || args.saves.is_some() => Err(Error::bad_input(
             "--save-state and --saves need sameframe's own oracle, and not a core",
         )),
-        Some(core) => run_session(args.cores.start(core, &scenario)?, &args, output),
+        Some(core) => run_session(args.libretro.start(core, &scenario)?, &args, output),
         None => {
             let mut session = Session::start(&scenario)?;
             session.oracle_mut().set_drawing(args.draw);

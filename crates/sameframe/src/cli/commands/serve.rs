@@ -10,18 +10,21 @@ use clap::Command;
 use sameframe::{Error, Result};
 use sameframe_compare::{GameSide, Lockstep, Options, Side, TraceSide};
 use sameframe_inspect::{Answer, Ask, Playback, Question, json_schema, parse_json};
-use sameframe_scenario::{Scenario, Session};
+use sameframe_scenario::Scenario;
 use serde_json::{Value as Json, json};
 
+use crate::against::Timeout;
 use crate::output::{Exit, Output};
-use crate::target::{Overrides, Timeout};
+use crate::target::Overrides;
 
-/// Newest first. They do not differ in anything that is used here. One between them has batches, which we lack.
+/// Newest first. They do not differ in anything that is used here. 2025-03-26 needs batches, which we lack.
 const VERSIONS: [&str; 3] = ["2025-11-25", "2025-06-18", "2024-11-05"];
 /// More would flood an agent.
 const MAX_JSON_BYTES: usize = 256 << 10;
-const INVALID_REQUEST: i32 = -32600;
 const MAX_LINE_BYTES: u64 = 1 << 20;
+
+// JSON-RPC's error codes.
+const INVALID_REQUEST: i32 = -32600;
 const METHOD_NOT_FOUND: i32 = -32601;
 const PARSE_ERROR: i32 = -32700;
 
@@ -98,7 +101,7 @@ pub fn run(args: Args, _: &Output) -> Result<Exit> {
 }
 
 impl Server<'_> {
-    /// A notification gets none.
+    /// `None` for a notification, a response or a blank line, which get no reply.
     fn reply(&mut self, line: &[u8]) -> Option<Json> {
         let failure = |id: &Json, code: i32, message: String| json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}});
         let request: Json = match serde_json::from_slice(line) {
@@ -108,11 +111,12 @@ impl Server<'_> {
                     .then(|| failure(&Json::Null, PARSE_ERROR, error.to_string()));
             }
         };
-        if ["method", "result", "error"].iter().all(|key| request.get(key).is_none()) {
+        let is_response = ["result", "error"].iter().any(|key| request.get(key).is_some());
+        if !request["method"].is_string() && !is_response {
             return Some(failure(
                 &request["id"],
                 INVALID_REQUEST,
-                "a request is one object with a `method`".into(),
+                "a request is one object, whose `method` is a string".into(),
             ));
         }
         let (id, params) = (request.get("id")?, &request["params"]);
@@ -178,12 +182,10 @@ impl Server<'_> {
         settings.ignore = tool.ignore;
         settings.only = tool.only;
         let scenario = Scenario::load(&self.args.target, &settings)?;
-        let original = Box::new(GameSide::new(Session::start(&scenario)?));
+        let original = GameSide::start(&scenario)?;
         let port: Box<dyn Side> = match (&tool.trace, &tool.port_game, &self.args.port) {
             (Some(trace), ..) => Box::new(TraceSide::port(trace, &scenario, original.schema())?),
-            (_, Some(game), _) => {
-                Box::new(GameSide::new(Session::start(&scenario.with_other_game(game))?))
-            }
+            (_, Some(game), _) => GameSide::start(&scenario.with_other_game(game))?,
             (.., Some(command)) => {
                 self.args.timeout.port_side(command, &scenario, original.schema())?
             }

@@ -65,7 +65,7 @@ pub fn run(stage: &mut Stage) -> Result<()> {
         controls: &[],
         recordings: &[],
         out: &stage.folder.join(NAME),
-        jobs: std::thread::available_parallelism().map_or(1, usize::from),
+        jobs: crate::suite::threads(None),
         deadline: None,
         stops_at_first: true,
     };

@@ -15,7 +15,6 @@ pub fn run(stage: &mut Stage) -> Result<()> {
     stage.unpack(&FILES)?;
     stage.unpack(&[(FIXED, FIXED_CARTRIDGE)])?;
     let mut settings = Settings::default();
-    settings.no_cache = true;
 
     stage.announce("Lint reads Tube Runners' cartridge, with no symbols and without running it");
     let report = lint_game(&Game::open(stage.folder.join("tube.bin"))?, Symbols::default())?;

@@ -8,7 +8,7 @@ use sameframe_mechanics::field::{
 };
 use serde_json::json;
 
-use super::tube::arguments;
+use super::arguments;
 
 /// What the sample adds to an entry of the danger list.
 const DANGER_LIST: i32 = 0x100;

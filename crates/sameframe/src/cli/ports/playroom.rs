@@ -6,7 +6,7 @@ use sameframe::{Button, Error, Event, Input, Port, Result, Saveable, Value};
 use sameframe_mechanics::playroom::{self, Game, Level, Original, Rules};
 use sameframe_samples::playroom as sample;
 
-const LARGEST_LEVEL_FILE: u64 = 16 << 20;
+const MAX_LEVEL_BYTES: u64 = 16 << 20;
 
 /// The native playroom, for samples/playroom/playroom.toml
 #[derive(clap::Args)]
@@ -26,7 +26,7 @@ impl Options {
 /// Starts a level file, or else the house.
 pub fn start(file: Option<&Path>) -> Result<Game> {
     let Some(file) = file else { return Game::new(Level::house()).map_err(Error::other) };
-    let text = sameframe_formats::text::read(file, LARGEST_LEVEL_FILE)?;
+    let text = sameframe_formats::text::read(file, MAX_LEVEL_BYTES)?;
     (Level::from_toml(&text).and_then(Game::new))
         .map_err(|error| Error::bad_input(format!("{}: {error}", file.display())))
 }

@@ -8,8 +8,6 @@ use sameframe::{Button, Data, Error, Input, Port, PortCall, PortReply, Result, S
 use sameframe_formats::Content;
 use sameframe_mechanics::tube::{ArtSet, Behaviour};
 use sameframe_samples::tube::{Buttons, Game};
-use serde::de::DeserializeOwned;
-use serde_json::Value as Json;
 
 /// The mesh tube: plays our Mega Drive sample, and answers calls of the retail routine
 #[derive(clap::Args)]
@@ -85,10 +83,4 @@ impl Port for TubePort {
     fn data(&self, name: &str) -> Option<Data<'_>> {
         self.field(name).map(Data::Number).or_else(|| Some(Data::of(&self.game.list(name)?)))
     }
-}
-
-/// A call's arguments, as a tuple of the types that `function` takes.
-pub fn arguments<T: DeserializeOwned>(function: &str, args: &[Json]) -> Result<T> {
-    serde_json::from_value(args.into())
-        .map_err(|error| Error::bad_input(format!("the arguments of `{function}`: {error}")))
 }

@@ -1,9 +1,10 @@
 //! Which fields ever changed in the original, and which ports report bits that a mask hides.
 
-use sameframe_scenario::schema::{Sample, Schema, Screen, Shape};
+use sameframe_scenario::schema::{Sample, Schema, Shape};
 use sameframe_types::Value;
 
 use crate::Row;
+use crate::scan::is_same_sample;
 
 #[derive(Clone)]
 pub(crate) struct Activity {
@@ -27,7 +28,7 @@ impl Activity {
     pub fn record(&mut self, tick: u64, [original, port]: &[Row; 2], schema: &Schema) {
         self.still.retain_mut(|(field, first)| {
             let now = &original.fields[*field];
-            is_same(first.get_or_insert_with(|| now.clone()), now)
+            is_same_sample(first.get_or_insert_with(|| now.clone()), now)
         });
         self.masked.retain(|&field| {
             let (own, value) = (&schema.fields[field], port.fields[field].number());
@@ -41,18 +42,5 @@ impl Activity {
 
     pub fn never_changed(&self) -> impl Iterator<Item = usize> {
         self.still.iter().map(|&(field, _)| field)
-    }
-}
-
-fn is_same(first: &Sample, now: &Sample) -> bool {
-    match (first, now) {
-        (Sample::Number(first), Sample::Number(now)) => first == now,
-        (Sample::Bytes(first), Sample::Bytes(now)) => **first == **now,
-        (Sample::Values(first), Sample::Values(now)) => first == now,
-        (Sample::Picture(Screen::Pixels(first)), Sample::Picture(Screen::Pixels(now))) => {
-            first == now
-        }
-        (Sample::Picture(first), Sample::Picture(now)) => first.digest() == now.digest(),
-        _ => false,
     }
 }

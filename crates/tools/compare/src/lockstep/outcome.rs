@@ -40,8 +40,8 @@ impl Lockstep<'_> {
         let (verdict, reason) = settled.map_err(|error| error.context(self.scenario.name()))?;
         warnings.extend(self.account.early_end.clone());
         let self_test = self.self_test.map(|self_test| self_test.report(&self.terms.schema));
-        let is_unsound = self_test.as_ref().is_some_and(|report| !report.unnoticed.is_empty());
-        let verdict = if is_unsound && Status::from(verdict) == Status::Same {
+        let fails_self_test = self_test.as_ref().is_some_and(|report| !report.unnoticed.is_empty());
+        let verdict = if fails_self_test && Status::from(verdict) == Status::Same {
             Verdict::FailsSelfTest
         } else {
             verdict
@@ -136,6 +136,10 @@ impl Lockstep<'_> {
 
     fn warnings(&mut self) -> Vec<String> {
         let mut warnings = if self.tick > 0 { self.sides[0].take_warnings() } else { Vec::new() };
+        // Another build's warnings would only repeat the original's.
+        if self.sides[1].port().is_some() {
+            warnings.extend(self.sides[1].take_warnings());
+        }
         warnings.append(&mut self.activity.warnings);
         warnings.extend(
             self.account

@@ -60,6 +60,7 @@ impl Terms {
         let planned_ticks = scenario.planned_ticks(input);
         let last_rows = traces.iter().filter_map(|trace| trace.last_tick());
         account.ticks_asked = scenario.ticks().or(last_rows.chain(planned_ticks).max());
+        account.is_original_recorded = sides[0].trace().is_some();
         account.fields_compared = compared.len();
         account.can_differ =
             compares_events || !compared.iter().all(|field| aligned.contains(field));

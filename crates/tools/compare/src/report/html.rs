@@ -142,7 +142,10 @@ impl Comparison {
 
     fn others(&self) -> Markup {
         html! {
-            @if self.differences.len() > 1 { h2 { "Differences that did not follow from this" } }
+            @if self.differences.len() > 1 {
+                h2 { "Differences that earlier wrong values do not explain" }
+                p.quiet { "One mistake in the port can still be behind several of them." }
+            }
             @for other in self.differences.iter().skip(1) {
                 details {
                     summary { "Tick " (other.tick) ": " (other.sentence()) }

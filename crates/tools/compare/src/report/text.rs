@@ -58,6 +58,11 @@ impl Comparison {
                  input is read, add {shift} to `latency`."
             )
         });
+        let other_input = self.account.is_original_recorded.then(|| {
+            "The original is a trace. If it was recorded with other input or another scenario, the port may be \
+             right: record it again."
+                .to_owned()
+        });
         first
             .note
             .clone()
@@ -65,6 +70,7 @@ impl Comparison {
             .chain(first.timing_lines())
             .chain(shift)
             .chain([first.extent(self.account.ticks_compared)])
+            .chain(other_input)
             .collect()
     }
 
@@ -146,9 +152,9 @@ impl Comparison {
     fn other_lines(&self) -> Vec<String> {
         let others = self.differences.get(1..).unwrap_or_default();
         let mut lines = Vec::from_iter((!others.is_empty()).then(|| {
+            let count = plural(others.len() as u64, "more difference");
             format!(
-                "{} that did not follow from this:",
-                plural(others.len() as u64, "more difference")
+                "{count} that no earlier wrong value explains, though the mistake may be the same:"
             )
         }));
         for other in others.iter().take(MAX_OTHERS) {

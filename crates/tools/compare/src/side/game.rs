@@ -8,7 +8,7 @@ use sameframe_machine::{Pads, Picture};
 use sameframe_oracle::{Oracle, Result};
 use sameframe_port::Input;
 use sameframe_scenario::schema::Schema;
-use sameframe_scenario::{Advance, Checkpoint, Runner, Sampler, Session};
+use sameframe_scenario::{Advance, Checkpoint, Runner, Sampler, Scenario, Session};
 
 use super::cannot_go_back;
 use crate::{Answer, Row, Side};
@@ -29,10 +29,12 @@ impl<R: Runner> GameSide<R> {
 }
 
 impl GameSide<Oracle> {
+    /// Starts a scenario in our own oracle.
+    ///
     /// This is not generic, so what runs on every tick is compiled here, with optimisation.
     #[inline(never)]
-    pub fn boxed(session: Session) -> Box<dyn Side> {
-        Box::new(Self::new(session))
+    pub fn start(scenario: &Scenario) -> Result<Box<dyn Side>> {
+        Ok(Box::new(Self::new(Session::start(scenario)?)))
     }
 }
 

@@ -16,7 +16,7 @@ pub struct PortSide<'a> {
     port: Box<dyn DerefMut<Target = dyn Port + 'a> + 'a>,
     name: String,
     schema: Arc<Schema>,
-    /// `None` once it has gone back.
+    /// `None` after a restore, when the bytes that changed since the last tick are not known.
     last_tick: Option<u64>,
     library: Library,
 }

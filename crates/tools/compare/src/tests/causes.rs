@@ -37,6 +37,7 @@ fn what_follows_from_a_wrong_value_is_folded_under_it_and_a_second_mistake_is_no
         _ => None,
     };
     assert_eq!(causes(&setup.against(wrong_twice).unwrap()), [["clamped"], ["early"]]);
+    setup.expect(setup.against(wrong_twice), &["the mistake may be the same:\n  tick 8: early"]);
 }
 
 #[test]

@@ -29,7 +29,7 @@ fn a_recording_of_blocks_and_objects_needs_no_game() {
     );
     setup.expect(
         setup.side_against(original(), |tick, _| ram(tick, |ram| ram[3] = 1)),
-        &["tick 2: ram[0x3]"],
+        &["tick 2: ram[0x3]", "recorded with other input"],
     );
     let setup = objects(", key = 'it.id'");
     let original = recording(&setup);

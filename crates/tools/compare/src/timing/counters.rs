@@ -47,9 +47,7 @@ pub(super) fn find(scene: &mut Scene) -> Vec<Variable> {
     });
     let vsyncs = past.machine().vsyncs() - first_vsync;
     // A handler's saved registers can count too, but the stack holds nothing for long.
-    let stack = past
-        .machine()
-        .canonical(past.machine().register(past.machine().isa().stack_pointer()) as u32);
+    let stack = past.machine().canonical(past.machine().stack_pointer());
     let is_counter = |&((at, _), count): &((u32, u8), u64)| {
         count.abs_diff(vsyncs) <= 1 && stack.wrapping_sub(at).wrapping_sub(1) >= 128
     };

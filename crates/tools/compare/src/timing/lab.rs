@@ -1,20 +1,17 @@
 //! Replaying the original's last ticks with other timing.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::HashSet;
 
-use sameframe_machine::Pads;
 use sameframe_oracle::Tooling;
-use sameframe_scenario::schema::{Role, Sample, Shape};
+use sameframe_scenario::schema::{Role, Shape};
 use sameframe_scenario::{Advance, Checkpoint, Sampler, Session};
 use sameframe_types::{Event, Value};
 
-use super::Variable;
+use super::{Trail, Variable};
 use crate::Row;
 use crate::diagnosis::Scene;
-use crate::scan::{Mismatch, Part, Presence, Scanner};
+use crate::scan::{Mismatch, Part, Presence, Scanner, is_same_sample};
 
-const CHECKPOINTS_APART: u64 = 50;
-const MAX_CHECKPOINTS: usize = 7;
 /// A near replay is at least this long.
 const NEAR_TICKS: u64 = 4;
 /// The VSyncs that all of a comparison's experiments may play. It is not a time, so that answers do not vary.
@@ -25,53 +22,6 @@ const TICKS_LENT: u64 = 4;
 /// The drive is faster until just after the difference, so that a later load is not taken for its cause.
 const DISC_TICKS_HELD_AFTER: u64 = 4;
 const DISC_TICKS_AHEAD: u64 = 300;
-
-/// What it takes to play the original's last few hundred ticks again.
-#[derive(Clone, Default)]
-pub(crate) struct Trail {
-    /// Each with the ticks that had ended.
-    checkpoints: VecDeque<(u64, Checkpoint)>,
-    /// Since the first of them: each tick's pads, and the VSyncs that it took.
-    ticks: VecDeque<(Pads, u64)>,
-    vsyncs: u64,
-    spent: u64,
-    /// Counters that earlier differences were put down to.
-    blamed: Vec<Variable>,
-}
-
-impl Trail {
-    pub fn before_tick(&mut self, session: &mut Session) {
-        self.vsyncs = session.oracle().frames();
-        if self
-            .checkpoints
-            .back()
-            .is_some_and(|&(last, _)| session.ticks() < last + CHECKPOINTS_APART)
-        {
-            return;
-        }
-        self.checkpoints.push_back((session.ticks(), session.checkpoint()));
-        if self.checkpoints.len() > MAX_CHECKPOINTS {
-            self.checkpoints.pop_front();
-            self.ticks.drain(..CHECKPOINTS_APART as usize);
-        }
-    }
-
-    pub fn after_tick(&mut self, session: &Session, pads: Pads) {
-        self.ticks.push_back((pads, session.oracle().frames() - self.vsyncs));
-    }
-
-    fn tick(&self, tick: u64) -> Option<&(Pads, u64)> {
-        self.ticks.get(tick.checked_sub(self.checkpoints.front()?.0 + 1)? as usize)
-    }
-
-    /// The VSyncs that a tick took beyond what the quickest did.
-    fn lag(&self, tick: u64) -> u64 {
-        let quickest =
-            self.ticks.iter().map(|&(_, vsyncs)| vsyncs).min().filter(|_| self.ticks.len() > 1);
-        self.tick(tick)
-            .map_or(0, |&(_, vsyncs)| vsyncs.saturating_sub(quickest.unwrap_or(1).max(1)))
-    }
-}
 
 /// How far back a replay begins.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -254,12 +204,7 @@ impl<'a> Lab<'a> {
         let [changed, plain] = self.subjects.each_ref().map(|subject| &subject.row.fields);
         let mut fields = self.scanner.schema.fields.iter().zip(changed.iter().zip(plain));
         fields.any(|(field, (changed, plain))| {
-            field.role == Role::Given
-                && match (changed, plain) {
-                    (Sample::Bytes(changed), Sample::Bytes(plain)) => changed[..] != plain[..],
-                    (Sample::Values(changed), Sample::Values(plain)) => changed != plain,
-                    _ => changed.number() != plain.number(),
-                }
+            field.role == Role::Given && !is_same_sample(changed, plain)
         })
     }
 

@@ -42,7 +42,7 @@ pub(super) fn find(
         let is_text = !is_number && trace.has_column(&field.name);
         let has_parts = !is_text && matches!(field.shape, Shape::Number(_) | Shape::Objects(_));
         let mut place_of = |part| {
-            let name = field.name.clone() + &field.shape.path(part);
+            let name = field.part_name(part);
             let place = (is_wanted && trace.has_column(&name)).then_some(numbers.len());
             numbers.extend(place.map(|_| name.clone()));
             missing.extend((is_wanted && place.is_none()).then(|| name.clone()));

@@ -61,10 +61,7 @@ impl TraceRecorder {
                 Shape::Block(_) => false,
             };
             match is_spread {
-                true => columns.extend(
-                    (0..field.shape.parts())
-                        .map(|part| field.name.clone() + &field.shape.path(part)),
-                ),
+                true => columns.extend((0..field.shape.parts()).map(|part| field.part_name(part))),
                 false => columns.push(field.name.clone()),
             }
             encoders.push((!is_spread).then(blocks::Encoder::default));

@@ -7,29 +7,20 @@ use std::sync::Arc;
 
 use sameframe_formats::{Cell, Table, Trace};
 use sameframe_oracle::{Error, Result};
-use sameframe_port::{Data, Input};
-use sameframe_scenario::schema::{Field, Sample, Schema, Screen, Shape};
+use sameframe_port::Input;
+use sameframe_scenario::schema::{Sample, Schema, Shape};
 use sameframe_scenario::{Scenario, Session};
 use sameframe_types::{Event, Primitive, Value};
-use serde_json::json;
 
-use super::blocks::{self, Start};
 use super::columns::{self, Columns};
+use super::text_column::TextColumn;
 use super::{EVENTS, TICK, cell_error, events, layout_of};
-use crate::{Answer, Row, Side, intake};
+use crate::{Answer, Row, Side};
 
 /// The unplayed rows that have each combination of the `align` fields, in order.
 struct Alignment {
     fields: Vec<usize>,
     rows: HashMap<Vec<i128>, VecDeque<usize>>,
-}
-
-/// A field that is in one column of text.
-struct TextColumn {
-    cells: Vec<String>,
-    /// The row that the field's sample holds.
-    loaded: Option<usize>,
-    dead_stack: Range<u32>,
 }
 
 pub struct TraceSide {
@@ -126,12 +117,7 @@ impl TraceSide {
                     }
                 }
                 Columns::Text => {
-                    let column = TextColumn {
-                        cells: trace.read_text(&field.name)?,
-                        loaded: None,
-                        dead_stack: 0..0,
-                    };
-                    self.texts.insert(index, column);
+                    self.texts.insert(index, TextColumn::new(trace.read_text(&field.name)?));
                 }
             }
         }
@@ -283,7 +269,7 @@ impl TraceSide {
         }
     }
 
-    /// How many rows in a row matched no tick, from this one on.
+    /// How many consecutive rows matched no tick, from this one on.
     pub(crate) fn unplayed_from(&self, row: usize) -> usize {
         self.is_played[row..].iter().take_while(|&&is_played| !is_played).count()
     }
@@ -296,90 +282,6 @@ impl TraceSide {
     pub(crate) fn row_after_last_played(&self) -> usize {
         self.last_played.map_or(0, |row| row + 1)
     }
-}
-
-impl TextColumn {
-    /// The error has the row at fault.
-    fn load(
-        &mut self,
-        row: usize,
-        field: &Field,
-        tick_of: impl Fn(usize) -> Option<u64>,
-        sample: &mut Sample,
-    ) -> Result<(), (usize, String)> {
-        let mut first = row;
-        while first > 0
-            && blocks::follows_another(&self.cells[first])
-            && self.loaded != Some(first - 1)
-        {
-            first -= 1;
-        }
-        for own in first..=row {
-            let base =
-                own.checked_sub(1).filter(|&before| self.loaded == Some(before)).map(&tick_of);
-            self.apply(own, field, base, sample).map_err(|cause| (own, cause))?;
-            self.loaded = Some(own);
-        }
-        Ok(())
-    }
-
-    /// If the sample holds the row before, `base` has that row's tick where ticks are known.
-    fn apply(
-        &mut self,
-        row: usize,
-        field: &Field,
-        base: Option<Option<u64>>,
-        sample: &mut Sample,
-    ) -> Result<(), String> {
-        let cell = &self.cells[row];
-        self.dead_stack = 0..0;
-        if !blocks::is_encoded(cell) {
-            return take_cell(cell, field, sample);
-        }
-        let decoded =
-            blocks::decode(cell).ok_or("the bytes are damaged; record the trace again")?;
-        let bytes = match (decoded.start, &mut *sample, base) {
-            (Start::Zeros(length), ..) => {
-                intake::check_length(field, length)?;
-                *sample = Sample::default();
-                sample.reuse_bytes(length).0
-            }
-            (Start::After(tick), Sample::Bytes(bytes), Some(base))
-                if base.is_none_or(|base| base == tick) =>
-            {
-                bytes
-            }
-            (Start::After(tick), ..) => {
-                return Err(format!(
-                    "it holds only the changes since tick {tick}, whose row is missing"
-                ));
-            }
-        };
-        for (offset, run) in decoded.runs {
-            let range = Some(offset..offset + run.len()).filter(|range| range.end <= bytes.len());
-            bytes
-                .change(range.ok_or("it has bytes past the end of the block")?)
-                .copy_from_slice(&run);
-        }
-        self.dead_stack = decoded.dead_stack;
-        Ok(())
-    }
-}
-
-/// A cell that stands alone: JSON as on the pipe protocol, a picture's hash, or all the bytes in base64.
-fn take_cell(cell: &str, field: &Field, sample: &mut Sample) -> Result<(), String> {
-    let json = match &field.shape {
-        _ if cell.is_empty() => json!(null),
-        _ if cell.starts_with(['{', '[']) => {
-            serde_json::from_str(cell).map_err(|error| format!("not JSON: {error}"))?
-        }
-        Shape::Picture(_) => {
-            *sample = Sample::Picture(Screen::Digest(cell.into()));
-            return Ok(());
-        }
-        _ => json!({"bytes": cell}),
-    };
-    intake::take(field, Data::from_json(json)?, None, sample)
 }
 
 fn key(fields: &[usize], value: impl Fn(usize) -> Value) -> Vec<i128> {

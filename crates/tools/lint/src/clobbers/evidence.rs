@@ -10,12 +10,12 @@ use std::collections::HashMap;
 use sameframe_machine::isa::{Flow, Op, Operand, RegisterId};
 
 use super::suspects::{Survey, Suspect};
-use crate::finding::{Evidence, POSSIBLE, facts};
 use crate::flow::code::Code;
 use crate::flow::lanes::Lanes;
 use crate::flow::lowering::{Source, Spot};
 use crate::flow::search::{Search, Set};
 use crate::flow::summary::Summary;
+use crate::score::{Evidence, POSSIBLE, facts};
 
 /// A write is shared code's once this many calls pass it back.
 const MANY_CALLS: u32 = 8;
@@ -32,7 +32,7 @@ struct Habit {
     unprepared: u32,
 }
 
-pub(super) struct Judge<'a> {
+pub(super) struct Weigher<'a> {
     search: &'a Search<'a>,
     survey: &'a Survey,
     by_callee: HashMap<(usize, RegisterId), Habit>,
@@ -40,9 +40,9 @@ pub(super) struct Judge<'a> {
     put_to_use: RefCell<HashMap<(usize, Lanes), bool>>,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> Weigher<'a> {
     pub fn new(search: &'a Search<'a>, survey: &'a Survey) -> Self {
-        let mut judge = Self {
+        let mut weigher = Self {
             search,
             survey,
             by_callee: HashMap::new(),
@@ -56,13 +56,13 @@ impl<'a> Judge<'a> {
                 habit.unprepared += u32::from(!is_prepared);
             };
             for callee in search.code.all_callees(suspect.call) {
-                note(judge.by_callee.entry((callee, suspect.register)).or_default());
+                note(weigher.by_callee.entry((callee, suspect.register)).or_default());
             }
             for &writer in suspect.writers.keys() {
-                note(judge.by_writer.entry((writer, suspect.register)).or_default());
+                note(weigher.by_writer.entry((writer, suspect.register)).or_default());
             }
         }
-        judge
+        weigher
     }
 
     /// Whether at least half the calls of `callee` are followed by a read of the register.
@@ -430,8 +430,10 @@ impl<'a> Judge<'a> {
 
 /// Whether `writer` loads lanes that its routine stored somewhere, through a pointer that is not followed.
 pub(super) fn may_be_restore(code: &Code, summary: &Summary, writer: usize, lanes: Lanes) -> bool {
-    let loads = code.nodes[writer].lowered.iter().flat_map(|part| &part.assignments).any(|assignment| {
-matches!(*assignment, (Spot::Lane(lane), Source::Copy(Spot::Memory(_))) if lanes >> lane & 1 != 0)
-});
+    let is_load = |assignment: &(Spot, Source)| match *assignment {
+        (Spot::Lane(lane), Source::Copy(Spot::Memory(_))) => lanes >> lane & 1 != 0,
+        _ => false,
+    };
+    let loads = code.nodes[writer].lowered.iter().flat_map(|part| &part.assignments).any(is_load);
     loads && summary.uses.stored & lanes != 0
 }

@@ -6,8 +6,9 @@ use sameframe_machine::Address;
 use sameframe_machine::isa::{EffectiveAddress, Operand};
 
 use crate::bytes::accesses;
-use crate::finding::{Finding, Kind, LIKELY, Mistake, Touched};
+use crate::finding::{Finding, Kind, Mistake, Touched};
 use crate::flow::search::Search;
+use crate::score::LIKELY;
 
 const VECTORS_END: Address = 0x100;
 

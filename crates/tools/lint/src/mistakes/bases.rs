@@ -6,8 +6,9 @@ use sameframe_machine::isa::{Instruction, Op, Operand, RegisterId};
 
 use super::stores::constant_store;
 use crate::bytes::accesses;
-use crate::finding::{Finding, Kind, Mistake, POSSIBLE, facts};
+use crate::finding::{Finding, Kind, Mistake};
 use crate::flow::search::Search;
+use crate::score::{POSSIBLE, facts};
 
 /// Stores through one register that make a run, which fills in a record.
 const RUN: usize = 3;

@@ -10,9 +10,10 @@ use sameframe_machine::Address;
 use sameframe_machine::isa::{Flow, Instruction, Op, Operand, RegisterId};
 
 use crate::bytes::accesses;
-use crate::finding::{Finding, Kind, LIKELY, Mistake, facts};
+use crate::finding::{Finding, Kind, Mistake};
 use crate::flow::loops::{Loop, constant_move};
 use crate::flow::search::Search;
+use crate::score::{LIKELY, facts};
 
 const RECORD_BYTES: std::ops::RangeInclusive<u32> = 16..=256;
 const MAX_STEPS: usize = 20_000;

@@ -3,8 +3,9 @@
 use sameframe_machine::isa::{Instruction, Operand};
 
 use crate::bytes::{accesses, is_half_load, steering};
-use crate::finding::{Finding, Kind, LIKELY, Mistake};
+use crate::finding::{Finding, Kind, Mistake};
 use crate::flow::code::Code;
+use crate::score::LIKELY;
 
 pub(super) fn find(code: &Code) -> Vec<Finding> {
     let mut findings = Vec::new();

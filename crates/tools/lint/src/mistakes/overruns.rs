@@ -9,9 +9,10 @@ use std::ops::Range;
 use sameframe_machine::Address;
 
 use crate::bounds::{Bounds, Extent};
-use crate::finding::{Evidence, Finding, Kind, Mistake, RAM_START, Touched, facts, total};
+use crate::finding::{Finding, Kind, MEGA_DRIVE_RAM, Mistake, Touched};
 use crate::flow::loops::{Cursor, Loop};
 use crate::flow::search::Search;
+use crate::score::{Evidence, facts, total};
 
 /// Buffers are often a multiple of this long, and seldom that and one item more.
 const ROUND_BYTES: u32 = 0x20;
@@ -83,7 +84,7 @@ impl Judge<'_> {
             (last.checked_add(stride)?, last.wrapping_add_signed(cursor.span.end));
         let extent = self.bounds.extent(start);
         let is_rom =
-            start < RAM_START && !map.program().bytes(start).is_empty() && !cursor.is_write;
+            start < MEGA_DRIVE_RAM && !map.program().bytes(start).is_empty() && !cursor.is_write;
         let is_passed = |it: &Extent| {
             (it.is_declared || is_rom || it.span.end == last) && it.span.end < touched
         };

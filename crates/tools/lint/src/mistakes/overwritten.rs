@@ -4,10 +4,11 @@ use std::collections::HashSet;
 
 use sameframe_machine::isa::{Flow, Op, Operand, RegisterId};
 
-use crate::finding::{Finding, Kind, LIKELY, Mistake, POSSIBLE, facts};
+use crate::finding::{Finding, Kind, Mistake};
 use crate::flow::lanes::Lanes;
 use crate::flow::loops::Loop;
 use crate::flow::search::Search;
+use crate::score::{LIKELY, POSSIBLE, facts};
 
 /// How far apart the word's set, the byte's load and the word's read may be, in steps.
 const MAX_STEPS: usize = 24;

@@ -10,8 +10,9 @@ use sameframe_machine::isa::{Instruction, Operand, RegisterId};
 
 use super::stores::constant_store;
 use crate::bytes::accesses;
-use crate::finding::{Finding, Kind, Mistake, POSSIBLE, RAM_START, Touched, facts};
+use crate::finding::{Finding, Kind, MEGA_DRIVE_RAM, Mistake, Touched};
 use crate::flow::code::Code;
+use crate::score::{POSSIBLE, facts};
 
 /// The other accesses that it takes to say what size a variable is, and a field that objects share.
 const VARIABLE_ACCESSES: usize = 4;
@@ -53,7 +54,7 @@ pub(super) fn find(code: &Code) -> Vec<Finding> {
         for (memory, is_write) in accesses(instruction).filter(|it| it.0.address.index.is_none()) {
             let (base, offset) = (memory.address.base.map(|base| base.id), memory.address.offset);
             let place = match base {
-                None if program.canonical(offset) >= RAM_START => {
+                None if program.canonical(offset) >= MEGA_DRIVE_RAM => {
                     Place::Variable(program.canonical(offset))
                 }
                 Some(base) if base != code.layout.stack_pointer && (2..0x100).contains(&offset) => {

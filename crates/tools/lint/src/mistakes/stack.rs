@@ -7,9 +7,10 @@ use sameframe_codemap::Routine;
 use sameframe_machine::isa::{Instruction, Op, Operand, RegisterId};
 
 use crate::bytes::{accesses, is_half_load};
-use crate::finding::{Finding, Kind, LIKELY, Mistake, POSSIBLE, facts};
+use crate::finding::{Finding, Kind, Mistake};
 use crate::flow::loops::constant_move;
 use crate::flow::search::Search;
+use crate::score::{LIKELY, POSSIBLE, facts};
 
 /// Unoptimised code copies the stack pointer here, and reaches its locals through the copy.
 const FRAME_POINTER: RegisterId = 30;

@@ -2,8 +2,9 @@
 
 use sameframe_machine::isa::{Instruction, MemoryOperand, Op, Operand};
 
-use crate::finding::{Finding, Kind, LIKELY, Mistake, RAM_START};
+use crate::finding::{Finding, Kind, MEGA_DRIVE_RAM, Mistake};
 use crate::flow::search::Search;
+use crate::score::LIKELY;
 
 pub(super) fn find(search: &Search) -> Vec<Finding> {
     let code = search.code;
@@ -15,7 +16,7 @@ pub(super) fn find(search: &Search) -> Vec<Finding> {
         (field.address.base.is_some() && field.address.offset > 4 && field.address.offset < 0x100)
             .then_some(())?;
         let base = field.address.base?.id;
-        let is_device = |(at, _): (u32, _)| code.map.program().canonical(at) < RAM_START;
+        let is_device = |(at, _): (u32, _)| code.map.program().canonical(at) < MEGA_DRIVE_RAM;
         if search
             .constants(index, true)
             .iter()

@@ -7,9 +7,10 @@ use std::collections::BTreeMap;
 
 use sameframe_machine::isa::{Flow, RegisterId};
 
-use crate::finding::{Finding, Kind, Mistake, POSSIBLE, facts};
+use crate::finding::{Finding, Kind, Mistake};
 use crate::flow::lanes::Lanes;
 use crate::flow::search::Search;
+use crate::score::{POSSIBLE, facts};
 
 /// A dispatcher has at least so many callees, and a register is no argument if only one in so many
 /// of them wants it.

@@ -64,7 +64,7 @@ pub(super) fn set_word(machine: &mut dyn Machine, id: RegisterId, value: u32) {
 }
 
 fn stack_pointer(machine: &dyn Machine) -> Address {
-    machine.canonical(machine.register(machine.isa().stack_pointer()) as Address)
+    machine.canonical(machine.stack_pointer())
 }
 
 /// What the repair changes, if anything. A loop that is in no routine ends its turn at `top`.

@@ -3,15 +3,13 @@
 use std::collections::BTreeMap;
 
 use sameframe_machine::Address;
+use sameframe_why::Hex;
 use serde::Serialize;
 
 use super::Report;
 use super::mistakes::bytes_text;
 use crate::finding::{Clobber, Decision, Detail, Finding, Mistake, Occurrence, PointerSource};
 use crate::proof::{Input, Outcome, Proof};
-
-/// An address, as `0x…`.
-type Hex = String;
 
 #[derive(Serialize)]
 struct ReportJson<'a> {
@@ -145,7 +143,7 @@ struct ProofJson<'a> {
 #[serde(untagged)]
 enum InputJson<'a> {
     Run { run: &'a str, tick: u64 },
-    Call { call: Hex, registers: BTreeMap<&'a str, u32>, memory: BTreeMap<Hex, String> },
+    Call { call: Hex, registers: BTreeMap<&'a str, u32>, memory: BTreeMap<String, String> },
 }
 
 #[derive(Serialize)]
@@ -185,12 +183,8 @@ struct PointerJson<'a> {
     loaded_from: Option<Hex>,
 }
 
-fn hex(at: Address) -> Hex {
-    format!("{at:#x}")
-}
-
 fn all_hex(addresses: &[Address]) -> Vec<Hex> {
-    addresses.iter().copied().map(hex).collect()
+    addresses.iter().copied().map(Hex).collect()
 }
 
 impl Report {
@@ -228,7 +222,7 @@ impl Report {
         FindingJson {
             kind: finding.kind.name(),
             detail: self.detail_json(&finding.detail),
-            at: hex(finding.at()),
+            at: Hex(finding.at()),
             symbol: self.name(finding.at()),
             message: self.message(finding),
             confidence: finding.confidence.name(),
@@ -246,24 +240,24 @@ impl Report {
             Detail::Mistake(mistake) => self.mistake_json(mistake),
             Detail::Breach(breach) => DetailJson::Breach {
                 register: self.register(breach.register),
-                routine: hex(breach.routine),
-                call: hex(breach.call),
-                write: hex(breach.write),
+                routine: Hex(breach.routine),
+                call: Hex(breach.call),
+                write: Hex(breach.write),
             },
             Detail::StrayRead(read) => DetailJson::StrayRead {
-                read: hex(read.read),
-                address: hex(read.address),
+                read: Hex(read.read),
+                address: Hex(read.address),
                 width: read.width,
                 value: read.value,
                 stack: read.is_stack,
                 pointer: read.pointer.map(|pointer| self.pointer_json(pointer)),
-                used: hex(read.used),
+                used: Hex(read.used),
                 decides: if read.decision == Decision::Branch { "branch" } else { "address" },
                 seen: read.occurrence,
             },
             Detail::BadAccess(access) => DetailJson::BadAccess {
-                pc: hex(access.pc),
-                address: hex(access.address),
+                pc: Hex(access.pc),
+                address: Hex(access.address),
                 pointer: access.pointer.map(|pointer| self.pointer_json(pointer)),
                 seen: access.occurrence,
             },
@@ -273,14 +267,14 @@ impl Report {
     fn mistake_json(&self, mistake: &Mistake) -> DetailJson<'_> {
         DetailJson::Mistake {
             register: mistake.register.map(|id| self.register(id)),
-            steps: mistake.steps.iter().map(|&(role, at)| StepJson { role, at: hex(at) }).collect(),
+            steps: mistake.steps.iter().map(|&(role, at)| StepJson { role, at: Hex(at) }).collect(),
             offset: mistake.offset,
             buffer: mistake
                 .buffer
                 .as_ref()
-                .map(|it| BufferJson { address: hex(it.start), length: it.len() }),
+                .map(|it| BufferJson { address: Hex(it.start), length: it.len() }),
             memory: mistake.memory.as_ref().map(|it| MemoryJson {
-                address: hex(it.address),
+                address: Hex(it.address),
                 length: it.length,
                 write: it.is_write,
                 bytes: bytes_text(&it.bytes),
@@ -294,12 +288,15 @@ impl Report {
         let input = match &proof.input {
             Input::Run { name, tick } => InputJson::Run { run: name, tick: *tick },
             Input::Call { routine, registers, memory } => InputJson::Call {
-                call: hex(*routine),
+                call: Hex(*routine),
                 registers: registers
                     .iter()
                     .map(|&(id, value)| (self.register(id), value))
                     .collect(),
-                memory: memory.iter().map(|(at, bytes)| (hex(*at), bytes_text(bytes))).collect(),
+                memory: memory
+                    .iter()
+                    .map(|(at, bytes)| (Hex(*at).to_string(), bytes_text(bytes)))
+                    .collect(),
             },
         };
         let (effect, differences) = match &proof.effect {
@@ -308,7 +305,7 @@ impl Report {
             Outcome::Returns(_) => ("return", &[][..]),
         };
         let differences = differences.iter().map(|it| DifferenceJson {
-            address: hex(it.address),
+            address: Hex(it.address),
             symbol: self.name(it.address),
             original: bytes_text(&it.original),
             mended: bytes_text(&it.mended),
@@ -319,18 +316,18 @@ impl Report {
 
     fn clobber_json(&self, clobber: &Clobber) -> DetailJson<'_> {
         let conditions = clobber.conditions.iter().map(|condition| ConditionJson {
-            test: condition.test.map(hex),
-            branch: hex(condition.branch),
+            test: condition.test.map(Hex),
+            branch: Hex(condition.branch),
             taken: condition.is_taken,
         });
         DetailJson::Clobber {
             register: self.register(clobber.register),
-            call: hex(clobber.call),
-            write: hex(clobber.write),
-            read: hex(clobber.read),
-            set: hex(clobber.set),
+            call: Hex(clobber.call),
+            write: Hex(clobber.write),
+            read: Hex(clobber.read),
+            set: Hex(clobber.set),
             bytes: (0..4).filter(|byte| clobber.bytes >> byte & 1 != 0).collect(),
-            callee: hex(clobber.callee),
+            callee: Hex(clobber.callee),
             chain: all_hex(&clobber.chain),
             conditions: conditions.collect(),
             other_writes: all_hex(&clobber.other_writes),
@@ -347,8 +344,8 @@ impl Report {
     fn pointer_json(&self, pointer: PointerSource) -> PointerJson<'_> {
         PointerJson {
             register: self.register(pointer.register),
-            pc: hex(pointer.pc),
-            loaded_from: pointer.loaded_from.map(hex),
+            pc: Hex(pointer.pc),
+            loaded_from: pointer.loaded_from.map(Hex),
         }
     }
 }

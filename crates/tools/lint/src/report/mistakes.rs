@@ -4,7 +4,7 @@ use sameframe_machine::Address;
 
 use super::Report;
 use super::story::{plural, when};
-use crate::finding::{Finding, Kind, Mistake, RAM_START, Touched};
+use crate::finding::{Finding, Kind, MEGA_DRIVE_RAM, Mistake, Touched};
 use crate::proof::{Input, Outcome};
 
 /// Bytes in the order of memory, as a scenario writes them.
@@ -39,12 +39,12 @@ impl Report {
     }
 
     fn touched(&self, it: &Touched) -> String {
-        let written = if it.address < RAM_START && self.isa.architecture().return_address.is_none()
-        {
-            "tries in vain to write"
-        } else {
-            "overwrites"
-        };
+        let written =
+            if it.address < MEGA_DRIVE_RAM && self.isa.architecture().return_address.is_none() {
+                "tries in vain to write"
+            } else {
+                "overwrites"
+            };
         let (verb, place) = (if it.is_write { written } else { "reads" }, self.place(it.address));
         let more = if it.length as usize > it.bytes.len() { "..." } else { "" };
         let held = match &it.bytes[..] {

@@ -20,8 +20,7 @@ pub(super) struct Row {
 }
 
 pub(super) fn plural(count: impl TryInto<u64>, noun: &str) -> String {
-    let count = count.try_into().unwrap_or(u64::MAX);
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    sameframe_types::plural(count.try_into().unwrap_or(u64::MAX), noun)
 }
 
 pub(super) fn when(Occurrence { first_tick, .. }: Occurrence) -> String {
@@ -54,14 +53,14 @@ impl Report {
         let [flow, pointer, gap] = coverage.by_origin;
         let mut lines = vec![
             format!(
-                "Reached {} in {}: {} of {} KiB.",
+                "Reached {} in {}, which fill {} of the {} KiB searched.",
                 plural(coverage.instructions, "instruction"),
                 plural(coverage.routines, "routine"),
                 coverage.code_bytes.div_ceil(1024),
                 coverage.program_bytes.div_ceil(1024),
             ),
             format!(
-                "{flow} by control flow, {pointer} through pointers, {gap} in gaps; {} not followed.",
+                "Found {flow} by following control flow, {pointer} through pointers and {gap} between routines; {} not followed.",
                 plural(coverage.unresolved_transfers, "computed jump")
             ),
         ];

@@ -29,7 +29,8 @@ fn d6_clobbers(report: &Report) -> impl Iterator<Item = &Clobber> {
 
 fn ride_scenario(rom: PathBuf, gap: i64, is_fixed: bool) -> Scenario {
     let mut settings = Settings::default();
-    (settings.game, settings.no_cache) = (Some(rom), true);
+    settings.game = Some(rom);
+    settings.no_cache = true;
     settings.parameters = vec![("gap".into(), vec![gap]), ("fixed".into(), vec![is_fixed.into()])];
     let path = Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("../../../examples/sonic-and-knuckles/tube-ride.toml");

@@ -140,7 +140,7 @@ pub fn call(args: &[Json], art_set: &ArtSet, behaviour: Behaviour) -> Result<Jso
         [Player; 2],
         Art,
         u8,
-    ) = super::arguments("tube", args)?;
+    ) = crate::ports::arguments("tube", args)?;
     let (mut native, mut loader) = (tube.read(ObjectId(address as u16)), art.read()?);
     let mut riders = players.each_ref().map(Player::read);
 
