@@ -3,8 +3,9 @@
 //! Sony's waits for the GPU read a line counter that changes too often for their rounds to be
 //! skipped. This keeps those rounds in generated code. Anything that the stepper has to do may
 //! disturb a port, and forgets all their values.
+#![allow(unsafe_code)]
 
-use std::mem::offset_of;
+use std::mem::{MaybeUninit, offset_of};
 
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 use sameframe_mips::r3000::timing;
@@ -33,23 +34,32 @@ const _: () = assert!(size_of::<Port>() == 32);
 
 #[repr(C)]
 pub(super) struct RecentPorts {
-    ports: [Port; SLOTS],
+    /// Filled only while `has_values` is set, so that entering generated code need not clear them.
+    ports: MaybeUninit<[Port; SLOTS]>,
     has_values: bool,
 }
 
 impl Default for RecentPorts {
+    #[inline]
     fn default() -> Self {
-        let unused = Port { until: i64::MIN, saving: 0, address: 0, size: 0, value: 0 };
-        Self { ports: [unused; SLOTS], has_values: false }
+        Self { ports: MaybeUninit::uninit(), has_values: false }
     }
 }
 
 impl RecentPorts {
     #[inline]
     pub(super) fn forget_values(&mut self) {
-        if std::mem::take(&mut self.has_values) {
-            self.ports.iter_mut().for_each(|port| port.until = i64::MIN);
+        self.has_values = false;
+    }
+
+    #[inline]
+    fn slots(&mut self) -> &mut [Port; SLOTS] {
+        if !std::mem::replace(&mut self.has_values, true) {
+            self.ports
+                .write([Port { until: i64::MIN, saving: 0, address: 0, size: 0, value: 0 }; SLOTS]);
         }
+        // SAFETY: they were filled when `has_values` was set.
+        unsafe { self.ports.assume_init_mut() }
     }
 
     /// Reads a port into its slot, if that has no side effect. The host's clock must be that of the read.
@@ -68,9 +78,8 @@ impl RecentPorts {
         (host.clock() < until).then_some(())?;
         let value = host.load(address, size).filter(|_| host.deadline() >= deadline)?.into();
         let until = until.wrapping_sub(deadline) as i64;
-        self.ports[(address.wrapping_mul(SCATTER) >> SLOT_SHIFT) as usize] =
+        self.slots()[(address.wrapping_mul(SCATTER) >> SLOT_SHIFT) as usize] =
             Port { until, saving, address, size, value };
-        self.has_values = true;
         Some(())
     }
 }
@@ -78,6 +87,8 @@ impl RecentPorts {
 /// The part of a `locate` routine that returns if `edx` is a port whose value is known.
 pub(super) fn look_up(code: &mut Code, size: i32) {
     asm!(code
+        ; cmp BYTE [frame + field!(ports) + offset_of!(RecentPorts, has_values) as i32], 0
+        ; je >unknown
         ; look_up:
         ; imul eax, edx, SCATTER as i32
         ; shr eax, SLOT_SHIFT as i8

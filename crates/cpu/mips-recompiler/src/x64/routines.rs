@@ -120,8 +120,9 @@ pub(super) fn assemble(helpers: Helpers) -> (Vec<u8>, Routines) {
     routines.step = here(&code);
     asm!(code; mov [frame + field!(overtime)], overtime);
     call_helper(&mut code, helpers.step);
+    asm!(code; mov overtime, [frame + field!(overtime)]; test al, al; jz >leaving);
     reload(&mut code);
-    asm!(code; mov overtime, [frame + field!(overtime)]; test al, al; ret);
+    asm!(code; leaving:; ret);
 
     routines.called = here(&code);
     calls::push_beside_others(&mut code);
