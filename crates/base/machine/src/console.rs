@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Address, Convention, Device, FloatRegisters};
+use crate::{Address, Button, Convention, Device, FloatRegisters};
 
 /// The consoles that sameframe models.
 ///
@@ -39,6 +39,27 @@ pub enum PadFamily {
     ThreeOrSixButtons,
     /// Four shapes, shoulder buttons and sticks.
     ShapesAndSticks,
+}
+
+impl PadFamily {
+    /// All that its largest pad has: the directions, Start, and the others with the most used first.
+    pub fn buttons(self) -> &'static [Button] {
+        use Button::*;
+        match self {
+            Self::ThreeOrSixButtons => &[Up, Down, Left, Right, Start, A, B, C, X, Y, Z, Mode],
+            Self::ShapesAndSticks => &[
+                Up, Down, Left, Right, Start, Cross, Circle, Square, Triangle, L1, R1, L2, R2,
+                Select, L3, R3, Analog,
+            ],
+        }
+    }
+
+    pub fn sticks(self) -> usize {
+        match self {
+            Self::ThreeOrSixButtons => 0,
+            Self::ShapesAndSticks => 2,
+        }
+    }
 }
 
 /// What is true of a console whatever game it runs.

@@ -12,15 +12,6 @@ const WAIT_TICKS: u64 = 180;
 /// A tick that takes longer is a load or another screen.
 const MAX_TICK_SECONDS: u64 = 10;
 
-pub(crate) fn has_button(pad: PadFamily, button: Button) -> bool {
-    use Button::*;
-    match button {
-        Up | Down | Left | Right | Start => true,
-        A | B | C | X | Y | Z | Mode => pad == PadFamily::ThreeOrSixButtons,
-        _ => pad == PadFamily::ShapesAndSticks,
-    }
-}
-
 fn first_pad(buttons: &[Button]) -> Pads {
     [Pad::holding(buttons), Pad::default()]
 }

@@ -11,7 +11,7 @@ use sameframe_types::Primitive;
 use super::{Found, Match, ranking};
 use crate::Playback;
 use crate::memory::Memory;
-use crate::pressing::{ATTEMPTS, has_button, hold, press_on};
+use crate::pressing::{ATTEMPTS, hold, press_on};
 
 const SAMPLES: usize = 8;
 const TICKS_PER_SAMPLE: u64 = 4;
@@ -38,7 +38,7 @@ pub(crate) fn search(
     tick: Option<u64>,
 ) -> Result<Option<Best>> {
     let pad = playback.session.original().console().description().pad;
-    if let Some(button) = buttons.into_iter().flatten().find(|&button| !has_button(pad, button)) {
+    if let Some(button) = buttons.into_iter().flatten().find(|own| !pad.buttons().contains(own)) {
         return Err(Error::bad_input(format!("this console's pad has no `{}`", button.name())));
     }
     playback.seek(tick.unwrap_or(0))?;
