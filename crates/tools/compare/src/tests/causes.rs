@@ -50,6 +50,25 @@ fn of_the_bytes_that_differ_on_one_tick_the_cause_comes_first() {
     assert_eq!(causes(&comparison), [["high[0x1]", "low[0x1]"]]);
 }
 
+/// `loop` writes the three words with an instruction for each, and the port is wrong in two, on different ticks.
+#[test]
+fn bytes_of_one_variable_that_one_routine_writes_are_one_mistake() {
+    let differences = |variables: &str| {
+        let setup = Setup::with_fields("", RAM);
+        let symbols = format!("loop = 0x204; // type:func\ndone = 0x22A;\n{variables}");
+        std::fs::write(setup.path("counter.sym"), symbols).unwrap();
+        let spoil = |tick: u64, ram: &mut [u8]| {
+            ram[5] += u8::from(tick == 2);
+            ram[3] += u8::from(tick == 7);
+        };
+        let comparison = setup.against(|tick, _| ram(tick, |ram| spoil(tick, ram))).unwrap();
+        comparison.differences.into_iter().map(|own| own.field).collect::<Vec<_>>()
+    };
+    assert_eq!(differences("table = 0xFF0000; // size:6"), ["ram[0x5]"]);
+    let apart = "count = 0xFF0000;\nclamped = 0xFF0002;\nearly = 0xFF0004; // size:2";
+    assert_eq!(differences(apart), ["ram[0x5]", "ram[0x3]"]);
+}
+
 #[test]
 fn when_only_the_port_wrote_the_originals_next_write_is_given() {
     let setup = Setup::with_fields(
