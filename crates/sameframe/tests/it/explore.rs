@@ -85,10 +85,8 @@ fn a_port_that_hangs_or_dies_is_a_finding_and_the_search_goes_on() {
     // It is the faithful port, but for what it does on hearing of two buttons. It does not save.
     let filter = r#"while read -r line; do case $line in *'"b"'*) exit;; *'"left"'*) sleep 60;; esac; echo "$line"; done"#;
     let port = format!("{filter} | {FAITHFUL}");
-    // The script that hangs it is shown first.
-    scratch.write("hangs.pad", "7 -\n1 left");
-    scratch.write("dies.pad", "3 -\n1 b");
-    let line = "explore s.toml --budget 0 --from hangs.pad --from dies.pad --timeout 2 --json --out out --port";
+    let line =
+        "explore s.toml --budget 1500 --buttons left,right,b --timeout 2 --json --out out --port";
     let found = run(&scratch, line, &[&port]).json(1);
     let findings = found["findings"].as_array().unwrap();
     for (kind, button) in [("crash", " b"), ("hang", " left")] {

@@ -1,7 +1,7 @@
 //! Which controls matter, as trials show, and random input that is made of those.
 
 use sameframe_formats::setup::PadKind;
-use sameframe_machine::{Button, PadFamily, Pads};
+use sameframe_machine::{Button, Pads};
 use sameframe_oracle::{Error, Result};
 use sameframe_scenario::Session;
 use sameframe_scenario::random::{Control, ControlKind, Dice, RandomInput};
@@ -13,7 +13,32 @@ use crate::script::Script;
 const CHANGE_THE_PAD: [Button; 5] = [Button::X, Button::Y, Button::Z, Button::Mode, Button::Analog];
 /// These pause a game or leave it, by custom, so they are only ever tapped.
 const MENU_BUTTONS: [Button; 3] = [Button::Start, Button::Select, Button::Mode];
+/// The directions and three more.
+const SECOND_PAD_BUTTONS: usize = 7;
+/// So many trips hold all controls alike, since trials see only the screens on which they were made.
+const PLAIN_PERCENT: u64 = 25;
 const TAP_TICKS: u64 = 3;
+/// A tap at a trip's end leaves the game this long to answer.
+const ANSWER_TICKS: u64 = 24;
+
+/// When a trip taps one of the controls that are not held.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Taps {
+    #[default]
+    Never,
+    AtStart,
+    AtEnd,
+    /// Seldom, or often where input does nothing.
+    AtRandom,
+}
+
+/// What kind of input a trip plays.
+#[derive(Clone, Copy)]
+pub(crate) struct Style {
+    /// Favours what raised the `toward` value.
+    pub climbs: bool,
+    pub taps: Taps,
+}
 
 /// What one control did, against the same ticks with no input.
 #[derive(Clone, Copy, Default)]
@@ -39,6 +64,10 @@ pub(crate) struct Lessons {
     trials: u64,
     /// Ticks that never ended, while a control was being tapped.
     pub lost_taps: u64,
+    /// How many bytes a tick changes where input matters: a moving average.
+    pub activity: usize,
+    /// A button that does nothing has been seen to change no byte at all.
+    pub is_noise_free: bool,
 }
 
 impl Lessons {
@@ -50,6 +79,10 @@ impl Lessons {
             tally.halted += u64::from(effect.halts_game);
             tally.gain += effect.gain;
         }
+    }
+
+    pub fn note_activity(&mut self, bytes: usize) {
+        self.activity = if self.activity == 0 { bytes } else { (7 * self.activity + bytes) / 8 };
     }
 }
 
@@ -65,19 +98,16 @@ pub(crate) fn choose(session: &Session, named: &[Control]) -> Result<Vec<Control
             "a script that holds `{control}` gets another kind of pad; choose one with `pads` under [console]"
         )));
     }
-    let (buttons, sticks): (&[Button], _) = match session.original().console().description().pad {
-        PadFamily::ThreeOrSixButtons if pads[0] == Some(PadKind::SixButton) => {
-            (&[A, B, C, X, Y, Z, Mode], 0..0)
-        }
-        PadFamily::ThreeOrSixButtons => (&[A, B, C], 0..0),
-        PadFamily::ShapesAndSticks => {
-            (&[Cross, Circle, Square, Triangle, L1, R1, L2, R2, Select], 0..2)
-        }
+    let pad = session.original().console().description().pad;
+    let is_tried = |button: &Button| match button {
+        // Few games read the first two, and the last changes the pad's own mode.
+        L3 | R3 | Analog => false,
+        _ => !CHANGE_THE_PAD.contains(button) || pads[0] == Some(PadKind::SixButton),
     };
-    let first =
-        [Up, Down, Left, Right, Start].iter().chain(buttons).map(|&button| Control::of(button));
-    let sticks = sticks.map(|stick| Control { pad: 0, kind: ControlKind::Stick(stick) });
-    let second = [Up, Down, Left, Right].iter().chain(&buttons[..3]);
+    let buttons = || pad.buttons().iter().filter(|button| is_tried(button));
+    let first = buttons().map(|&button| Control::of(button));
+    let sticks = (0..pad.sticks()).map(|stick| Control { pad: 0, kind: ControlKind::Stick(stick) });
+    let second = buttons().filter(|&&button| button != Start).take(SECOND_PAD_BUTTONS);
     let second = second.map(|&button| Control { pad: 1, ..Control::of(button) });
     Ok(if named.is_empty() { first.chain(sticks).chain(second).collect() } else { named.to_vec() })
 }
@@ -112,7 +142,7 @@ impl Controls<'_> {
             _ if self.is_tapped(index) => 0,
             _ if self.are_named => 100,
             (0, _) if self.all[index].pad == 1 && !self.has_second_player() => 0,
-            (0, trials) => 10 + 90 / (1 + trials),
+            (0, trials) => 20 + 80 / (1 + trials),
             (mattered, trials) => 50 + 50 * mattered / trials,
         }
     }
@@ -133,8 +163,22 @@ impl Controls<'_> {
         self.those(|index| !self.is_tapped(index) && self.tally(index).mattered > 0)
     }
 
-    /// Input for one trip, in a style of its own. `climbs` favours what raised the `toward` value.
-    pub fn input(&self, dice: &mut Dice, ticks: u64, climbs: bool, is_deaf: bool) -> Script {
+    /// Input for one trip, with habits of its own.
+    pub fn input(&self, dice: &mut Dice, ticks: u64, style: Style, is_deaf: bool) -> Script {
+        let is_plain = !style.climbs && dice.chance(PLAIN_PERCENT);
+        let habits = if is_plain { self.plain_habits() } else { self.habits(dice, style.climbs) };
+        let script = habits.script(dice, ticks).runs().collect();
+        self.with_taps(script, dice, style.taps, is_deaf)
+    }
+
+    fn plain_habits(&self) -> RandomInput {
+        RandomInput {
+            chances: self.held().into_iter().map(|own| (own, 25)).collect(),
+            hold: 1..=40,
+        }
+    }
+
+    fn habits(&self, dice: &mut Dice, climbs: bool) -> RandomInput {
         let lead = self.lead(dice, climbs);
         let busyness = dice.pick(&[0, 30, 100, 100, 150]).copied().unwrap_or(100);
         let chance = |(index, &control): (usize, &Control)| {
@@ -150,15 +194,28 @@ impl Controls<'_> {
         };
         let chances = self.all.iter().enumerate().map(chance).collect();
         let longest = dice.pick(&[6, 16, 32, 32, 64]).copied().unwrap_or(32);
-        let script: Script =
-            RandomInput { chances, hold: 1..=longest }.script(dice, ticks).runs().collect();
-        let taps = match dice.chance(if is_deaf { 70 } else { 10 } / (1 + self.lessons.lost_taps)) {
-            true => dice.within(1..=2),
-            false => 0,
+        RandomInput { chances, hold: 1..=longest }
+    }
+
+    fn with_taps(&self, script: Script, dice: &mut Dice, taps: Taps, is_deaf: bool) -> Script {
+        let ticks = script.ticks();
+        let (chance, count, when) = match taps {
+            Taps::Never => return script,
+            Taps::AtStart => (100, 1, 1..=TAP_TICKS),
+            Taps::AtEnd => {
+                let tick = ticks.saturating_sub(ANSWER_TICKS);
+                (100, 1, tick..=tick)
+            }
+            Taps::AtRandom => {
+                (if is_deaf { 70 } else { 10 }, dice.within(1..=2), 1..=ticks / 3 + 1)
+            }
         };
+        // A tick that never ends takes as long as thousands that do.
+        let taps =
+            if dice.chance(chance / (1 + self.lessons.lost_taps).pow(2)) { count } else { 0 };
         let tapped = self.tapped();
         (0..taps).fold(script, |script, _| match dice.pick(&tapped) {
-            Some(&control) => with_tap(&script, control, dice.within(1..=ticks / 3 + 1)),
+            Some(&control) => with_tap(&script, control, dice.within(when.clone())),
             None => script,
         })
     }

@@ -7,7 +7,7 @@ use sameframe_oracle::Result;
 
 use crate::archive::Place;
 use crate::parallel;
-use crate::scout::Scout;
+use crate::scout::{KNOWN_TICK, Scout};
 use crate::script::Script;
 use crate::tours::{Leg, Trail, tours};
 
@@ -17,7 +17,12 @@ pub(crate) const TAIL_TICKS: u64 = 30;
 /// A script, and the tick on which it first reaches each goal.
 type Measured = (Script, Vec<(u64, Goal)>);
 
-/// `required` is among the chosen, whole. `probes` have seen nothing.
+/// What a script takes while the cover is chosen, if it reaches so many goals.
+pub(crate) fn bytes_to_measure(script: &Script, goals: usize) -> u64 {
+    script.bytes() + (goals * size_of::<(u64, Goal)>()) as u64
+}
+
+/// Those that add most come first. `required` is among them, whole. `probes` have seen nothing.
 pub(crate) fn choose(
     scouts: &mut [Scout],
     start: &Place,
@@ -65,7 +70,10 @@ fn measure(
         goals.retain(|&(tick, _)| tick <= from);
         for tick in from + 1..=leg.script.ticks() {
             let mut fresh = Vec::new();
-            if scout.probe_tick(leg.script.pads_at(tick), &mut probes, &mut fresh).is_err() {
+            if scout
+                .probe_tick(leg.script.pads_at(tick), KNOWN_TICK, &mut probes, &mut fresh)
+                .is_err()
+            {
                 break;
             }
             goals.extend(fresh.into_iter().map(|goal| (tick, goal)));

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::Subject;
 use crate::script::Script;
-use crate::tours::{Leg, Trail};
+use crate::tours::{Leg, Trail, ticks_of};
 
 /// Each takes the port's whole timeout. After so many, the rest of a tour is not shown.
-const MAX_HANGS: usize = 2;
+const MAX_HANGS: usize = 3;
 
 /// What tells one mistake from another.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,12 +64,26 @@ pub(crate) struct Showing {
     pub postponed: Vec<Script>,
 }
 
+impl Showing {
+    /// Of those that come after another difference, only each mistake's best is of use.
+    fn add(&mut self, example: Example) {
+        let is_like = |own: &&mut Example| own.after > 0 && own.cause == example.cause;
+        match self.examples.iter_mut().find(is_like) {
+            Some(own) if example.size() < own.size() => *own = example,
+            Some(_) => {}
+            None => self.examples.push(example),
+        }
+    }
+}
+
 pub(crate) struct Referee<'a> {
     lockstep: Lockstep<'a>,
     trail: Trail<Mark>,
     is_at_start: bool,
     /// The tick on which the last script's comparison could not go on.
     ended_on: Option<u64>,
+    /// Each script ends at its first difference.
+    pub stops_at_first: bool,
     /// The original's, so far.
     pub ticks: u64,
 }
@@ -79,26 +93,42 @@ impl<'a> Referee<'a> {
         let options = Options { explains: false, identifies: true, ..Options::default() };
         let mut lockstep = subject.beside(start, options)?;
         let trail = Trail::new(lockstep.mark(0)?);
-        Ok(Self { lockstep, trail, is_at_start: true, ended_on: None, ticks: 0 })
+        Ok(Self {
+            lockstep,
+            trail,
+            is_at_start: true,
+            ended_on: None,
+            stops_at_first: false,
+            ticks: 0,
+        })
     }
 
+    /// After a hang, the rest is shown without the controls that went down last, to get past it.
     pub fn show_tour(&mut self, tour: &[Leg], is_late: impl Fn() -> bool) -> Result<Showing> {
-        let (mut showing, mut hangs) = (Showing::default(), 0);
+        let (mut showing, mut hangs, mut avoided) = (Showing::default(), 0, Vec::new());
+        let limit = self.ticks + ticks_of(tour);
         for leg in tour {
-            if self.ended_on.is_some_and(|tick| tick <= leg.from) {
+            let script = leg.script.without(&avoided);
+            if self.ended_on.is_some_and(|tick| tick <= self.trail.shared_ticks(&script)) {
                 continue;
             } else if is_late() {
                 showing.postponed.push(leg.script.clone());
                 continue;
-            } else if hangs >= MAX_HANGS {
+            }
+            let from = self.trail.last_mark_on(&script);
+            if hangs >= MAX_HANGS || self.ticks + script.ticks() - from > limit {
                 showing.unshown += 1;
                 continue;
             }
-            let examples = self.show(&leg.script, &leg.marks, None)?;
-            hangs += examples.iter().filter(|example| example.cause == Cause::Hang).count();
-            showing
-                .examples
-                .extend(examples.into_iter().filter(|example| example.script.ticks() > leg.from));
+            for example in self.show(&script, &leg.marks, None)? {
+                if example.cause == Cause::Hang {
+                    hangs += 1;
+                    avoided.extend(example.script.last_press());
+                }
+                if example.script.ticks() > from {
+                    showing.add(example);
+                }
+            }
         }
         Ok(showing)
     }
@@ -125,7 +155,8 @@ impl<'a> Referee<'a> {
             self.ticks += 1;
             self.lockstep.press(script.pads_at(tick));
             let stepped = self.lockstep.step();
-            if !matches!(stepped, Ok(true)) || self.lockstep.is_lost() {
+            let is_enough = self.stops_at_first && self.lockstep.first().is_some();
+            if !matches!(stepped, Ok(true)) || self.lockstep.is_lost() || is_enough {
                 self.ended_on = Some(tick);
                 failure =
                     stepped.err().and_then(|error| self.port_failure(&error, &script.first(tick)));

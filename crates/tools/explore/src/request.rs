@@ -27,7 +27,7 @@ pub struct Request<'a> {
     pub jobs: usize,
     /// When to stop, whatever is left of the budget.
     pub deadline: Option<Instant>,
-    /// Stops the search once it has found a mistake.
+    /// Stops the search once it has found a mistake, and reports only that.
     pub stops_at_first: bool,
 }
 

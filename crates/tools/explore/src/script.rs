@@ -12,7 +12,10 @@ use serde::{Deserialize, Serialize};
 /// Input from the scenario's start. A script sorts just before those that begin with it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "Vec<(u64, Pads)>", into = "Vec<(u64, Pads)>")]
-pub(crate) struct Script(Arc<PadScript>);
+pub(crate) struct Script {
+    pads: Arc<PadScript>,
+    run_count: usize,
+}
 
 impl Script {
     /// What is played in a range of ticks, counted from 0.
@@ -25,7 +28,7 @@ impl Script {
     }
 
     pub fn first(&self, ticks: u64) -> Self {
-        self.slice(0..ticks).collect()
+        if ticks >= self.ticks() { self.clone() } else { self.slice(0..ticks).collect() }
     }
 
     pub fn then(&self, runs: impl IntoIterator<Item = (u64, Pads)>) -> Self {
@@ -52,17 +55,38 @@ impl Script {
 
     /// How often a control goes down.
     pub fn presses(&self) -> u64 {
-        let (mut before, mut presses) = (Pads::default(), 0);
-        for (_, pads) in self.runs() {
+        self.press_groups().map(|group| group.len() as u64).sum()
+    }
+
+    /// For each run, the controls that go down as it begins.
+    fn press_groups(&self) -> impl Iterator<Item = Vec<Control>> {
+        self.runs().scan(Pads::default(), |before, (_, pads)| {
+            let before = std::mem::replace(before, pads);
             let is_new = |control: &Control| !Control::held_in(before).any(|own| own == *control);
-            presses += Control::held_in(pads).filter(is_new).count() as u64;
-            before = pads;
-        }
-        presses
+            Some(Control::held_in(pads).filter(is_new).collect())
+        })
     }
 
     pub fn to_pad_script(&self) -> PadScript {
-        PadScript::clone(&self.0)
+        PadScript::clone(&self.pads)
+    }
+
+    /// What it takes in memory, and as much again while the search is being saved.
+    pub fn bytes(&self) -> u64 {
+        2 * (self.run_count * size_of::<(u64, Pads)>()) as u64
+    }
+
+    pub fn without(&self, controls: &[Control]) -> Self {
+        let release = |(ticks, mut pads): (u64, Pads)| {
+            controls.iter().for_each(|control| control.release(&mut pads));
+            (ticks, pads)
+        };
+        self.runs().map(release).collect()
+    }
+
+    /// The controls that went down last.
+    pub fn last_press(&self) -> Vec<Control> {
+        self.press_groups().filter(|group| !group.is_empty()).last().unwrap_or_default()
     }
 }
 
@@ -70,7 +94,7 @@ impl Deref for Script {
     type Target = PadScript;
 
     fn deref(&self) -> &PadScript {
-        &self.0
+        &self.pads
     }
 }
 
@@ -78,7 +102,8 @@ impl FromIterator<(u64, Pads)> for Script {
     fn from_iter<I: IntoIterator<Item = (u64, Pads)>>(runs: I) -> Self {
         let mut script = PadScript::default();
         runs.into_iter().for_each(|(ticks, pads)| script.push(ticks, pads));
-        Self(Arc::new(script))
+        // A clone has no spare capacity.
+        Self { pads: Arc::new(script.clone()), run_count: script.runs().count() }
     }
 }
 

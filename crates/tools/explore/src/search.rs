@@ -1,5 +1,6 @@
 //! The search as a whole: its state, its rounds, and its end.
 
+mod plan;
 mod resume;
 mod round;
 mod showing;
@@ -9,7 +10,6 @@ use std::time::{Duration, Instant};
 
 use sameframe_coverage::{Probes, Reached};
 use sameframe_formats::PadScript;
-use sameframe_machine::RegionKind;
 use sameframe_oracle::{Error, Result, Tooling};
 use sameframe_scenario::Session;
 use sameframe_scenario::expression::Expr;
@@ -20,6 +20,7 @@ use crate::archive::{Archive, Key, Place};
 use crate::controls::{self, Controls, Lessons};
 use crate::coverage::{Totals, outline_of};
 use crate::folder::{COVER, Folder};
+use crate::limits::{Limits, count_within};
 use crate::referee::Example;
 use crate::report::Peak;
 use crate::scout::Scout;
@@ -27,10 +28,9 @@ use crate::script::Script;
 use crate::values::Values;
 use crate::{Exploration, Progress, Request, cover};
 
-/// The places that are kept would fit in this even if they shared no memory.
-const ARCHIVE_BYTES: u64 = 1 << 30;
-const PLACES: [usize; 2] = [24, 2048];
 const SAVE_INTERVAL: Duration = Duration::from_secs(10);
+/// A large state is saved less often, so that saving takes one part in so many of the time.
+const SAVE_SHARES: u32 = 20;
 
 /// All that a search has learnt. It is saved between rounds.
 #[derive(Serialize, Deserialize)]
@@ -39,6 +39,8 @@ struct State {
     ticks: u64,
     ticks_compared: u64,
     trips: u64,
+    /// The count of trips at which each control is next tried.
+    next_trial: u64,
     archive: Archive,
     values: Values,
     lessons: Lessons,
@@ -49,6 +51,8 @@ struct State {
     surveys: Vec<Script>,
     /// Between them, these reach all that was reached.
     witnesses: Vec<Script>,
+    /// For lack of room, though they reached code that no other does.
+    dropped_witnesses: u64,
     peak: Option<(i64, Script)>,
     /// Not yet shown to the port.
     pending: Vec<Script>,
@@ -73,8 +77,7 @@ struct Search<'a> {
     probes: Probes,
     controls: Vec<Control>,
     toward: Option<Expr>,
-    /// How many places may be kept.
-    capacity: usize,
+    limits: Limits,
     folder: Folder<'a>,
 }
 
@@ -82,19 +85,14 @@ struct Search<'a> {
 pub fn explore(request: &Request, progress: &mut dyn FnMut(Progress)) -> Result<Exploration> {
     let mut search = Search::new(request)?;
     let identity = search.begin()?;
-    let mut saved = Instant::now();
+    let mut next_save = Instant::now() + SAVE_INTERVAL;
     while search.state.spent_budget.is_none() && !request.is_late() {
-        let has_budget = search.play_round()?;
-        if !has_budget || search.state.ticks >= search.state.next_showing {
-            search.show_pending()?;
-        }
-        let is_done = (!has_budget && search.state.pending.is_empty())
-            || (request.stops_at_first && !search.state.mistakes.is_empty());
-        search.state.spent_budget = is_done.then_some(request.budget);
+        search.advance()?;
         progress(search.progress());
-        if has_budget && saved.elapsed() >= SAVE_INTERVAL {
+        let now = Instant::now();
+        if search.state.spent_budget.is_none() && now >= next_save {
             search.save(identity)?;
-            saved = Instant::now();
+            next_save = now + SAVE_INTERVAL.max(SAVE_SHARES * now.elapsed());
         }
     }
     let exploration = search.finish()?;
@@ -119,6 +117,7 @@ impl<'a> Search<'a> {
             ticks: 0,
             ticks_compared: 0,
             trips: 0,
+            next_trial: 0,
             archive: Archive::new(Place { checkpoint, worth: 32, ..Place::default() }),
             values: Values::default(),
             lessons: Lessons::default(),
@@ -126,6 +125,7 @@ impl<'a> Search<'a> {
             goals: 0,
             surveys: Vec::new(),
             witnesses: Vec::new(),
+            dropped_witnesses: 0,
             peak: None,
             pending: Vec::new(),
             next_showing: 0,
@@ -139,13 +139,47 @@ impl<'a> Search<'a> {
             request,
             probes: Probes::new(Arc::new(outline_of(&start)), &state.reached),
             controls: controls::choose(&start, request.controls)?,
-            capacity: capacity(&start),
+            limits: Limits::new(start.oracle().machine()),
             folder: Folder(request.out),
             state,
             start,
             scouts,
             toward,
         })
+    }
+
+    /// Plays a round, and shows the port what is new if that is due.
+    fn advance(&mut self) -> Result<()> {
+        let has_budget = self.play_round()?;
+        let is_full =
+            self.state.pending.iter().map(Script::bytes).sum::<u64>() > self.limits.pending;
+        if !has_budget || is_full || self.state.ticks >= self.state.next_showing {
+            self.show_pending()?;
+        }
+        let is_done = (!has_budget && self.state.pending.is_empty())
+            || (self.request.stops_at_first && !self.state.mistakes.is_empty());
+        self.state.spent_budget = is_done.then_some(self.request.budget);
+        Ok(())
+    }
+
+    /// Too many witnesses are replaced by their cover. If that is not much smaller, its least scripts go.
+    fn limit_witnesses(&mut self) -> Result<()> {
+        let goals = self.state.goals;
+        let bytes = |script: &Script| cover::bytes_to_measure(script, goals);
+        if self.state.witnesses.iter().map(bytes).sum::<u64>() <= self.limits.witnesses {
+            return Ok(());
+        }
+        let mut cover = self.choose_cover(None)?;
+        let kept = count_within(cover.iter().map(bytes), self.limits.witnesses / 2).max(1);
+        self.state.dropped_witnesses += cover.len().saturating_sub(kept) as u64;
+        cover.truncate(kept);
+        self.state.witnesses = cover;
+        Ok(())
+    }
+
+    fn choose_cover(&mut self, required: Option<&Script>) -> Result<Vec<Script>> {
+        let (start, probes) = (self.start_place(), self.probes.afresh());
+        cover::choose(&mut self.scouts, &start, &probes, &self.state.witnesses, required)
     }
 
     fn start_place(&self) -> Place {
@@ -171,15 +205,8 @@ impl<'a> Search<'a> {
     }
 
     fn finish(&mut self) -> Result<Exploration> {
-        let (start, peak) = (self.start_place(), self.state.peak.clone());
-        let required = peak.as_ref().map(|peak| &peak.1);
-        let scripts = cover::choose(
-            &mut self.scouts,
-            &start,
-            &self.probes.afresh(),
-            &self.state.witnesses,
-            required,
-        )?;
+        let peak = self.state.peak.clone();
+        let scripts = self.choose_cover(peak.as_ref().map(|peak| &peak.1))?;
         let commented: Vec<_> = scripts.iter().map(|script| (script, "part of a cover")).collect();
         let cover = self.folder.replace(COVER, &commented)?;
         let toward = peak.and_then(|(value, own)| {
@@ -217,16 +244,13 @@ impl<'a> Search<'a> {
                 "{unshown} of the scripts were not shown to the port, since it hung or time ran out"
             )
         });
-        self.state.warnings.iter().cloned().chain(failures).chain(unshown).collect()
+        let dropped = self.state.dropped_witnesses;
+        let dropped = (dropped > 0).then(|| {
+            format!("the cover lacks some of what was reached, since there was no room for {dropped} of its scripts")
+        });
+        self.state.warnings.iter().cloned().chain(failures).chain(unshown).chain(dropped).collect()
     }
 }
 
-fn capacity(session: &Session) -> usize {
-    let machine = session.oracle().machine();
-    let rams = machine.regions().into_iter().filter(|region| region.kind == RegionKind::Ram);
-    let lengths = rams
-        .map(|ram| ram.length)
-        .chain(machine.device_memories().into_iter().map(|(_, length)| length));
-    ((ARCHIVE_BYTES / lengths.map(u64::from).sum::<u64>().max(1)) as usize)
-        .clamp(PLACES[0], PLACES[1])
-}
+#[cfg(test)]
+mod tests;

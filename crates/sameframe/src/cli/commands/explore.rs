@@ -41,7 +41,7 @@ pub struct Args {
     /// Stop searching after this long, and report
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     seconds: Option<Duration>,
-    /// Stop searching as soon as anything has been found
+    /// Stop searching as soon as anything has been found, and report only that
     #[arg(long)]
     fail_fast: bool,
     #[command(flatten)]

@@ -14,6 +14,9 @@ use crate::script::Script;
 use crate::tours::{Leg, Trail, tours};
 use crate::{parallel, recordings};
 
+/// Raised when [`State`] changes. A search goes on from the scripts in a folder whose state it cannot read.
+const STATE_LAYOUT: u32 = 2;
+
 impl Search<'_> {
     /// Returns the identity to save the state under.
     pub(super) fn begin(&mut self) -> Result<u64> {
@@ -43,7 +46,7 @@ impl Search<'_> {
         let inputs: Vec<_> =
             runs.iter().map(|run| Ok(run.input()?.script().to_string())).collect::<Result<_>>()?;
         let setup = (
-            env!("CARGO_PKG_VERSION"),
+            (env!("CARGO_PKG_VERSION"), STATE_LAYOUT),
             self.start.original().game.digest()?,
             self.start.oracle_mut().state_hash(),
             (request.scenario.spec(), request.scenario.parameters(), request.scenario.settings()),

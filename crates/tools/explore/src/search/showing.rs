@@ -24,12 +24,15 @@ impl Search<'_> {
     ) -> Result<Vec<T>> {
         let Some(subject) = self.request.subject else { return Ok(Vec::new()) };
         let is_fast = !self.request.scenario.settings().plain;
+        let stops_at_first = self.request.stops_at_first;
         let mut starts: Vec<_> =
             (0..self.scouts.len().min(items.len())).map(|_| self.start.fork()).collect();
         parallel::map(&mut starts, items, |start: &mut Session, item| {
             let mut original = start.fork();
             original.oracle_mut().set_fast_paths(is_fast);
-            work(&mut Referee::new(original, subject)?, item)
+            let mut referee = Referee::new(original, subject)?;
+            referee.stops_at_first = stops_at_first;
+            work(&mut referee, item)
         })
     }
 
@@ -75,6 +78,7 @@ impl Search<'_> {
         let (request, known) = (self.request, &self.state.mistakes);
         let (mut causes, mut room) = (Vec::<Cause>::new(), MAX_MISTAKES - known.len());
         examples.sort_by_cached_key(Example::size);
+        examples.truncate(if request.stops_at_first { 1 } else { usize::MAX });
         examples.retain(|example| {
             let is_wanted = !causes.contains(&example.cause)
                 && match known.iter().find(|own| own.cause == example.cause) {
