@@ -39,7 +39,7 @@ impl Port for TubePort {
 }
 
 /// Any status but 0 is an error, so a comparison that is timed has come out the same.
-fn sameframe(folder: &Path, arguments: &[&str]) -> Result<u64> {
+pub fn sameframe(folder: &Path, arguments: &[&str]) -> Result<u64> {
     let output = Command::new(SAMEFRAME).args(arguments).current_dir(folder).output()?;
     let printed = [output.stdout, output.stderr].concat();
     if output.status.success() { Ok(0) } else { Err(String::from_utf8_lossy(&printed).into()) }

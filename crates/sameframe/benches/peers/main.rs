@@ -8,6 +8,7 @@ mod cores;
 mod ee_loop;
 mod guest;
 mod ours;
+mod piped;
 mod player;
 mod rows;
 mod unicorn;

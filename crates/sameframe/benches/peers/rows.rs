@@ -20,6 +20,8 @@ const CUBEWAVE: (&str, &str) = ("cubewave", "bb38e7e48b3c32a195cbe048dafbbbf4a3a
 const BOW: (&str, &str) = ("bow", "f8ff1662285d3ba046a1c839c3a5167a0825106a");
 const ASTEROIDS: (&str, &str) = ("asteroids", "07b417a973cfd2f906f042cc803c66f43414da50");
 
+const SONIC_1_STARTS: &[u64] = &[700];
+
 /// Work, or what it needs that is missing.
 pub type Side = Result<Work, String>;
 
@@ -75,7 +77,7 @@ impl Unit {
 pub fn all(arguments: &Arguments) -> Vec<Row> {
     let mut rows = Vec::new();
     for drawing in [false, true] {
-        let starts: [&[u64]; 3] = [&[700], &[450, 600], &[500, 620, 740, 860]];
+        let starts: [&[u64]; 3] = [SONIC_1_STARTS, &[450, 600], &[500, 620, 740, 860]];
         for (game, starts) in [SONIC_1, SONIC, MINIPLANETS].into_iter().zip(starts) {
             rows.push(arguments.frames(Peer::PicoDrive, game, starts, drawing));
         }
@@ -89,6 +91,7 @@ pub fn all(arguments: &Arguments) -> Vec<Row> {
     }
     rows.extend([arguments.ee_loop(), arguments.calls(), arguments.snapshots(PSX3D)]);
     rows.extend([SONIC, PSX3D].map(|game| arguments.idle_hooks(game)));
+    rows.push(arguments.piped());
     rows.push(arguments.compare("a Rust port", TubeRun::RustPort));
     rows.push(arguments.compare("a piped port", TubeRun::PipedPort));
     // The player's position, and a word near the top of the stack.
@@ -190,6 +193,21 @@ impl Arguments {
                 .core_and_game(Peer::PcsxRearmed, sha1)
                 .map(|(core, game)| Work::CoreSnapshots { core, game, frames }),
             ratio: Ratio::TimesFaster,
+        }
+    }
+
+    fn piped(&self) -> Row {
+        let (ticks, player) = (self.scaled(20_000), || Player { starts: SONIC_1_STARTS.to_vec() });
+        let side = |compares| {
+            game(SONIC_1.1).map(|game| Work::Piped { game, player: player(), ticks, compares })
+        };
+        Row {
+            name: "`compare` of Sonic 1 with a piped C port".into(),
+            unit: Unit::PerSecond("ticks"),
+            ours: side(true),
+            beside: "`run`",
+            theirs: side(false),
+            ratio: Ratio::TimesTheTime,
         }
     }
 

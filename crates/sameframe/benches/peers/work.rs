@@ -8,7 +8,7 @@ use crate::commands::TubeRun;
 use crate::cores::Peer;
 use crate::guest::Cpu;
 use crate::player::Player;
-use crate::{Result, commands, cores, ee_loop, ours, unicorn, usage};
+use crate::{Result, commands, cores, ee_loop, ours, piped, unicorn, usage};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Work {
@@ -62,6 +62,13 @@ pub enum Work {
         core: PathBuf,
         game: PathBuf,
         frames: u64,
+    },
+    /// The command `compare` with a C port, or else `run`.
+    Piped {
+        game: PathBuf,
+        player: Player,
+        ticks: u64,
+        compares: bool,
     },
     Tube {
         run: TubeRun,
@@ -148,6 +155,9 @@ impl Work {
             Self::UnicornCalls { library, calls } => unicorn::calls(&library, calls),
             Self::Snapshots { game, frames } => ours::snapshots(&game, frames),
             Self::CoreSnapshots { core, game, frames } => cores::snapshots(&core, &game, frames),
+            Self::Piped { game, player, ticks, compares } => {
+                piped::measure(&game, &player, ticks, compares)
+            }
             Self::Tube { run, ticks } => commands::tube(run, ticks),
             Self::Why { game, at, ticks, asks } => commands::why(&game, at, ticks, asks),
         }
