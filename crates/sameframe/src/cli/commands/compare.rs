@@ -277,16 +277,18 @@ fn compare(
     let lockstep = Lockstep::new(scenario, original, port, options)?;
     let mut progress = output.progress(scenario.name(), lockstep.length());
     let mut comparison = lockstep.run(|tick| progress.set(tick))?;
-    if args.port.as_deref().is_some_and(is_bundled_port) {
-        // The usual advice, to build the port with debug information, is not for the user to follow.
-        comparison.replace_port_writer_reason(Some("the port is built into sameframe"));
+    if let Some(command_line) = &args.port {
+        excuse_bundled_port(&mut comparison, command_line);
     }
     Ok(comparison)
 }
 
-/// Whether the command is `sameframe port NAME`.
-fn is_bundled_port(command_line: &str) -> bool {
+/// The usual advice, to build the port with debug information, is not for a user of
+/// `sameframe port NAME` to follow.
+pub(super) fn excuse_bundled_port(comparison: &mut Comparison, command_line: &str) {
     let mut words = command_words(command_line);
     let program = words.next().and_then(|word| Path::new(word).file_stem());
-    program.is_some_and(|name| name == "sameframe") && words.next() == Some("port")
+    if program.is_some_and(|name| name == "sameframe") && words.next() == Some("port") {
+        comparison.replace_port_writer_reason(Some("the port is built into sameframe"));
+    }
 }

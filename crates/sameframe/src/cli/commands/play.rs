@@ -182,7 +182,8 @@ fn play_pair(run: &mut Run, scenario: &Scenario, command: &str, output: &Output)
         let lockstep = Lockstep::new(scenario, original, port, Options::default())?;
         let mut stage = PairStage::new(scenario, lockstep);
         if run.play(&mut stage)? == Ending::Closed {
-            let comparison = stage.finish()?;
+            let mut comparison = stage.finish()?;
+            super::compare::excuse_bundled_port(&mut comparison, command);
             output.warn(&comparison.warnings);
             output.result(&comparison, &comparison);
             return Ok(comparison.status.into());
