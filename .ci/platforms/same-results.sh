@@ -29,5 +29,5 @@ for sample in tube playroom field; do
   cp -r "$(dirname "$0")/../../samples/$sample" "$work/other"
 done
 alike run tube/tube.toml
-alike run playroom/playroom.toml --ticks 300
+alike run playroom/playroom.toml --ticks "${PLAYROOM_TICKS:-300}"
 alike run field/field.toml --game-version volume1

@@ -33,14 +33,15 @@ expect() {
   echo "passed: ${*:3}"
 }
 
-# The tests of comparing, of files and of processes. The rest would take long without optimisation.
-TESTS=(compare:: functions:: info:: init:: library:: limits:: outputs:: timing:: tube:: why:: a_port_ends shell:: tests::)
-
-# A Windows program under Wine cannot wait for Linux's compiler, so the tests that call `cc` are done below instead.
+# These are the tests of comparing and of files, since the rest would take long without optimisation. A program under
+# Wine cannot wait for Linux's compiler, so what needs `cc` is done below instead.
 part_tests() {
-  .ci/platforms/cargo.sh $target test --no-fail-fast --lib --test it \
-    --package sameframe --package sameframe-process --package sameframe-code-cache \
-    -- "${TESTS[@]}" --skip init::the_c_skeleton
+  .ci/platforms/cargo.sh $target test --package sameframe --test it -- --skip init::the_c_skeleton \
+    compare:: functions:: info:: init:: library:: limits:: outputs:: timing:: tube:: why::
+}
+
+part_processes() {
+  .ci/platforms/cargo.sh $target test --package sameframe-process --package sameframe-code-cache --tests
 }
 
 part_results() {
@@ -88,7 +89,7 @@ part_cache() (
   wine sameframe run tube/tube.toml --ticks 5 | cmp - first
 )
 
-for part in ${PARTS:-tests results header init cores cache}; do
+for part in ${PARTS:-tests processes results header init cores cache}; do
   echo "-- $part"
   "part_$part"
 done
