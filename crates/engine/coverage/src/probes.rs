@@ -134,15 +134,18 @@ impl Probes {
     }
 
     pub fn replant(&mut self) {
-        let mut traps = Vec::new();
+        let (mut traps, mut ends) = (Vec::new(), Vec::new());
         for (site, &at) in self.outline.addresses.iter().enumerate() {
             if let Some(branch) = self.watched(site) {
-                traps.extend([at, branch.ways[0], branch.ways[1]]);
+                traps.push(at);
+                ends.extend(branch.ways);
             } else if self.outline.sites[site].starts_block && self.flags[site] & BLOCK == 0 {
                 traps.push(at);
             }
         }
-        traps.sort_unstable();
+        // The sites are in order already, so this only has to merge the ends in.
+        traps.extend(ends);
+        traps.sort();
         traps.dedup();
         if traps != self.plan.0.traps {
             self.plan = Plan(Arc::new(Breakpoints { traps, ..Breakpoints::default() }));

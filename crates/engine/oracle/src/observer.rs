@@ -166,17 +166,28 @@ impl Planted {
         let plans: Vec<_> = self.plans.iter().filter_map(Weak::upgrade).collect();
         let mut traps: Vec<_> =
             plans.iter().flat_map(|plan| &plan.traps).map(|&at| machine.canonical(at)).collect();
-        traps.sort_unstable();
-        for old in &self.traps {
-            if traps.binary_search(old).is_err() && self.return_sites.binary_search(old).is_err() {
-                machine.remove_trap(*old);
+        // Plans of thousands of traps come sorted, which this sort notices, and differ in only a few.
+        traps.sort();
+        traps.dedup();
+        for old in missing(&self.traps, &traps) {
+            if self.return_sites.binary_search(&old).is_err() {
+                machine.remove_trap(old);
             }
         }
-        traps.iter().for_each(|&at| machine.add_trap(at));
+        missing(&traps, &self.traps).for_each(|new| machine.add_trap(new));
         self.traps = traps;
         let watches: Vec<_> = plans.iter().flat_map(|plan| &plan.watches).copied().collect();
         machine.set_watches(&watches);
         let devices = plans.iter().map(|plan| plan.devices);
         machine.set_logged_devices(devices.fold(Devices::NONE, Devices::union));
     }
+}
+
+/// The addresses of one sorted list that another lacks.
+fn missing(these: &[Address], others: &[Address]) -> impl Iterator<Item = Address> {
+    let mut others = others.iter().copied().peekable();
+    these.iter().copied().filter(move |&at| {
+        while others.next_if(|&other| other < at).is_some() {}
+        others.peek() != Some(&at)
+    })
 }
