@@ -43,6 +43,19 @@ fn a_findings_script_shows_it_to_compare() {
     assert!(0 < instructions("held") && instructions("held") < instructions("reached"));
 }
 
+#[test]
+fn another_process_recognises_a_search_and_keeps_its_finding() {
+    let scratch = tube("input = 'tube.pad'");
+    let search = |budget| {
+        let line = "explore s.toml --out out --port-game tube-fixed.bin --json --budget";
+        run(&scratch, line, &[budget]).json(1)
+    };
+    // One tick is too few to find anything anew.
+    let (first, again) = (search("3000"), search("1"));
+    assert!(!again["warnings"].to_string().contains("another search"), "{again}");
+    assert_eq!(again["findings"][0]["script"], first["findings"][0]["script"]);
+}
+
 /// The glider's time step follows lag, which B causes, and its port has no other fault.
 #[test]
 fn differences_of_timing_are_listed_apart() {

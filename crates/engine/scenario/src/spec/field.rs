@@ -1,6 +1,6 @@
 //! `[fields]`: what is compared on each tick.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::ops::Deref;
 
 use sameframe_oracle::Result;
@@ -259,12 +259,13 @@ impl PictureRule {
     }
 }
 
-/// A scenario's fields in order, which can be found by name at once.
+/// A scenario's fields in order, which can be found by name. A search is recognised by the `Debug` text
+/// of its scenario, so that must be the same in every process.
 #[derive(Clone, Debug, Default)]
 pub struct Fields {
     list: Vec<FieldSpec>,
-    by_name: HashMap<String, usize>,
-    by_lower_case: HashMap<String, usize>,
+    by_name: BTreeMap<String, usize>,
+    by_lower_case: BTreeMap<String, usize>,
 }
 
 impl Fields {

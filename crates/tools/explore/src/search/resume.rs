@@ -28,6 +28,8 @@ impl Search<'_> {
         match self.folder.load::<State>(identity) {
             // The same command again is most often a check of a port that has been mended.
             Some(state) if state.spent_budget.is_some_and(|spent| spent >= self.request.budget) => {
+                // A search that takes another course must not lose what the last one found.
+                self.state.pending = state.mistakes.into_iter().map(|own| own.script).collect();
                 self.begin_afresh(&runs, Vec::new())?
             }
             Some(state) => self.resume(state)?,
