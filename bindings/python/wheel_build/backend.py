@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-import maturin
+import maturin  # type: ignore[import-untyped]
 from maturin import get_requires_for_build_wheel, prepare_metadata_for_build_wheel
 
 __all__ = [
