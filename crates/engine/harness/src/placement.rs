@@ -27,8 +27,7 @@ pub(crate) enum Location {
 
 fn stack_arguments(oracle: &Oracle) -> Address {
     let machine = oracle.machine();
-    (machine.register(machine.isa().stack_pointer()) as Address)
-        .wrapping_add(oracle.convention().stack_arguments_offset)
+    machine.stack_pointer().wrapping_add(oracle.convention().stack_arguments_offset)
 }
 
 fn read_slot(oracle: &Oracle, slot: Slot) -> Result<u64> {

@@ -364,7 +364,7 @@ impl Tracer {
 impl Trace {
     fn begin(oracle: &Oracle, stub_calls: Vec<usize>) -> Self {
         let (machine, convention) = (oracle.machine(), oracle.convention());
-        let top = machine.canonical(machine.register(machine.isa().stack_pointer()) as Address);
+        let top = machine.canonical(machine.stack_pointer());
         Self {
             footprint: Footprint::default(),
             registers: Registers::at_entry(machine),
@@ -408,7 +408,7 @@ impl Trace {
         touched: &mut Touched,
     ) {
         if decoded.is_none_or(|decoded| decoded.moves_stack) {
-            let now = machine.canonical(machine.register(machine.isa().stack_pointer()) as Address);
+            let now = machine.canonical(machine.stack_pointer());
             if self.frames.start.wrapping_sub(now) < MAX_FRAMES_BYTES {
                 self.frames.start = now;
             }

@@ -259,8 +259,7 @@ impl Pair {
         // One that faults has made its calls all the same.
         _ = tracer.trace(false, &mut |oracle, pc| {
             let machine = oracle.machine();
-            let (at, stack) =
-                (machine.canonical(pc), machine.register(machine.isa().stack_pointer()) as Address);
+            let (at, stack) = (machine.canonical(pc), machine.stack_pointer());
             inside.take_if(|point| {
                 machine.canonical(point.address) == at && point.stack_pointer == stack
             });
@@ -494,7 +493,7 @@ impl Pair {
 
 fn fill_stack(oracle: &mut Oracle, floor: Address, byte: u8) -> Result<()> {
     let machine = oracle.machine();
-    let top = machine.canonical(machine.register(machine.isa().stack_pointer()) as Address);
+    let top = machine.canonical(machine.stack_pointer());
     oracle.write_bytes(floor, &vec![byte; top.saturating_sub(floor) as usize])
 }
 

@@ -104,7 +104,7 @@ impl Scout {
     ) -> Result<Option<Outcome>> {
         self.go_to(from)?;
         let (machine, mut before) = (self.session.oracle().machine(), Vec::new());
-        let stack = machine.canonical(machine.register(machine.isa().stack_pointer()) as Address);
+        let stack = machine.canonical(machine.stack_pointer());
         for tick in 0..TICKS {
             if tick + 1 == TICKS {
                 before = self.memory(stack);
